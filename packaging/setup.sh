@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# Sourced by ./dev. Fetches the dependencies once, into folders named after their pins.
+
+cache=${HALFSCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halfscope}
+packaging=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+readonly micromamba_release=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
+readonly qcustomplot_url=https://www.qcustomplot.com/release/2.1.1/QCustomPlot.tar.gz
+readonly qcustomplot_sha512=2e49a9b3f7ab03bcd580e5f3c3ae0d5e8c57d3ccce0ceed9862cde7ea23e2f3672a963af988be60e504cb5aa50bc462e4b28acf577eae41cc6fea2802642dc19
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+    printf './dev: %s\n' "$*" >&2
+    exit 1
+}
+
+# digest BITS: the SHA-2 hash of standard input.
+digest() {
+    if command -v "sha$1sum" >/dev/null; then "sha$1sum"; else shasum -a "$1"; fi | cut -d' ' -f1
+}
+
+pins_of() { grep -v '^#' "$1" | grep .; }
+
+key_of() { pins_of "$1" | digest 256 | cut -c1-12; }
+
+download() {
+    if command -v curl >/dev/null; then
+        curl --fail --silent --show-error --location --retry 3 --output "$2" "$1"
+    else
+        wget --quiet --output-document "$2" "$1"
+    fi || fail "could not download $1"
+}
+
+# Prints the path of micromamba, mamba or conda, fetching the first if none is installed.
+package_manager() {
+    local name
+    for name in micromamba mamba conda "$cache/micromamba"; do
+        command -v "$name" && return
+    done
+    say "Downloading micromamba"
+    local wanted
+    wanted=$(grep "^$(uname -s)-$(uname -m) " "$packaging/micromamba.sha256") ||
+        fail "install micromamba, mamba or conda: none is on PATH, and no download is pinned for this machine"
+    local _ asset hash
+    read -r _ asset hash <<<"$wanted"
+    download "$micromamba_release/$asset" "$cache/micromamba.part"
+    [[ $(digest 256 <"$cache/micromamba.part") == "$hash" ]] || fail "the micromamba download has the wrong hash"
+    chmod +x "$cache/micromamba.part"
+    mv "$cache/micromamba.part" "$cache/micromamba"
+    echo "$cache/micromamba"
+}
+
+create_environment() {
+    local manager pin pins=()
+    manager=$(package_manager)
+    say "Creating the build environment in $HALFSCOPE_ENV (once; downloads about 700 MB)"
+    while read -r pin; do pins+=("$pin"); done < <(pins_of "$packaging/environment.txt")
+    rm -rf "$HALFSCOPE_ENV"
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} "$manager" create --quiet --yes \
+        --prefix "$HALFSCOPE_ENV" --channel conda-forge --override-channels "${pins[@]}" >&2 ||
+        fail "could not create the environment; the messages above say why"
+    touch "$HALFSCOPE_ENV/.complete"
+}
+
+# Debian's source package, from the machine's own apt sources. Private state folders avoid root.
+qcustomplot_from_apt() {
+    local work=$1 file
+    command -v apt-get >/dev/null || return 1
+    mkdir -p "$work/lists/partial" "$work/sources" "$work/archives/partial"
+    for file in /etc/apt/sources.list /etc/apt/sources.list.d/*; do
+        grep -qsE 'debian|ubuntu' "$file" || continue
+        sed -e 's/^Types:.*/Types: deb-src/' -e 's/^deb /deb-src /' "$file" >"$work/sources/${file##*/}"
+    done
+    local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Etc::SourceParts=$work/sources"
+        -o Dir::Etc::SourceList=/dev/null -o "Dir::Cache=$work" -o Debug::NoLocking=1
+        -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update >/dev/null 2>&1 || true # One dead source must not hide the others.
+    (cd "$work" && "${apt[@]}" source --download-only qcustomplot >/dev/null 2>&1) || return 1
+    tar -xf "$work"/qcustomplot_*.orig.tar.* -C "$work"
+}
+
+qcustomplot_from_makers() {
+    local work=$1
+    download "$qcustomplot_url" "$work/release.tar.gz"
+    [[ $(digest 512 <"$work/release.tar.gz") == "$qcustomplot_sha512" ]] ||
+        fail "the QCustomPlot download has the wrong hash"
+    tar -xf "$work/release.tar.gz" -C "$work"
+}
+
+fetch_qcustomplot() {
+    say "Fetching QCustomPlot"
+    local work=$HALFSCOPE_QCUSTOMPLOT.part header
+    rm -rf "$work" "$HALFSCOPE_QCUSTOMPLOT"
+    mkdir -p "$work/ready"
+    qcustomplot_from_apt "$work" || qcustomplot_from_makers "$work"
+    header=$(find "$work" -name qcustomplot.h | head -n 1)
+    cp "${header%.h}.cpp" "$work/ready/"
+    # Qt 6.12's moc rejects the header's trick of showing it the namespace as a class.
+    awk '!done && /^#ifndef Q_MOC_RUN/ { print "namespace QCP { Q_NAMESPACE"; skipping = 1 }
+         !skipping { print }
+         skipping && /^#endif/ { skipping = 0; done = 1 }' "$header" >"$work/ready/qcustomplot.h"
+    mv "$work/ready" "$HALFSCOPE_QCUSTOMPLOT"
+    rm -rf "$work"
+}
+
+set_up() {
+    HALFSCOPE_ENV=$cache/env-$(key_of "$packaging/environment.txt")
+    export HALFSCOPE_ENV HALFSCOPE_CACHE=$cache HALFSCOPE_QCUSTOMPLOT=$cache/qcustomplot-2.1
+    mkdir -p "$cache"
+    [[ -e $HALFSCOPE_ENV/.complete ]] || create_environment
+    [[ -e $HALFSCOPE_QCUSTOMPLOT/qcustomplot.h ]] || fetch_qcustomplot
+
+    export PATH=$HALFSCOPE_ENV/bin:$PATH PYTHONNOUSERSITE=1
+    unset PYTHONPATH PYTHONHOME
+    # Paths below the checkout are hashed as relative ones, so that every clone shares one cache.
+    export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=${packaging%/*} CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=3G
+}
+
+# PyTorch and transformers, for the acceptance test alone. They need their own onnx and protobuf.
+set_up_exporter() {
+    local folder
+    folder=$cache/exporter-$(key_of "$packaging/exporter-requirements.txt")
+    export HALFSCOPE_EXPORTER=$folder/bin/python
+    [[ -e $folder/.complete ]] && return
+    say "Installing PyTorch and transformers in $folder (once)"
+    python -m venv --clear "$folder"
+    "$HALFSCOPE_EXPORTER" -m pip install --quiet --no-cache-dir --requirement "$packaging/exporter-requirements.txt"
+    touch "$folder/.complete"
+}
