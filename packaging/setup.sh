@@ -115,6 +115,7 @@ set_up() {
     unset PYTHONPATH PYTHONHOME
     # Paths below the checkout are hashed as relative ones, so that every clone shares one cache.
     export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=${packaging%/*} CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=3G
+    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }
 
 # PyTorch and transformers, for the acceptance test alone. They need their own onnx and protobuf.

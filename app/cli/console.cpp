@@ -1,0 +1,109 @@
+#include "app/cli/console.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <iostream>
+
+namespace halfscope::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<bool> isInterrupted = false;
+
+extern "C" void onInterrupt(int signal) {
+    isInterrupted = true;
+    std::ignore = std::signal(signal, SIG_DFL);
+}
+
+/// A signal handler may not run stop callbacks, so a thread passes the request on.
+void watchSignals(const std::stop_token& finished, std::stop_source stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any wakeUp;
+    while (!finished.stop_requested() && !wakeUp.wait_for(lock, finished, 20ms, [] { return isInterrupted.load(); })) {
+    }
+    if (isInterrupted)
+        stop.request_stop();
+}
+
+std::size_t widthOf(const std::string& text) {
+    return std::ranges::count_if(text, [](char letter) { return (letter & 0xC0) != 0x80; });
+}
+
+} // namespace
+
+Console::Console(const Arguments& arguments)
+    : m_printsJson(arguments.printsJson), m_style(arguments.progress), m_signalWatcher(watchSignals, m_stop) {
+    if (m_style == ProgressStyle::Auto && ::isatty(STDERR_FILENO) == 0)
+        m_style = ProgressStyle::None;
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+        if (std::signal(signal, onInterrupt) == SIG_IGN) // As under nohup.
+            std::ignore = std::signal(signal, SIG_IGN);
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an ordinary write error.
+}
+
+JobContext Console::job() {
+    return {m_stop.get_token(), [this](const Progress& progress) { show(progress); }};
+}
+
+void Console::show(const Progress& progress) {
+    const auto now = std::chrono::steady_clock::now();
+    if (m_style == ProgressStyle::None || (progress.stage == m_stage && now - m_lastShown < 100ms))
+        return;
+    m_stage = progress.stage;
+    m_lastShown = now;
+    if (m_style == ProgressStyle::Json) {
+        std::cerr << dumpJson({{"stage", progress.stage}, {"done", progress.done}, {"total", progress.total}}) + "\n";
+        return;
+    }
+    clearLine();
+    std::cerr << progress.stage
+              << (progress.total > 0 ? std::format(": {}%", 100 * progress.done / progress.total) : "");
+    m_isLineInUse = true;
+}
+
+void Console::clearLine() {
+    if (std::exchange(m_isLineInUse, false))
+        std::cerr << "\r\x1b[K";
+}
+
+void Console::message(std::string_view kind, std::string_view text) {
+    clearLine();
+    std::cerr << (m_style == ProgressStyle::Json ? dumpJson({{kind, text}}) : std::format("{}: {}", kind, text)) + "\n";
+}
+
+void Console::warn(std::span<const std::string> warnings) {
+    for (const std::string& warning : warnings)
+        message("warning", m_warnings.emplace_back(warning));
+}
+
+void Console::fail(const Error& error) {
+    message("error", error.message);
+}
+
+void Console::result(Json json, const std::string& text) {
+    clearLine();
+    json["warnings"] = m_warnings;
+    std::cout << (m_printsJson ? dumpJson(json, 2) + "\n" : text);
+}
+
+std::string formatTable(const std::vector<std::vector<std::string>>& rows) {
+    std::vector<std::size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], widthOf(row[column]));
+    }
+    std::string text;
+    for (const auto& row : rows)
+        for (std::size_t column = 0; column < row.size(); ++column)
+            text += row[column] +
+                    (column + 1 == row.size() ? "\n" : std::string(widths[column] - widthOf(row[column]) + 2, ' '));
+    return text;
+}
+
+} // namespace halfscope::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "core/base/saved_json.h"
+
+#include <chrono>
+#include <thread>
+
+namespace halfscope::cli {
+
+/// Results go to stdout. Progress, warnings and errors go to stderr, as text or as one JSON object a line.
+class Console {
+public:
+    explicit Console(const Arguments& arguments);
+
+    /// It stops at the first Ctrl+C, so that unfinished files are removed. A second one ends the process.
+    [[nodiscard]] JobContext job();
+
+    void warn(std::span<const std::string> warnings);
+    void fail(const Error& error);
+    /// Prints whichever of the two was asked for.
+    void result(Json json, const std::string& text);
+
+private:
+    void show(const Progress& progress);
+    void message(std::string_view kind, std::string_view text);
+    void clearLine();
+
+    bool m_printsJson;
+    ProgressStyle m_style;
+    bool m_isLineInUse = false;
+    std::string m_stage;
+    std::chrono::steady_clock::time_point m_lastShown;
+    std::vector<std::string> m_warnings;
+    std::stop_source m_stop;
+    std::jthread m_signalWatcher;
+};
+
+/// Columns padded to their widest cell.
+std::string formatTable(const std::vector<std::vector<std::string>>& rows);
+
+} // namespace halfscope::cli

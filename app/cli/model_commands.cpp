@@ -1,0 +1,96 @@
+#include "app/cli/commands.h"
+
+#include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/reader/model_file.h"
+#include "core/reader/summary.h"
+#include "core/sample/sample_model.h"
+
+namespace halfscope::cli {
+namespace {
+
+Json shapeToJson(const std::optional<Shape>& shape) {
+    if (!shape)
+        return {};
+    Json dims = Json::array();
+    for (const Dim& dim : *shape) {
+        if (dim.isFixed())
+            dims.push_back(dim.size);
+        else
+            dims.push_back(dim.symbol.empty() ? Json() : Json(dim.symbol));
+    }
+    return dims;
+}
+
+Json portsToJson(const std::vector<Port>& ports) {
+    Json list = Json::array();
+    for (const Port& port : ports)
+        list.push_back(
+            {{"name", port.name}, {"type", describeType(port.type)}, {"shape", shapeToJson(port.type.shape)}});
+    return list;
+}
+
+std::string portsToText(std::string_view heading, const std::vector<Port>& ports) {
+    std::vector<std::vector<std::string>> rows;
+    rows.reserve(ports.size());
+    for (const Port& port : ports)
+        rows.push_back({"", printable(port.name), describeType(port.type), describeShape(port.type.shape)});
+    return std::format("\n{}\n{}", heading, formatTable(rows));
+}
+
+std::string opsToText(const Summary& summary) {
+    std::vector<std::pair<std::string, std::size_t>> ops(summary.ops.begin(), summary.ops.end());
+    std::ranges::stable_sort(ops, std::greater(), [](const auto& op) { return op.second; });
+    std::vector<std::vector<std::string>> rows;
+    rows.reserve(ops.size());
+    for (const auto& [op, count] : ops)
+        rows.push_back({"", op, formatCount(count)});
+    return "\nOperators\n" + formatTable(rows);
+}
+
+} // namespace
+
+Result<> runInfo(const Arguments& arguments, Console& console) {
+    HS_ASSIGN(const auto file, ModelFile::read(arguments.model, console.job()));
+    const Summary summary = summarize(*file);
+    console.warn(file->store().problems());
+    console.result({{"nodes", summary.nodes},
+                    {"weight_bytes", summary.weightBytes},
+                    {"ops", summary.ops},
+                    {"opsets", summary.opsets},
+                    {"ir_version", summary.irVersion},
+                    {"producer", summary.producer},
+                    {"inputs", portsToJson(summary.inputs)},
+                    {"outputs", portsToJson(summary.outputs)}},
+                   formatTable({{"Nodes", formatCount(summary.nodes)},
+                                {"Weights", formatBytes(summary.weightBytes)},
+                                {"Opsets", describeOpsets(summary)},
+                                {"Producer", summary.producer}}) +
+                       portsToText("Inputs", summary.inputs) + portsToText("Outputs", summary.outputs) +
+                       opsToText(summary));
+    return {};
+}
+
+Result<> runSample(const Arguments& arguments, Console& console) {
+    if (std::error_code ignored; std::filesystem::exists(arguments.output, ignored))
+        return fail("{} exists; choose another name for the sample", arguments.output.string());
+    HS_TRY(writeSampleModel(arguments.output));
+    console.result({{"files", {arguments.output.string()}}}, std::format("Wrote {}\n", arguments.output.string()));
+    return {};
+}
+
+Result<> checkOutput(const Model& model, const Arguments& arguments) {
+    HS_TRY(model.file->refuseAsOutput(arguments.output));
+    std::vector<std::filesystem::path> read = arguments.inputs;
+    read.push_back(arguments.profile.value_or(""));
+    // A list may be read, changed by flags and saved under its own name.
+    if (arguments.command != Command::Script || arguments.format == ScriptFormat::Ort)
+        read.insert(read.end(), arguments.blockListFiles.begin(), arguments.blockListFiles.end());
+    if (std::ranges::any_of(read, [&](const auto& path) { return isSameFile(path, arguments.output); }))
+        return fail("{} is an input of this command, so it is not overwritten; choose another name",
+                    arguments.output.string());
+    HS_TRY(StagedFile::create(arguments.output));
+    return {};
+}
+
+} // namespace halfscope::cli

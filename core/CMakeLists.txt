@@ -1,0 +1,9 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(halfscope_core STATIC ${sources})
+target_link_libraries(halfscope_core
+  PUBLIC halfscope_settings tl::expected nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf hwy::hwy re2::re2 PkgConfig::xxhash PkgConfig::libzip)
+target_precompile_headers(halfscope_core PRIVATE
+  <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
+set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+halfscope_embed(halfscope_core ${PROJECT_SOURCE_DIR}/resources/scripts/convert_with_ort.py)

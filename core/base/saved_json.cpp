@@ -1,0 +1,37 @@
+#include "core/base/saved_json.h"
+
+#include "core/base/text.h"
+
+namespace halfscope {
+
+Json SavedFormat::header() const {
+    return {{"format", tag}, {"version", version}};
+}
+
+Result<Json> SavedFormat::parse(std::string_view text) const {
+    const std::string decoded = decodeText(text);
+    if (!trimmed(decoded).starts_with('{'))
+        return fail("it is not a Halfscope {}", noun);
+    try {
+        Json json = Json::parse(decoded);
+        if (const std::string found = json.value("format", ""); found != tag)
+            return fail("it is not a Halfscope {}{}", noun, found.empty() ? "" : " but a " + printable(found));
+        if (const int found = json.at("version"); found > version)
+            return fail("it has format version {}, and this Halfscope reads up to {}; upgrade Halfscope", found,
+                        version);
+        return json;
+    } catch (const Json::exception& error) {
+        return damaged(error);
+    }
+}
+
+Failure SavedFormat::damaged(const Json::exception& error) const {
+    const std::string_view what = error.what();
+    return fail("the {} is damaged: {}", noun, printable(what.substr(what.find(' ') + 1, 200)));
+}
+
+std::string dumpJson(const Json& json, int indent) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace halfscope

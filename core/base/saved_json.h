@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/result.h"
+
+#include <nlohmann/json.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace halfscope {
+
+using Json = nlohmann::json;
+
+/// A kind of file that we save as JSON. Every version up to `version` stays readable.
+struct SavedFormat {
+    std::string_view tag;
+    std::string_view noun;
+    int version = 1;
+
+    /// An object that holds only the format's tag and version.
+    [[nodiscard]] Json header() const;
+
+    /// Checks the header, then calls `decode`, whose complaints about missing or mistyped keys become errors.
+    template <typename Decode>
+    auto read(std::string_view text, Decode decode) const -> decltype(decode(Json())) {
+        HS_ASSIGN(const Json json, parse(text));
+        try {
+            return decode(json);
+        } catch (const Json::exception& error) {
+            return damaged(error);
+        }
+    }
+
+private:
+    [[nodiscard]] Result<Json> parse(std::string_view text) const;
+    [[nodiscard]] Failure damaged(const Json::exception& error) const;
+};
+
+/// Never throws on names that are not UTF-8. A negative `indent` gives one line.
+std::string dumpJson(const Json& json, int indent = -1);
+
+} // namespace halfscope

@@ -1,0 +1,52 @@
+#include "core/base/staged_file.h"
+
+#include <random>
+
+namespace halfscope {
+
+namespace fs = std::filesystem;
+
+StagedFile::StagedFile(File file, fs::path staged, fs::path target)
+    : m_file(std::move(file)), m_staged(std::move(staged)), m_target(std::move(target)) {}
+
+StagedFile::StagedFile(StagedFile&& other) noexcept
+    : m_file(std::move(other.m_file)), m_staged(std::exchange(other.m_staged, {})),
+      m_target(std::move(other.m_target)) {}
+
+StagedFile::~StagedFile() {
+    std::error_code ignored;
+    if (!m_staged.empty())
+        fs::remove(m_staged, ignored);
+}
+
+Result<StagedFile> StagedFile::create(const fs::path& target) {
+    std::error_code ignored;
+    const fs::file_status status = fs::status(target, ignored);
+    if (fs::is_directory(status) || !target.has_filename())
+        return fail("'{}' is a folder; name a file to write", target.string());
+    if (fs::exists(status) && !fs::is_regular_file(status))
+        return fail("{} is not a regular file, so it is not replaced", target.string());
+    const fs::path absolute = fs::absolute(target, ignored);
+    const fs::path staged = absolute.parent_path() / std::format(".halfscope-{:08x}.part", std::random_device{}());
+    HS_ASSIGN(File file, File::create(staged));
+    return StagedFile(std::move(file), staged, absolute);
+}
+
+Result<> StagedFile::commit() {
+    HS_TRY(m_file.sync());
+    std::error_code error;
+    fs::rename(m_staged, m_target, error);
+    if (error)
+        return fail("cannot write {}: {}", m_target.string(), error.message());
+    m_staged.clear();
+    syncFolder(m_target.parent_path());
+    return {};
+}
+
+Result<> writeWholeFile(const fs::path& target, std::string_view bytes) {
+    HS_ASSIGN(StagedFile staged, StagedFile::create(target));
+    HS_TRY(staged.file().write(0, std::as_bytes(std::span(bytes))));
+    return staged.commit();
+}
+
+} // namespace halfscope

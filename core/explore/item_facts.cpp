@@ -1,0 +1,106 @@
+#include "core/explore/item_facts.h"
+
+#include "core/model/op_traits.h"
+
+namespace halfscope {
+namespace {
+
+OpFamily familyOf(const Node& node) {
+    const auto mentions = [&](std::string_view word) { return node.op.find(word) != std::string_view::npos; };
+    if (mentions("Conv") || mentions("Pool") || isAnyOf(node, {"Resize", "Upsample"}))
+        return OpFamily::Convolution;
+    if (mentions("MatMul") || mentions("Attention") || isAnyOf(node, {"Gemm", "Einsum", "LSTM", "GRU", "RNN"}))
+        return OpFamily::Product;
+    if ((mentions("Norm") && !mentions("Random")) || mentions("Reduce"))
+        return OpFamily::Normalization;
+    if (mentions("elu") || mentions("Soft") || mentions("Sigmoid") || mentions("Swish") ||
+        isAnyOf(node, {"Elu", "Tanh", "Erf", "Mish", "Clip"}))
+        return OpFamily::Activation;
+    if (isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Pow", "Sqrt", "Exp", "Log", "Neg", "Abs", "Sin", "Cos", "Min",
+                       "Max", "Sum", "Reciprocal"}))
+        return OpFamily::Arithmetic;
+    return movesData(node) || readsOnlyShape(node) || node.is("Cast") ? OpFamily::Movement : OpFamily::Other;
+}
+
+void add(ItemFacts& total, const ItemFacts& part) {
+    total.level = std::max(total.level, part.level);
+    total.family = std::max(total.family, part.family);
+    total.peak = std::max(total.peak, part.peak);
+    total.nodes += part.nodes;
+    total.half += part.half;
+    total.full += part.full;
+    total.blocked += part.blocked;
+    total.atRisk += part.atRisk;
+}
+
+RiskLevel levelOfValue(const Plan& plan, const RangeTable& ranges, ValueId value) {
+    const Range* range = ranges.find(value);
+    if (precisionOf(plan.model().values[value]) == Precision::Other)
+        return RiskLevel::NotFloat;
+    if (!range)
+        return RiskLevel::Unknown;
+    return range->peak() > plan.options.threshold || range->nan + range->inf > 0 ? RiskLevel::Overflow
+                                                                                 : RiskLevel::Safe;
+}
+
+} // namespace
+
+RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node) {
+    if (const Risk& risk = plan.risks.ofNode[node]; risk.kind != RiskKind::None) {
+        if (!risk.blocks)
+            return RiskLevel::Warning;
+        return risk.kind >= RiskKind::KernelSum ? RiskLevel::Overflow : RiskLevel::Fragile;
+    }
+    const Node& subject = plan.model().nodes[node];
+    RiskLevel level = RiskLevel::NotFloat;
+    for (const auto* values : {&subject.inputs, &subject.outputs}) {
+        for (const ValueId value : present(*values)) {
+            if (!plan.model().values[value].type.isTensor() ||
+                precisionOf(plan.model().values[value]) == Precision::Other)
+                continue;
+            if (!ranges.run || !ranges.find(value))
+                return RiskLevel::Unknown;
+            level = RiskLevel::Safe;
+        }
+    }
+    return level;
+}
+
+float peakAround(const Node& node, const RangeTable& ranges) {
+    float peak = 0;
+    for (const auto* values : {&node.inputs, &node.outputs})
+        for (const ValueId value : *values)
+            if (const Range* range = ranges.find(value))
+                peak = std::max(peak, range->peak());
+    return peak;
+}
+
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outline& outline) {
+    OutlineFacts facts(outline.items.size());
+    for (const NodeId id : plan.model().nodes.ids()) {
+        const Node& node = plan.model().nodes[id];
+        const NodePlan& decision = plan.nodes[id];
+        const bool isShown = outline.items[outline.itemOf[id]].node == id;
+        if (node.is("Constant") && !isShown)
+            continue;
+        const Risk& risk = plan.risks.ofNode[id];
+        add(facts[outline.itemOf[id]],
+            {.level = levelOf(plan, ranges, id),
+             .family = isShown ? familyOf(node) : OpFamily::Other,
+             .peak = ranges.run && risk.kind != RiskKind::Mask ? peakAround(node, ranges) : 0,
+             .nodes = 1,
+             .half = decision.precision == Precision::Half ? 1U : 0U,
+             .full = decision.precision == Precision::Full ? 1U : 0U,
+             .blocked = decision.isBlocked() ? 1U : 0U,
+             .atRisk = risk.blocks ? 1U : 0U});
+    }
+    for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
+        const Item& item = outline.items[id];
+        if (item.value != none<ValueId>)
+            facts[id].level = levelOfValue(plan, ranges, item.value);
+        add(facts[item.parent], facts[id]);
+    }
+    return facts;
+}
+
+} // namespace halfscope

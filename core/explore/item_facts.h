@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/hierarchy/outline.h"
+#include "core/precision/plan.h"
+
+namespace halfscope {
+
+/// How a risk is shown, from the mildest to the worst.
+enum class RiskLevel : std::uint8_t { NotFloat, Unknown, Safe, Warning, Fragile, Overflow };
+
+enum class OpFamily : std::uint8_t { Other, Movement, Arithmetic, Activation, Normalization, Product, Convolution };
+
+/// What a plan says about the nodes in and below an item.
+struct ItemFacts {
+    RiskLevel level = RiskLevel::NotFloat;
+    OpFamily family = OpFamily::Other; ///< For a group, the weightiest that it holds.
+    float peak = 0;                    ///< Over activations that were measured, masks aside.
+    std::uint32_t nodes = 0;           ///< Constants do not count.
+    std::uint32_t half = 0;
+    std::uint32_t full = 0;
+    std::uint32_t blocked = 0;
+    std::uint32_t atRisk = 0;
+};
+
+using OutlineFacts = IdVector<ItemId, ItemFacts>;
+
+RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node);
+/// The largest magnitude that was measured at the node's inputs and outputs.
+float peakAround(const Node& node, const RangeTable& ranges);
+
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outline& outline);
+
+} // namespace halfscope

@@ -1,0 +1,73 @@
+#include "core/hierarchy/leaves.h"
+
+#include <map>
+#include <set>
+
+namespace halfscope {
+namespace {
+
+constexpr std::size_t fewestStubUsers = 8;
+/// With more ancestors than this, the tensor is the block's real result, not something filed there by chance.
+constexpr std::size_t mostLifted = 64;
+
+struct Shared {
+    LeafId producer;
+    std::vector<LeafId> users;
+};
+
+/// The producer and those of its ancestors that are inside `block`. Empty if they are too many.
+std::set<LeafId> ancestorsInside(const Leaves& leaves, LeafId producer, ScopeId block) {
+    std::set<LeafId> found{producer};
+    for (std::vector<LeafId> open{producer}; !open.empty();) {
+        const Leaf& leaf = leaves.all[open.back()];
+        open.pop_back();
+        for (const LeafEdge& edge : leaf.inputs)
+            if (leaves.scopes.commonAncestor(leaves.all[edge.from].scope, block) == block &&
+                found.insert(edge.from).second)
+                open.push_back(edge.from);
+        if (found.size() > mostLifted)
+            return {};
+    }
+    return found;
+}
+
+void lift(Leaves& leaves, const Shared& shared) {
+    ScopeTree& tree = leaves.scopes;
+    const ScopeId home = leaves.all[shared.producer].scope;
+    ScopeId common = home;
+    for (const LeafId user : shared.users)
+        common = tree.commonAncestor(common, leaves.all[user].scope);
+    if (common == home)
+        return;
+    ScopeId block = home;
+    while (tree.scopes[block].parent != common)
+        block = tree.scopes[block].parent;
+    const auto isInBlock = [&](LeafId user) { return tree.commonAncestor(leaves.all[user].scope, block) == block; };
+    if (std::ranges::none_of(shared.users, isInBlock) || tree.scopes[block].owner != none<NodeId>)
+        return;
+    const ScopeId lifted = tree.scopes.add(
+        {.name = "shared " + tree.scopes[home].name, .parent = common, .depth = tree.scopes[common].depth + 1});
+    for (const LeafId leaf : ancestorsInside(leaves, shared.producer, block))
+        leaves.all[leaf].scope = lifted;
+}
+
+} // namespace
+
+void makeStubs(Leaves& leaves) {
+    std::map<ValueId, Shared> byValue;
+    for (const LeafId leaf : leaves.all.ids()) {
+        for (const LeafEdge& edge : leaves.all[leaf].inputs) {
+            std::vector<LeafId>& users = byValue.try_emplace(edge.value, edge.from).first->second.users;
+            if (users.empty() || users.back() != leaf)
+                users.push_back(leaf);
+        }
+    }
+    std::erase_if(byValue, [](const auto& entry) { return entry.second.users.size() < fewestStubUsers; });
+    for (const Shared& shared : byValue | std::views::values | std::views::reverse)
+        lift(leaves, shared);
+    for (Leaf& leaf : leaves.all)
+        for (LeafEdge& edge : leaf.inputs)
+            edge.isStub = leaf.kind != Item::Kind::Output && byValue.contains(edge.value);
+}
+
+} // namespace halfscope

@@ -1,0 +1,195 @@
+#include "core/inference/infer_types.h"
+
+#include "core/base/text.h"
+#include "core/inference/node_context.h"
+#include "core/inference/schema_slots.h"
+#include "core/inference/shape_arithmetic.h"
+#include "core/inference/shape_rules.h"
+#include "core/reader/model_file.h"
+
+#include <onnx/defs/schema.h>
+
+#include <set>
+
+namespace halfscope {
+namespace {
+
+using Declarations = std::unordered_map<std::string_view, const onnx::TypeProto*>;
+
+bool isKnown(const onnx::TypeProto& type) {
+    if (type.has_tensor_type())
+        return type.tensor_type().elem_type() != onnx::TensorProto::UNDEFINED;
+    return type.value_case() != onnx::TypeProto::VALUE_NOT_SET;
+}
+
+void describeTensor(std::int32_t element, const google::protobuf::RepeatedField<std::int64_t>& dims,
+                    onnx::TypeProto& type) {
+    type.mutable_tensor_type()->set_elem_type(element);
+    auto& shape = *type.mutable_tensor_type()->mutable_shape();
+    for (const std::int64_t dim : dims)
+        shape.add_dim()->set_dim_value(dim);
+}
+
+void fillGaps(onnx::TypeProto& type, const onnx::TypeProto& declared) {
+    if (!isKnown(type)) {
+        type = declared;
+    } else if (type.has_tensor_type() && declared.tensor_type().has_shape()) {
+        const onnx::TensorShapeProto& given = declared.tensor_type().shape();
+        if (!type.tensor_type().has_shape())
+            *type.mutable_tensor_type()->mutable_shape() = given;
+        auto& dims = *type.mutable_tensor_type()->mutable_shape()->mutable_dim();
+        for (int axis = 0; axis < dims.size() && dims.size() == given.dim_size(); ++axis)
+            if (!dims[axis].has_dim_value() &&
+                (!dims[axis].has_dim_param() || dims[axis].dim_param().find(anonymousSymbol) != std::string::npos))
+                dims[axis] = given.dim(axis);
+    }
+}
+
+void findSchemas(Model& model) {
+    const auto opsets = opsetsOf(model.file->proto());
+    const auto& knownOpsets = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+    for (const auto& [domain, version] : opsets)
+        if (const auto known = knownOpsets.find(domain); known != knownOpsets.end() && version > known->second.second)
+            model.notices.push_back(
+                std::format("opset {} is newer than this Halfscope knows; its operators are read as in opset {}",
+                            version, known->second.second));
+
+    std::set<std::string> unknownOps;
+    for (Node& node : model.nodes) {
+        if (const auto opset = opsets.find(node.domain); opset != opsets.end())
+            node.schema = onnx::OpSchemaRegistry::Schema(node.proto->op_type(), opset->second, opset->first);
+        if (!node.schema)
+            unknownOps.insert(
+                printable(node.domain.empty() ? std::string(node.op) : std::format("{}.{}", node.domain, node.op)));
+    }
+    if (!unknownOps.empty())
+        model.notices.push_back(std::format("operators with no ONNX schema stay float32: {}",
+                                            join(std::vector(unknownOps.begin(), unknownOps.end()), ", ")));
+}
+
+class Inference {
+public:
+    Inference(const Model& model, const JobContext& job)
+        : m_model(model), m_job(job), m_knowledge(model), m_isInferred(model.graphs.size()) {}
+
+    Knowledge& knowledge() { return m_knowledge; }
+
+    NodeContext::Types inferGraph(GraphId id, const NodeContext::Types& inputs) {
+        const Graph& graph = m_model.graphs[id];
+        m_isInferred[id] = true;
+        Declarations declared;
+        for (const auto* infos : {&graph.proto->input(), &graph.proto->output(), &graph.proto->value_info()})
+            for (const auto& info : *infos)
+                if (isKnown(info.type()))
+                    declared.emplace(info.name(), &info.type());
+
+        for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+            if (slot < inputs.size() && inputs[slot])
+                m_knowledge.type(graph.inputs[slot]) = *inputs[slot];
+            settle(graph.inputs[slot], declared);
+        }
+        describeInitializers(graph);
+        for (const NodeId node : graph.nodes)
+            if (!m_job.stop.stop_requested())
+                inferNode(m_model.nodes[node], declared);
+
+        NodeContext::Types outputs;
+        for (const ValueId output : graph.outputs)
+            outputs.push_back(&m_knowledge.type(output));
+        return outputs;
+    }
+
+private:
+    void describeInitializers(const Graph& graph) {
+        for (const ValueId value : graph.initializers)
+            if (const auto& tensor = *m_model.values[value].constant; !isKnown(m_knowledge.type(value)))
+                describeTensor(tensor.data_type(), tensor.dims(), m_knowledge.type(value));
+        for (std::size_t index = 0; index < graph.sparseInitializers.size(); ++index) {
+            const auto& sparse = graph.proto->sparse_initializer(static_cast<int>(index));
+            if (auto& type = m_knowledge.type(graph.sparseInitializers[index]); !isKnown(type))
+                describeTensor(sparse.values().data_type(), sparse.dims(), type);
+        }
+    }
+
+    void inferNode(const Node& node, const Declarations& declared) {
+        const auto hasType = [&](ValueId value) { return isKnown(m_knowledge.type(value)); };
+        if (!std::ranges::all_of(present(node.inputs), hasType))
+            inferFromTypeVariables(node, Side::Input);
+        const bool isWellFormed = std::ranges::all_of(present(node.inputs), hasType) && runSchema(node);
+        for (const GraphId body : node.bodies)
+            if (!m_isInferred[body])
+                inferGraph(body, {});
+        if (!std::ranges::all_of(present(node.outputs), hasType))
+            inferFromTypeVariables(node, Side::Output);
+
+        if (isWellFormed && node.output(0) != none<ValueId>) {
+            refineShape(node, m_knowledge);
+            if (auto content = evaluateShapeArithmetic(node, m_knowledge))
+                m_knowledge.setContent(node.output(0), *std::move(content));
+        }
+        for (const ValueId output : present(node.outputs))
+            settle(output, declared);
+    }
+
+    bool runSchema(const Node& node) {
+        if (!node.schema)
+            return false;
+        NodeContext context(node, m_knowledge,
+                            [this](GraphId body, const auto& inputs) { return inferGraph(body, inputs); });
+        try {
+            node.schema->Verify(*node.proto); // Inference functions trust that required inputs and attributes exist.
+            if (node.schema->has_type_and_shape_inference_function())
+                node.schema->GetTypeAndShapeInferenceFunction()(context);
+            return true;
+        } catch (const std::exception&) {
+            for (const ValueId output : present(node.outputs))
+                if (m_knowledge.type(output).has_tensor_type())
+                    m_knowledge.type(output).mutable_tensor_type()->clear_shape();
+            return false;
+        }
+    }
+
+    /// Element types need no shapes: slots that share a type variable share a type.
+    void inferFromTypeVariables(const Node& node, Side side) {
+        const std::vector<ValueId>& values = side == Side::Input ? node.inputs : node.outputs;
+        for (std::size_t slot = 0; slot < values.size(); ++slot) {
+            if (values[slot] == none<ValueId> || isKnown(m_knowledge.type(values[slot])))
+                continue;
+            const SlotRule rule(node, side, slot);
+            auto element = static_cast<std::int64_t>(rule.onlyType());
+            if (side == Side::Output && node.is("Cast"))
+                element = intAttribute(*node.proto, "to", 0);
+            for (std::size_t other = 0; other < node.inputs.size() && element == 0; ++other)
+                if (node.inputs[other] != none<ValueId> && !rule.typeVariable().empty() &&
+                    SlotRule(node, Side::Input, other).typeVariable() == rule.typeVariable())
+                    element = m_knowledge.type(node.inputs[other]).tensor_type().elem_type();
+            if (element != 0)
+                m_knowledge.type(values[slot]).mutable_tensor_type()->set_elem_type(static_cast<std::int32_t>(element));
+        }
+    }
+
+    void settle(ValueId value, const Declarations& declared) {
+        if (const auto found = declared.find(m_model.values[value].name); found != declared.end())
+            fillGaps(m_knowledge.type(value), *found->second);
+        m_knowledge.nameUnknownDims(value);
+    }
+
+    const Model& m_model;
+    const JobContext& m_job;
+    Knowledge m_knowledge;
+    IdVector<GraphId, bool> m_isInferred;
+};
+
+} // namespace
+
+Result<> inferTypes(Model& model, const JobContext& job) {
+    findSchemas(model);
+    Inference inference(model, job);
+    inference.inferGraph(mainGraph, {});
+    for (const ValueId value : model.values.ids())
+        if (const onnx::TypeProto& type = inference.knowledge().type(value); isKnown(type))
+            model.values[value].type = valueTypeOf(type);
+    return job.checkpoint();
+}
+
+} // namespace halfscope

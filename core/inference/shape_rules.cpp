@@ -1,0 +1,197 @@
+#include "core/inference/shape_rules.h"
+
+#include "core/model/op_traits.h"
+#include "core/model/protos.h"
+
+#include <cmath>
+
+namespace halfscope {
+namespace {
+
+using Proposal = std::optional<Sizes>;
+
+/// Two different symbols that meet are taken as equal, which they are unless one of them is 1.
+Sizes broadcast(Sizes preferred, Sizes other) {
+    const std::size_t rank = std::max(preferred.size(), other.size());
+    preferred.insert(preferred.begin(), rank - preferred.size(), Size{1});
+    other.insert(other.begin(), rank - other.size(), Size{1});
+    for (std::size_t axis = 0; axis < rank; ++axis)
+        if (preferred[axis].is(1) || (other[axis].isFixed() && !other[axis].is(1)))
+            preferred[axis] = other[axis];
+    return preferred;
+}
+
+Proposal proposeBroadcast(const Node& node, Knowledge& knowledge) {
+    Sizes result;
+    for (const ValueId input : node.inputs) {
+        auto shape = knowledge.shape(input);
+        if (!shape)
+            return {};
+        result = broadcast(result, *shape);
+    }
+    return result;
+}
+
+Proposal proposeMatMul(const Node& node, const Sizes& left, Knowledge& knowledge) {
+    const auto right = knowledge.shape(node.input(1));
+    if (!right || left.size() < 2 || right->size() < 2)
+        return {};
+    Sizes result = broadcast({left.begin(), left.end() - 2}, {right->begin(), right->end() - 2});
+    result.insert(result.end(), {left[left.size() - 2], right->back()});
+    return result;
+}
+
+Proposal proposeReshape(const Node& node, const Sizes& input, Knowledge& knowledge) {
+    const Sizes* target = knowledge.content(node.input(1));
+    if (!target)
+        return {};
+    Sizes result = *target;
+    for (std::size_t axis = 0; axis < std::min(result.size(), input.size()); ++axis)
+        if (result[axis].is(0) && intAttribute(*node.proto, "allowzero", 0) == 0)
+            result[axis] = input[axis];
+    if (const auto rest = std::ranges::find(result, Size{-1}); rest != result.end()) {
+        *rest = {1};
+        *rest = knowledge.algebra().divide(knowledge.algebra().product(input), knowledge.algebra().product(result));
+    }
+    return result;
+}
+
+Proposal proposeWindow(const Node& node, Sizes shape, Knowledge& knowledge) {
+    std::vector<std::int64_t> kernel = intsAttribute(*node.proto, "kernel_shape");
+    const Sizes weight = knowledge.shape(node.input(1)).value_or(Sizes());
+    if (kernel.empty())
+        for (const Size& size : weight | std::views::drop(2))
+            kernel.push_back(size.isFixed() ? size.factor : 0);
+    const auto* autoPad = findAttribute(*node.proto, "auto_pad");
+    if (shape.size() != kernel.size() + 2 || intAttribute(*node.proto, "ceil_mode", 0) != 0)
+        return {};
+    const auto setting = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
+        const auto values = intsAttribute(*node.proto, name);
+        return index < values.size() ? std::clamp<std::int64_t>(values[index], 0, INT32_MAX) : fallback;
+    };
+    for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
+        const std::int64_t reach =
+            setting("dilations", axis, 1) * (std::clamp<std::int64_t>(kernel[axis], 0, INT32_MAX) - 1);
+        const std::int64_t padding = setting("pads", axis, 0) + setting("pads", axis + kernel.size(), 0);
+        const bool keepsSize = autoPad && autoPad->s().starts_with("SAME");
+        const Size positions = knowledge.algebra().add(shape[axis + 2], {keepsSize ? 0 : padding - reach});
+        shape[axis + 2] = knowledge.algebra().divideRoundingUp(positions, setting("strides", axis, 1));
+    }
+    if (!weight.empty())
+        shape[1] = weight.front();
+    return shape;
+}
+
+Proposal proposeResize(const Node& node, Sizes shape, Knowledge& knowledge) {
+    if (findAttribute(*node.proto, "axes") || findAttribute(*node.proto, "keep_aspect_ratio_policy"))
+        return {};
+    if (const Sizes* sizes = knowledge.content(node.input(3)); sizes && !sizes->empty())
+        return *sizes;
+    const auto scales = knowledge.numbers(node.input(node.inputs.size() == 2 ? 1 : 2));
+    if (!scales || scales->size() != shape.size())
+        return {};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const double scale = (*scales)[axis];
+        const bool isWhole = scale >= 1 && scale < INT32_MAX && scale == std::floor(scale);
+        shape[axis] = isWhole ? knowledge.algebra().multiply(shape[axis], {static_cast<std::int64_t>(scale)})
+                              : knowledge.algebra().unknown();
+    }
+    return shape;
+}
+
+Proposal proposeConcat(const Node& node, Sizes shape, Knowledge& knowledge) {
+    const std::int64_t given = intAttribute(*node.proto, "axis", 0);
+    const auto axis = static_cast<std::size_t>(given < 0 ? given + std::ssize(shape) : given);
+    for (const ValueId input : node.inputs | std::views::drop(1)) {
+        const auto part = knowledge.shape(input);
+        if (!part || part->size() != shape.size() || axis >= shape.size())
+            return {};
+        shape[axis] = knowledge.algebra().add(shape[axis], (*part)[axis]);
+    }
+    return shape;
+}
+
+Proposal proposeSlice(const Node& node, Sizes shape, Knowledge& knowledge) {
+    const Sizes* starts = knowledge.content(node.input(1));
+    const Sizes* ends = knowledge.content(node.input(2));
+    const auto axes = knowledge.integers(node.input(3));
+    if (!starts || !ends || !axes || starts->size() != axes->size() || ends->size() != axes->size())
+        return {};
+    const bool hasUnitSteps = node.input(4) == none<ValueId> ||
+                              knowledge.integers(node.input(4)) == std::vector<std::int64_t>(axes->size(), 1);
+    SizeAlgebra& algebra = knowledge.algebra();
+    for (std::size_t index = 0; index < axes->size(); ++index) {
+        const auto axis = static_cast<std::size_t>((*axes)[index] + ((*axes)[index] < 0 ? std::ssize(shape) : 0));
+        if (axis >= shape.size())
+            return {};
+        const auto place = [&](const Size& bound) {
+            if (bound.isFixed() && bound.factor >= INT32_MAX)
+                return shape[axis];
+            return bound.factor < 0 ? algebra.add(shape[axis], bound) : bound;
+        };
+        const Size length = algebra.add(place((*ends)[index]), algebra.multiply(place((*starts)[index]), {-1}));
+        // A fixed length could still be cut short by the symbolic size.
+        shape[axis] = hasUnitSteps && !length.isFixed() ? length : algebra.unknown();
+    }
+    return shape;
+}
+
+Proposal proposeRange(const Node& node, Knowledge& knowledge) {
+    const Sizes* limit = knowledge.content(node.input(1));
+    const bool countsFromZero = knowledge.integers(node.input(0)) == std::vector<std::int64_t>{0} &&
+                                knowledge.integers(node.input(2)) == std::vector<std::int64_t>{1};
+    return limit && countsFromZero ? *limit : Proposal();
+}
+
+Proposal propose(const Node& node, Knowledge& knowledge) {
+    if (isAnyOf(node,
+                {"Add", "Sub", "Mul", "Div", "Pow", "Where", "And", "Or", "Equal", "Less", "Greater", "Max", "Min"}))
+        return proposeBroadcast(node, knowledge);
+    if (node.is("Range"))
+        return proposeRange(node, knowledge);
+    const auto input = knowledge.shape(node.input(0));
+    if (!input)
+        return {};
+    if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)
+        return broadcast(*target, *input);
+    if (node.is("MatMul"))
+        return proposeMatMul(node, *input, knowledge);
+    if (node.is("Reshape"))
+        return proposeReshape(node, *input, knowledge);
+    if (isAnyOf(node, {"Conv", "MaxPool", "AveragePool"}))
+        return proposeWindow(node, *input, knowledge);
+    if (node.is("Resize"))
+        return proposeResize(node, *input, knowledge);
+    if (node.is("Concat"))
+        return proposeConcat(node, *input, knowledge);
+    if (node.is("Slice"))
+        return proposeSlice(node, *input, knowledge);
+    return isAnyOf(node, {"GroupNormalization", "MeanVarianceNormalization"}) ? input : Proposal();
+}
+
+bool isUnknown(const onnx::TensorShapeProto::Dimension& dim) {
+    return !dim.has_dim_value() && !dim.has_dim_param();
+}
+
+} // namespace
+
+void refineShape(const Node& node, Knowledge& knowledge) {
+    const ValueId output = node.output(0);
+    const onnx::TypeProto::Tensor& tensor = knowledge.type(output).tensor_type();
+    if (!knowledge.type(output).has_tensor_type() ||
+        (tensor.has_shape() && std::ranges::none_of(tensor.shape().dim(), isUnknown)))
+        return;
+    Proposal proposal = propose(node, knowledge);
+    if (!proposal)
+        return;
+    if (const auto known = knowledge.shape(output)) {
+        if (known->size() != proposal->size())
+            return;
+        for (std::size_t axis = 0; axis < known->size(); ++axis)
+            if (!isUnknown(tensor.shape().dim(static_cast<int>(axis))))
+                (*proposal)[axis] = (*known)[axis];
+    }
+    knowledge.setShape(output, *proposal);
+}
+
+} // namespace halfscope

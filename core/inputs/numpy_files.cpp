@@ -1,0 +1,140 @@
+#include "core/inputs/numpy_files.h"
+
+#include "core/base/text.h"
+
+#include <re2/re2.h>
+#include <zip.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+namespace halfscope {
+namespace {
+
+struct Header {
+    ElementType type = ElementType::Unknown;
+    bool isBigEndian = false;
+    bool isColumnMajor = false;
+    std::vector<std::int64_t> shape;
+};
+
+Result<ElementType> typeOfCode(std::string_view code) {
+    using enum ElementType;
+    constexpr std::array<std::pair<std::string_view, ElementType>, 14> codes{{{"f2", Float16},
+                                                                              {"f4", Float32},
+                                                                              {"f8", Float64},
+                                                                              {"i1", Int8},
+                                                                              {"i2", Int16},
+                                                                              {"i4", Int32},
+                                                                              {"i8", Int64},
+                                                                              {"u1", UInt8},
+                                                                              {"u2", UInt16},
+                                                                              {"u4", UInt32},
+                                                                              {"u8", UInt64},
+                                                                              {"b1", Bool},
+                                                                              {"c8", Complex64},
+                                                                              {"c16", Complex128}}};
+    for (const auto& [known, type] : codes)
+        if (known == code)
+            return type;
+    if (code.starts_with('O'))
+        return fail("it holds pickled Python objects, which are refused; save each input as a numeric array");
+    return fail("its numpy type '{}' is not supported", printable(code));
+}
+
+Result<Header> parseHeader(std::string_view text) {
+    std::string order;
+    std::string code;
+    std::string dims;
+    if (!RE2::PartialMatch(text, R"('descr':\s*'([<>|=]?)([^']*)')", &order, &code) ||
+        !RE2::PartialMatch(text, R"('shape':\s*\(([^)]*)\))", &dims))
+        return fail("it is not a plain numeric array");
+    Header header{.isBigEndian = order == ">", .isColumnMajor = RE2::PartialMatch(text, R"('fortran_order':\s*True)")};
+    HS_ASSIGN(header.type, typeOfCode(code));
+    const RE2 number(R"((\d+))");
+    std::string_view rest = dims;
+    for (std::int64_t dim = 0; RE2::FindAndConsume(&rest, number, &dim);)
+        header.shape.push_back(dim);
+    return header;
+}
+
+std::vector<std::byte> toRowMajor(const Array& array, std::size_t width) {
+    std::vector<std::byte> bytes(array.bytes.size());
+    for (std::size_t index = 0; index < bytes.size() / width; ++index) {
+        std::size_t rest = index;
+        std::size_t target = 0;
+        for (const std::int64_t dim : array.shape) {
+            target = (target * dim) + (rest % dim);
+            rest /= dim;
+        }
+        std::copy_n(&array.bytes[index * width], width, &bytes[target * width]);
+    }
+    return bytes;
+}
+
+Result<std::string> readEntry(zip_t* archive, zip_uint64_t index) {
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, index, 0), zip_fclose);
+    if (!file)
+        return fail("{}", zip_strerror(archive));
+    std::string bytes;
+    std::vector<char> piece(std::size_t{1} << 16);
+    while (const zip_int64_t count = zip_fread(file.get(), piece.data(), piece.size())) {
+        if (count < 0)
+            return fail("{}", zip_file_strerror(file.get()));
+        bytes.append(piece.data(), count);
+    }
+    return bytes;
+}
+
+} // namespace
+
+Result<Array> parseNpy(std::string_view bytes) {
+    if (!bytes.starts_with("\x93NUMPY") || bytes.size() < 12)
+        return fail("it is not a numpy array");
+    const std::size_t lengthBytes = bytes[6] == 1 ? 2 : 4;
+    std::uint32_t headerLength = 0;
+    bytes.copy(reinterpret_cast<char*>(&headerLength), lengthBytes, 8);
+    bytes.remove_prefix(8 + lengthBytes);
+    HS_ASSIGN(const Header header, parseHeader(bytes.substr(0, headerLength)));
+    bytes.remove_prefix(std::min<std::size_t>(headerLength, bytes.size()));
+
+    const std::size_t width = bitsOf(header.type) / 8;
+    auto needed = static_cast<double>(width);
+    for (const std::int64_t dim : header.shape)
+        needed *= static_cast<double>(dim);
+    if (needed != static_cast<double>(bytes.size()))
+        return fail("it holds {} bytes, but its shape and type need {:.0f}", bytes.size(), needed);
+
+    const auto data = std::as_bytes(std::span(bytes));
+    Array array{header.type, header.shape, {data.begin(), data.end()}};
+    const bool isComplex = header.type == ElementType::Complex64 || header.type == ElementType::Complex128;
+    const auto numberWidth = static_cast<std::ptrdiff_t>(isComplex ? width / 2 : width);
+    for (auto at = array.bytes.begin(); header.isBigEndian && at != array.bytes.end(); at += numberWidth)
+        std::reverse(at, at + numberWidth);
+    if (header.isColumnMajor)
+        array.bytes = toRowMajor(array, width);
+    return array;
+}
+
+Result<Sample> readNpz(const std::filesystem::path& path, const std::function<bool(const std::string&)>& isWanted) {
+    const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(path.string().c_str(), ZIP_RDONLY, nullptr),
+                                                                 zip_discard);
+    if (!archive)
+        return fail("it is not an .npz file, or is cut short");
+    Sample sample;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+        const char* entry = zip_get_name(archive.get(), index, 0);
+        std::string name = entry ? entry : "";
+        if (name.ends_with(".npy"))
+            name.resize(name.size() - 4);
+        Array& array = sample[name];
+        if (!isWanted(name))
+            continue;
+        HS_ASSIGN(array, within(std::format("array '{}'", printable(name)),
+                                readEntry(archive.get(), index).and_then(parseNpy)));
+    }
+    return sample;
+}
+
+} // namespace halfscope

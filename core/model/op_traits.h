@@ -1,0 +1,37 @@
+#pragma once
+
+// What operators do to values. Which types they accept comes from their schemas, never from here.
+
+#include "core/model/model.h"
+
+#include <algorithm>
+#include <initializer_list>
+
+namespace halfscope {
+
+inline bool isAnyOf(const Node& node, std::initializer_list<std::string_view> standardOps) {
+    return node.domain.empty() && std::ranges::find(standardOps, node.op) != standardOps.end();
+}
+
+/// Its outputs hold only elements of its inputs, unchanged.
+inline bool movesData(const Node& node) {
+    return isAnyOf(node,
+                   {"Reshape",  "Transpose", "Unsqueeze", "Squeeze",      "Concat",       "Slice",   "Gather",
+                    "Identity", "Expand",    "Split",     "Tile",         "Flatten",      "Where",   "GatherElements",
+                    "GatherND", "Trilu",     "Pad",       "DepthToSpace", "SpaceToDepth", "Compress"});
+}
+
+/// It looks at its input's shape alone.
+inline bool readsOnlyShape(const Node& node) {
+    return isAnyOf(node, {"Shape", "Size"});
+}
+
+/// Whether the elements of input `slot` flow into the outputs, as against indices, shapes and axes that steer them.
+inline bool carriesData(const Model& model, const Node& node, std::size_t slot) {
+    const ValueId input = node.input(slot);
+    if (input == none<ValueId> || readsOnlyShape(node) || (node.is("CastLike") && slot == 1))
+        return false;
+    return slot == 0 ? !node.is("Where") : isFloat(model.values[input].type.element);
+}
+
+} // namespace halfscope

@@ -1,0 +1,130 @@
+#include "core/precision/block_list.h"
+
+#include "core/base/text.h"
+
+#include <re2/re2.h>
+
+namespace halfscope {
+namespace {
+
+template <typename Predicate>
+std::vector<NodeId> nodesWhere(const Model& model, Predicate predicate) {
+    std::vector<NodeId> found;
+    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(found), predicate);
+    return found;
+}
+
+/// Whether the node was inlined, at any depth, from a call whose `field` is `wanted`.
+bool isInCall(const Model& model, const Node& node, std::string Call::* field, std::string_view wanted) {
+    for (CallId call = node.call; call != none<CallId>; call = model.calls[call].parent)
+        if (model.calls[call].*field == wanted)
+            return true;
+    return false;
+}
+
+Result<std::vector<NodeId>> findMatches(const Model& model, const ScopeTree& scopes, const Rule& rule) {
+    if (rule.name.empty())
+        return fail("the {} is empty", rule.target == Target::Node ? "node's name" : nounOf(rule.target));
+    switch (rule.target) {
+    case Target::Node:
+        if (const auto found = model.nodeById.find(rule.name); found != model.nodeById.end())
+            return std::vector{found->second};
+        return nodesWhere(model, [&](NodeId id) {
+            return model.nodes[id].name == rule.name || isInCall(model, model.nodes[id], &Call::name, rule.name);
+        });
+    case Target::Op:
+        return nodesWhere(model, [&](NodeId id) {
+            return model.nodes[id].op == rule.name || isInCall(model, model.nodes[id], &Call::function, rule.name);
+        });
+    case Target::Scope: {
+        const ScopeId wanted = scopes.find(rule.name);
+        return nodesWhere(model, [&](NodeId id) {
+            return wanted != none<ScopeId> && scopes.commonAncestor(scopes.scopeOf[id], wanted) == wanted;
+        });
+    }
+    case Target::Pattern: break;
+    }
+    const RE2 pattern(rule.name, RE2::Quiet);
+    if (!pattern.ok())
+        return fail("'{}' is not a valid regular expression: {}", printable(rule.name), pattern.error());
+    return nodesWhere(model, [&](NodeId id) {
+        const Node& node = model.nodes[id];
+        return RE2::PartialMatch(node.id, pattern) || (node.name != node.id && RE2::PartialMatch(node.name, pattern));
+    });
+}
+
+std::string hintFor(const Model& model, const ScopeTree& scopes, const Rule& rule) {
+    if (rule.target == Target::Node && scopes.find(rule.name) != none<ScopeId>)
+        return " It is the name of a scope.";
+    if (const auto value = model.valueById.find(rule.name);
+        rule.target == Target::Node && value != model.valueById.end())
+        if (const NodeId producer = model.values[value->second].producer; producer != none<NodeId>)
+            return std::format(" It is a tensor. Did you mean its producer, '{}'?", model.nodes[producer].id);
+    std::vector<std::string_view> candidates;
+    if (rule.target == Target::Scope)
+        for (const Scope& scope : scopes.scopes | std::views::drop(1))
+            candidates.emplace_back(scope.path);
+    else
+        for (const Node& node : model.nodes)
+            candidates.push_back(rule.target == Target::Op ? node.op : node.id);
+    return suggestNear(rule.name, candidates);
+}
+
+} // namespace
+
+Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scopes, const Rule& rule) {
+    HS_ASSIGN(std::vector<NodeId> nodes, findMatches(model, scopes, rule));
+    if (nodes.empty())
+        return fail("the {} '{}' matches nothing in this model.{}", nounOf(rule.target), printable(rule.name),
+                    hintFor(model, scopes, rule));
+    return nodes;
+}
+
+Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list) {
+    using Strength = std::tuple<Target, int, Choice>;
+    ResolvedRules resolved{.ofNode = Settings(model.nodes.size())};
+    IdVector<NodeId, Strength> strengths(model.nodes.size());
+    const auto offer = [&](NodeId node, const Strength& strength, const std::pair<std::uint32_t, Choice>& setting) {
+        if (!resolved.ofNode[node] || strength > strengths[node]) {
+            resolved.ofNode[node] = setting;
+            strengths[node] = strength;
+        }
+    };
+    for (const auto& [rule, choice] : list) {
+        HS_ASSIGN(const std::vector<NodeId> nodes, matchRule(model, scopes, rule));
+        // An id is more exact than a name that several nodes share, or a call.
+        const int exactness = rule.target == Target::Scope ? scopes.scopes[scopes.find(rule.name)].depth
+                                                           : int{model.nodeById.contains(rule.name)};
+        for (const NodeId node : nodes)
+            offer(node, {rule.target, rule.target == Target::Op ? 0 : exactness, choice},
+                  {static_cast<std::uint32_t>(resolved.rules.size()), choice});
+        resolved.rules.push_back(rule);
+    }
+    for (const NodeId node : model.nodes.ids()) {
+        const NodeId owner = model.graphs[model.nodes[node].graph].owner;
+        if (owner == none<NodeId>)
+            continue;
+        const auto& setting = resolved.ofNode[owner];
+        if (const Target target = std::get<Target>(strengths[owner]); setting && target == Target::Op)
+            offer(node, {Target::Op, -1, setting->second}, *setting);
+        else if (setting)
+            offer(node,
+                  target == Target::Scope
+                      ? strengths[owner]
+                      : Strength{Target::Scope, scopes.scopes[scopes.scopeOf[owner]].depth, setting->second},
+                  *setting);
+    }
+    return resolved;
+}
+
+std::string_view nounOf(Target target) {
+    switch (target) {
+    case Target::Op: return "op type";
+    case Target::Scope: return "scope";
+    case Target::Pattern: return "pattern";
+    case Target::Node: break;
+    }
+    return "node";
+}
+
+} // namespace halfscope

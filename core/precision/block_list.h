@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/hierarchy/scopes.h"
+
+#include <map>
+#include <optional>
+
+namespace halfscope {
+
+enum class Choice : std::uint8_t { Block, Allow };
+
+/// What a rule names, from the weakest to the strongest.
+enum class Target : std::uint8_t { Op, Scope, Pattern, Node };
+
+struct Rule {
+    Target target = Target::Node;
+    std::string name; ///< An op type, a scope's path, a regular expression, or a node's id or name.
+
+    auto operator<=>(const Rule&) const = default;
+};
+
+/// What the user asked for. Everything else is derived from it.
+using BlockList = std::map<Rule, Choice>;
+
+/// The rule that decides a node, if there is one.
+using Settings = IdVector<NodeId, std::optional<std::pair<std::uint32_t, Choice>>>;
+
+struct ResolvedRules {
+    std::vector<Rule> rules;
+    /// Indexes `rules`.
+    Settings ofNode;
+
+    [[nodiscard]] std::optional<Choice> choiceOf(NodeId node) const {
+        const auto& setting = ofNode[node];
+        return setting ? std::optional(setting->second) : std::nullopt;
+    }
+    /// Null if no rule applies.
+    [[nodiscard]] const Rule* ruleOf(NodeId node) const {
+        const auto& setting = ofNode[node];
+        return setting ? &rules[setting->first] : nullptr;
+    }
+};
+
+/// The nodes that a rule names. If there are none, the error suggests near names.
+Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scopes, const Rule& rule);
+
+/// Among scopes the innermost wins, and among patterns one that allows. A rule for the owner of bodies reaches into
+/// them, as a scope does.
+Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list);
+
+/// "node", "scope", "pattern" or "op type".
+std::string_view nounOf(Target target);
+
+} // namespace halfscope

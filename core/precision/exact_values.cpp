@@ -1,0 +1,116 @@
+#include "core/model/op_traits.h"
+#include "core/precision/risk_rules.h"
+
+namespace halfscope {
+namespace {
+
+constexpr float largestExactInteger = 2048;
+/// Up to this angle, rounding it costs no more than a few roundings of the sine itself.
+constexpr float largestSafePhase = 8;
+
+/// Where a value comes from. Learned values are approximate by nature; the others follow a formula.
+enum class Source : std::uint8_t { Formula, Integers, Learned };
+
+bool isArithmetic(const Node& node) {
+    return movesData(node) || isAnyOf(node, {"Add",
+                                             "Sub",
+                                             "Mul",
+                                             "Div",
+                                             "Neg",
+                                             "Abs",
+                                             "Pow",
+                                             "Exp",
+                                             "Log",
+                                             "Sqrt",
+                                             "Reciprocal",
+                                             "Min",
+                                             "Max",
+                                             "Clip",
+                                             "Floor",
+                                             "Ceil",
+                                             "Round",
+                                             "Mod",
+                                             "Cast",
+                                             "CastLike",
+                                             "Range",
+                                             "CumSum",
+                                             "ConstantOfShape",
+                                             "MatMul",
+                                             "Einsum",
+                                             "ReduceMin",
+                                             "ReduceMax",
+                                             "ReduceProd"});
+}
+
+/// A vector of frequencies belongs to a formula; a matrix was trained.
+bool isMatrix(const Value& value) {
+    return value.type.shape &&
+           std::ranges::count_if(*value.type.shape, [](const Dim& dim) { return dim.size != 1; }) > 1;
+}
+
+IdVector<ValueId, Source> findSources(const Model& model) {
+    IdVector<ValueId, Source> sources(model.values.size());
+    for (const ValueId id : model.values.ids()) {
+        const Value& value = model.values[id];
+        if (!isFloat(value.type.element))
+            sources[id] =
+                isInteger(value.type.element) && bitsOf(value.type.element) > 8 ? Source::Integers : Source::Formula;
+        else if (value.constant)
+            sources[id] = isMatrix(value) ? Source::Learned : Source::Formula;
+        else if (value.producer == none<NodeId>)
+            sources[id] = Source::Formula;
+        else if (const Node& node = model.nodes[value.producer]; !isArithmetic(node))
+            sources[id] = Source::Learned;
+        else
+            for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+                if (carriesData(model, node, slot) && !node.is("ConstantOfShape"))
+                    sources[id] = std::max(sources[id], sources[node.inputs[slot]]);
+    }
+    return sources;
+}
+
+/// Whether a small change of input `slot` changes the node's result by much.
+bool needsExactInput(const Model& model, const Node& node, std::size_t slot, Source source, const Range* range) {
+    if (isAnyOf(node, {"Sin", "Cos", "Tan"}))
+        return range ? range->peak() > largestSafePhase : source != Source::Learned;
+    if (source != Source::Integers)
+        return false;
+    if (isAnyOf(node, {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Mod"}))
+        return !range || range->peak() > largestExactInteger;
+    const bool truncates =
+        node.is("Cast") && node.output(0) != none<ValueId> && isInteger(model.values[node.output(0)].type.element);
+    return slot == 0 && (truncates || isAnyOf(node, {"Floor", "Ceil", "Round"}));
+}
+
+/// The node may itself be float16, since these inputs keep their own type.
+bool steersShape(const Node& node, std::size_t slot) {
+    return node.is("Range") || (slot > 0 && isAnyOf(node, {"Resize", "Upsample"}));
+}
+
+} // namespace
+
+void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks) {
+    const IdVector<ValueId, Source> sources = findSources(model);
+    IdVector<ValueId, bool> mustBeExact(model.values.size());
+    for (const NodeId id : model.nodes.ids() | std::views::reverse) {
+        const Node& node = model.nodes[id];
+        bool isExact = false;
+        for (const ValueId output : present(node.outputs)) {
+            if (mustBeExact[output] && !model.values[output].constant) {
+                risks.note(id, {RiskKind::ExactValue, true, output});
+                isExact = sources[output] != Source::Learned;
+            }
+        }
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
+            const ValueId input = node.inputs[slot];
+            if (!isFloat32(model, input) || !carriesData(model, node, slot))
+                continue;
+            const bool isSensitive = needsExactInput(model, node, slot, sources[input], ranges.find(input));
+            if (isSensitive)
+                risks.note(id, {RiskKind::ExactValue, true, input});
+            mustBeExact[input] = mustBeExact[input] || isExact || isSensitive || steersShape(node, slot);
+        }
+    }
+}
+
+} // namespace halfscope

@@ -1,0 +1,96 @@
+#pragma once
+
+#include "core/precision/block_list.h"
+#include "core/precision/risk.h"
+#include "core/precision/subject.h"
+
+namespace halfscope {
+
+/// What the user decides about a conversion.
+struct PlanOptions {
+    BlockList blockList;
+    float threshold = defaultThreshold;
+    bool convertsInterface = false; ///< Whether the model's inputs and outputs become float16.
+
+    bool operator==(const PlanOptions&) const = default;
+};
+
+/// `Other` is for what is neither float16 nor float32, and stays as it is.
+enum class Precision : std::uint8_t { Other, Half, Full };
+
+/// Why a node has its precision.
+enum class Cause : std::uint8_t { Default, Schema, Rule, Risk, Sequence, Body, SavesRounding, Constant, DoesNothing };
+
+struct NodePlan {
+    Precision precision = Precision::Other;
+    Cause cause = Cause::Default;
+
+    [[nodiscard]] bool isBlocked() const {
+        return precision == Precision::Full && (cause == Cause::Rule || cause == Cause::Risk);
+    }
+    [[nodiscard]] bool isRemoved() const { return cause == Cause::DoesNothing; }
+    bool operator==(const NodePlan&) const = default;
+};
+
+/// A float value exists in the precision that it is made in, and at most once in the other.
+struct ValuePlan {
+    /// The value that consumers read in its place: itself, unless a Cast that changes nothing makes it.
+    ValueId origin = none<ValueId>;
+    Precision made = Precision::Other;
+    /// The innermost graph that holds all who want the other precision, or none if nobody does.
+    GraphId otherIn = none<GraphId>;
+    /// Whether the other precision is a second constant. If not, it is a Cast.
+    bool otherIsCopy = false;
+
+    [[nodiscard]] bool hasCast() const { return otherIn != none<GraphId> && !otherIsCopy; }
+    bool operator==(const ValuePlan&) const = default;
+};
+
+struct PlanTotals {
+    std::size_t halfNodes = 0;
+    std::size_t fullNodes = 0;
+    std::size_t blockedNodes = 0;
+    std::size_t casts = 0; ///< All that the export holds.
+    std::size_t addedCasts = 0;
+    std::size_t removedCasts = 0;
+    std::uint64_t weightBytes = 0;
+};
+
+/// Everything about a conversion but its bytes. The window draws it, and the export writes it.
+struct Plan {
+    SubjectPtr subject;
+    PlanOptions options;
+    ResolvedRules rules;
+    Risks risks;
+    IdVector<NodeId, NodePlan> nodes;
+    IdVector<ValueId, ValuePlan> values;
+    PlanTotals totals;
+    std::vector<std::string> warnings;
+
+    [[nodiscard]] const Model& model() const { return *subject->model; }
+
+    /// The precision in which a node reads an input. `Other` if it takes the value as it is made.
+    [[nodiscard]] Precision wanted(NodeId node, std::size_t slot) const;
+    /// The precision of a graph's input or output.
+    [[nodiscard]] Precision atBoundary(GraphId graph, ValueId value) const;
+    /// Whether a Cast stands in front of a node's input.
+    [[nodiscard]] bool castsInput(NodeId node, std::size_t slot) const;
+};
+
+using PlanPtr = std::shared_ptr<const Plan>;
+
+Result<> checkThreshold(float threshold);
+
+/// Fails if a rule matches nothing or the threshold is out of range. Does not touch the disk.
+Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options);
+
+/// The precision that the source model gives a value.
+Precision precisionOf(const Value& value);
+
+/// Why the node has its precision, in words a user can act on.
+std::string explain(const Plan& plan, NodeId node);
+
+/// The user's rules, and one more for each node that a risk blocks: a list that needs no profile.
+BlockList effectiveBlockList(const Plan& plan);
+
+} // namespace halfscope

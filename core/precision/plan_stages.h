@@ -1,0 +1,16 @@
+#pragma once
+
+// The stages of makePlan(), in order.
+
+#include "core/precision/plan.h"
+
+namespace halfscope {
+
+/// Sets `plan.nodes`, and each value's origin.
+void decidePrecisions(Plan& plan);
+/// Completes `plan.values`, and gives each Constant node the precision of its value.
+void placeCasts(Plan& plan);
+/// Sets the totals and warnings.
+void summarize(Plan& plan, const RangeTable& ranges);
+
+} // namespace halfscope

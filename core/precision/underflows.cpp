@@ -1,0 +1,89 @@
+#include "core/model/op_traits.h"
+#include "core/precision/risk_rules.h"
+
+namespace halfscope {
+namespace {
+
+/// Below this, float16 keeps fewer than five bits of a number. The usual epsilon of 1e-6 is just above.
+constexpr float barelyKept = 0x1p-20F;
+/// Next to a peak this large, what vanishes is less than the peak's own rounding error.
+constexpr float dwarfsTheLoss = 0x1p-14F;
+/// A longer constant is a weight, whose few tiny elements are only rounded.
+constexpr std::uint64_t longestGuard = 8;
+
+bool cannotTakeZero(const Node& node, std::size_t slot) {
+    return slot == 1 ? isAnyOf(node, {"Div", "Mod", "QuantizeLinear"})
+                     : slot == 0 && isAnyOf(node, {"Sqrt", "Log", "Reciprocal"});
+}
+
+bool keepsValues(const Node& node) {
+    return movesData(node) || isAnyOf(node, {"Cast", "CastLike", "Abs", "Neg"});
+}
+
+/// Its result is the guard wherever its other operand is zero.
+bool appliesGuard(const Node& node) {
+    return keepsValues(node) || isAnyOf(node, {"Add", "Sum", "Sub", "Max", "Min", "Clip", "Sqrt"});
+}
+
+/// The values that reach a divisor, root or logarithm through nodes that `passesOn` accepts.
+IdVector<ValueId, bool> reachingDivisor(const Model& model, bool (*passesOn)(const Node&)) {
+    IdVector<ValueId, bool> reaches(model.values.size());
+    for (const Node& node : model.nodes | std::views::reverse) {
+        const bool leadsOn = passesOn(node) && std::ranges::any_of(present(node.outputs),
+                                                                   [&](ValueId output) { return reaches[output]; });
+        for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+            if (carriesData(model, node, slot) && (leadsOn || cannotTakeZero(node, slot)))
+                reaches[node.inputs[slot]] = true;
+    }
+    return reaches;
+}
+
+bool isMostlyLost(const Range& range, bool isConstant) {
+    const bool mostVanish = range.vanishing * 2 > range.count - range.zero;
+    return (range.peak() > 0 && range.peak() < barelyKept) ||
+           (mostVanish && (isConstant || range.peak() < dwarfsTheLoss));
+}
+
+} // namespace
+
+void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks) {
+    const IdVector<ValueId, bool> guardsDivisor = reachingDivisor(model, appliesGuard);
+    const IdVector<ValueId, bool> isDivisor = reachingDivisor(model, keepsValues);
+    // The tiny magnitude that each value must keep, or zero.
+    IdVector<ValueId, float> guard(model.values.size());
+    IdVector<ValueId, float> lost(model.values.size());
+    for (const ValueId id : model.values.ids()) {
+        if (!isFloat32(model, id))
+            continue;
+        const Value& value = model.values[id];
+        const Range* range = ranges.find(id);
+        const bool isConstant = isFixed(model, id);
+        if (range && (isMostlyLost(*range, isConstant) || (range->vanishing > 0 && isDivisor[id])))
+            lost[id] = range->smallest;
+        if (isConstant && range && guardsDivisor[id] &&
+            (lost[id] > 0 || (range->vanishing > 0 && range->count <= longestGuard)))
+            guard[id] = range->smallest;
+
+        if (!isConstant && value.producer != none<NodeId>) {
+            const Node& producer = model.nodes[value.producer];
+            for (const ValueId input : present(producer.inputs)) {
+                const float passed = producer.is("Sqrt") ? std::sqrt(guard[input]) : guard[input];
+                if (guardsDivisor[id] && appliesGuard(producer) && passed < barelyKept)
+                    guard[id] = std::max(guard[id], passed);
+                if (!range && keepsValues(producer))
+                    lost[id] = std::max(lost[id], lost[input]);
+            }
+        }
+
+        const Risk risk{RiskKind::Underflow, true, id, guard[id] > 0 ? guard[id] : lost[id]};
+        if (risk.magnitude == 0)
+            continue;
+        if (value.producer != none<NodeId>)
+            risks.note(value.producer, risk);
+        for (const Use& use : value.uses)
+            if (carriesData(model, model.nodes[use.node], use.slot))
+                risks.note(use.node, risk);
+    }
+}
+
+} // namespace halfscope

@@ -1,0 +1,61 @@
+#include "core/project/file_kinds.h"
+
+#include "core/base/file.h"
+#include "core/base/text.h"
+#include "core/project/project.h"
+
+#include <algorithm>
+
+namespace halfscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A pipeline keeps its models one level down. The limits keep a dropped home folder from taking minutes.
+constexpr int deepestSearch = 3;
+constexpr int mostEntriesSeen = 20'000;
+
+std::vector<fs::path> filesIn(const fs::path& folder, std::string_view extension, int depth) {
+    std::vector<fs::path> found;
+    std::error_code error;
+    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+    for (int seen = 0; !error && entry != fs::end(entry) && seen < mostEntriesSeen; entry.increment(error), ++seen) {
+        const bool isHidden = entry->path().filename().string().starts_with('.');
+        if (isHidden || entry.depth() >= depth)
+            entry.disable_recursion_pending();
+        if (!isHidden && lowerCase(entry->path().extension().string()) == extension)
+            found.push_back(entry->path());
+    }
+    std::ranges::sort(found);
+    return found;
+}
+
+std::string startOf(const fs::path& path) {
+    const auto file = File::openToRead(path);
+    std::string bytes(file ? std::min<std::uint64_t>(file->size(), 512) : 0, '\0');
+    return file && file->read(0, std::as_writable_bytes(std::span(bytes))) ? decodeText(bytes) : "";
+}
+
+} // namespace
+
+FileKind kindOf(const fs::path& path) {
+    if (std::error_code ignored; fs::is_directory(path, ignored))
+        return filesIn(path, ".onnx", 0).empty() && !filesIn(path, ".npz", 0).empty() ? FileKind::Samples
+                                                                                      : FileKind::ModelFolder;
+    const std::string extension = lowerCase(path.extension().string());
+    const std::string start = startOf(path);
+    const bool isJson = trimmed(start).starts_with('{');
+    if (extension == ".npz" || extension == ".npy")
+        return FileKind::Samples;
+    if (isJson && start.find("\"halfscope-profile\"") != std::string::npos)
+        return FileKind::Profile;
+    if (extension == Project::extension || extension == ".profile")
+        return extension == ".profile" ? FileKind::Profile : FileKind::Project;
+    return extension == ".txt" || extension == ".json" ? FileKind::BlockList : FileKind::Model;
+}
+
+std::vector<fs::path> modelsIn(const fs::path& folder) {
+    return filesIn(folder, ".onnx", deepestSearch);
+}
+
+} // namespace halfscope

@@ -1,0 +1,104 @@
+#include "core/ranges/range_table.h"
+
+#include "core/base/text.h"
+#include "core/model/protos.h"
+#include "core/ranges/kernels.h"
+#include "core/reader/identity.h"
+#include "core/reader/model_file.h"
+#include "core/reader/weight_stream.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <mutex>
+
+namespace halfscope {
+namespace {
+
+constexpr std::uint64_t largestSmallConstant = 1024;
+
+bool isFloatConstant(const Value& value) {
+    return value.constant && isMeasurable(elementTypeOf(*value.constant));
+}
+
+/// The tensor in the file that holds all of the value's different elements, or null.
+const onnx::TensorProto* elementsOf(const Model& model, const Value& value) {
+    if (value.producer == none<NodeId> || !model.nodes[value.producer].is("ConstantOfShape"))
+        return value.constant;
+    const onnx::AttributeProto* fill = findAttribute(*model.nodes[value.producer].proto, "value");
+    return fill ? &fill->t() : nullptr;
+}
+
+} // namespace
+
+RangeTable constantRanges(const Model& model) {
+    RangeTable table{.tensors = IdVector<ValueId, std::optional<TensorProfile>>(model.values.size())};
+    for (const ValueId id : model.values.ids()) {
+        const onnx::TensorProto* tensor = elementsOf(model, model.values[id]);
+        if (!tensor || !isMeasurable(elementTypeOf(*tensor)) || byteSizeOf(*tensor) > largestSmallConstant)
+            continue;
+        Range range;
+        const auto add = [&](std::uint64_t, std::span<const std::byte> bytes) {
+            range.merge(measure(elementTypeOf(*tensor), bytes));
+            return Result<>();
+        };
+        if (model.file->store().stream(*tensor, 0, UINT64_MAX, add))
+            table.tensors[id] = TensorProfile{range};
+    }
+    return table;
+}
+
+Result<RangeTable> profiledRanges(const Model& model, const Profile& profile) {
+    RangeTable table = constantRanges(model);
+    const bool hasSameStructure = profile.fingerprint == model.fingerprint;
+    const bool hasSameWeights = hasSameStructure && weightsFingerprint(model).value_or(profile.weightsFingerprint) ==
+                                                        profile.weightsFingerprint;
+    std::size_t matched = 0;
+    for (const auto& [id, tensor] : profile.tensors) {
+        const auto found = model.valueById.find(id);
+        if (found == model.valueById.end())
+            continue;
+        ++matched;
+        if (hasSameWeights || !model.values[found->second].constant)
+            table.tensors[found->second] = tensor;
+    }
+
+    const std::string origin = printable(profile.modelName);
+    if (!hasSameStructure && matched == 0)
+        return fail("the profile was made for another model ({}), and none of its tensors is in this one", origin);
+    if (!hasSameStructure)
+        table.notices.push_back(std::format(
+            "the profile was made for a different model ({}): {} of its {} match by id. Profile this model to be sure",
+            origin, formatCount(matched), countOf(profile.tensors.size(), "tensor")));
+    else if (!hasSameWeights)
+        table.notices.push_back(std::format(
+            "the profile was made for a model with the same graph but different weights ({}): all its tensors "
+            "match by id, but their ranges may differ. Profile this model to be sure",
+            origin));
+    table.run.emplace(profile).tensors.clear();
+    return table;
+}
+
+Result<> scanWeights(const Model& model, RangeTable& table, const JobContext& job) {
+    std::vector<ValueId> values;
+    std::vector<const onnx::TensorProto*> tensors;
+    for (const ValueId value : model.values.ids()) {
+        if (isFloatConstant(model.values[value]) && !table.tensors[value]) {
+            values.push_back(value);
+            tensors.push_back(model.values[value].constant);
+        }
+    }
+    std::vector<Range> ranges(tensors.size());
+    std::mutex mutex;
+    HS_TRY(streamWeights(model.file->store(), tensors, "Scanning weights", job,
+                         [&](std::size_t index, std::uint64_t, std::span<const std::byte> bytes) {
+                             const Range piece = measure(elementTypeOf(*tensors[index]), bytes);
+                             const std::scoped_lock lock(mutex);
+                             ranges[index].merge(piece);
+                             return Result<>();
+                         }));
+    for (std::size_t index = 0; index < values.size(); ++index)
+        table.tensors[values[index]] = TensorProfile{ranges[index]};
+    return {};
+}
+
+} // namespace halfscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/base/job.h"
+#include "core/model/model.h"
+#include "core/ranges/profile.h"
+
+#include <optional>
+
+namespace halfscope {
+
+/// The ranges known for one model's values: those of its small constants, and those from a profile.
+struct RangeTable {
+    IdVector<ValueId, std::optional<TensorProfile>> tensors;
+    /// The profile's description, without its tensors.
+    std::optional<Profile> run;
+    /// How the profile differs from the model.
+    std::vector<std::string> notices;
+
+    [[nodiscard]] const Range* find(ValueId value) const {
+        if (value == none<ValueId>)
+            return nullptr;
+        const std::optional<TensorProfile>& tensor = tensors[value];
+        return tensor ? &tensor->range : nullptr;
+    }
+};
+
+/// What is known without a run. Reads only constants of a few elements.
+RangeTable constantRanges(const Model& model);
+
+/// Adds a profile to that. One made for another model is used as far as ids match, with a notice; it fails if none do.
+Result<RangeTable> profiledRanges(const Model& model, const Profile& profile);
+
+/// Reads and measures each float constant that has no range yet.
+Result<> scanWeights(const Model& model, RangeTable& table, const JobContext& job);
+
+} // namespace halfscope

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/job.h"
+#include "core/model/model.h"
+
+#include <filesystem>
+
+namespace halfscope {
+
+/// Reads a model, inlines its functions, and infers types and shapes. Reads no large weight.
+/// A model with missing data or a broken graph opens too, with notices.
+Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& job = {});
+
+/// Fails, naming the cause, unless the graph is sound and all of its weights can be read.
+Result<> requireComplete(const Model& model);
+
+} // namespace halfscope

@@ -1,0 +1,118 @@
+#include "core/writer/export_model.h"
+
+#include "core/base/text.h"
+#include "core/model/protos.h"
+#include "core/reader/load_model.h"
+#include "core/reader/model_file.h"
+#include "core/writer/model_copy.h"
+#include "core/writer/write_weights.h"
+
+namespace halfscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Marks an export as ours, and so its data file as ours to remove when the export is replaced.
+constexpr std::string_view sourceKey = "halfscope.source_fingerprint";
+/// Before it, Cast names its type in another way.
+constexpr int oldestOpset = 6;
+
+fs::path freeDataPath(const fs::path& target) {
+    std::error_code ignored;
+    fs::path path = target.string() + ".data";
+    for (int number = 2; fs::exists(fs::symlink_status(path, ignored)); ++number)
+        path = std::format("{}.{}.data", target.string(), number);
+    return path;
+}
+
+/// The data files of an earlier export at `target`, unless `source` needs them.
+std::vector<fs::path> dataOfReplacedExport(const fs::path& target, const ModelFile& source) {
+    std::error_code ignored;
+    const auto replaced = ModelFile::read(target);
+    if (!replaced || fs::is_symlink(target, ignored) ||
+        std::ranges::none_of((*replaced)->proto().metadata_props(),
+                             [](const auto& entry) { return entry.key() == sourceKey; }))
+        return {};
+    std::vector<fs::path> paths;
+    const std::string ownPrefix = fs::weakly_canonical(target, ignored).string() + ".";
+    for (const DataFile* file : (*replaced)->store().files())
+        if (file->path.string().starts_with(ownPrefix) && source.refuseAsOutput(file->path))
+            paths.push_back(file->path);
+    return paths;
+}
+
+void stamp(onnx::ModelProto& proto, const Model& source) {
+    auto& entries = *proto.mutable_metadata_props();
+    const auto found = std::ranges::find_if(entries, [](const auto& entry) { return entry.key() == sourceKey; });
+    auto& entry = found == entries.end() ? *entries.Add() : *found;
+    entry.set_key(sourceKey);
+    entry.set_value(source.fingerprint);
+}
+
+Result<> requireExportable(const Model& model, const fs::path& target) {
+    HS_TRY(requireComplete(model));
+    const auto opsets = opsetsOf(model.file->proto());
+    if (const auto opset = opsets.find(""); opset != opsets.end() && opset->second < oldestOpset)
+        return fail("the model uses opset {}; raise it to {} or later with onnx's version converter first",
+                    opset->second, oldestOpset);
+    return model.file->refuseAsOutput(target);
+}
+
+/// Renaming the model is the one step that makes the export count.
+Result<std::vector<fs::path>> commit(StagedFile& modelFile, std::optional<StagedFile>& dataFile, const fs::path& target,
+                                     const fs::path& dataPath, const ModelFile& source) {
+    const std::vector<fs::path> obsolete = dataOfReplacedExport(target, source);
+    std::error_code ignored;
+    if (dataFile)
+        HS_TRY(dataFile->commit());
+    if (const auto committed = modelFile.commit(); !committed) {
+        if (dataFile)
+            fs::remove(dataPath, ignored);
+        return Failure(committed.error());
+    }
+    for (const fs::path& path : obsolete)
+        fs::remove(path, ignored);
+    return dataFile ? std::vector{target, dataPath} : std::vector{target};
+}
+
+} // namespace
+
+Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& target, const JobContext& job) {
+    const SubjectPtr subject = plan->subject;
+    const Model& model = *subject->model;
+    HS_TRY(requireExportable(model, target));
+    HS_ASSIGN(StagedFile modelFile, StagedFile::create(target));
+    const fs::path dataPath = freeDataPath(target);
+    const std::size_t blockedAtFirst = plan->totals.blockedNodes;
+
+    // Weights are measured as they are written, since a pass of its own would nearly double the reading.
+    while (true) {
+        ModelCopy copy(model);
+        const NarrowedTensors narrowed = applyPlan(*plan, copy);
+        HS_ASSIGN(WrittenWeights weights, writeWeights(copy.proto(), narrowed, model.file->store(), dataPath, job));
+        for (const auto& [value, range] : weights.ranges)
+            if (model.values[value].constant)
+                ranges.tensors[value] = TensorProfile{range};
+        HS_ASSIGN(const PlanPtr informed, makePlan(subject, ranges, plan->options));
+        const PlanPtr written = std::exchange(plan, informed);
+        if (!std::ranges::equal(written->values, plan->values) ||
+            !std::ranges::equal(written->nodes, plan->nodes, {}, &NodePlan::precision, &NodePlan::precision))
+            continue;
+
+        job.report("Saving");
+        stamp(copy.proto(), model);
+        const std::string bytes = copy.proto().SerializeAsString();
+        if (bytes.empty())
+            return fail("the converted graph is larger than the 2 GiB that an ONNX file can hold");
+        HS_TRY(modelFile.file().write(0, std::as_bytes(std::span(bytes))));
+        HS_TRY(job.checkpoint());
+        HS_ASSIGN(std::vector<fs::path> files, commit(modelFile, weights.dataFile, target, dataPath, *model.file));
+        std::vector<std::string> warnings = plan->warnings;
+        if (plan->totals.blockedNodes > blockedAtFirst)
+            warnings.push_back(std::format("some weights do not fit float16, which blocked {} more",
+                                           countOf(plan->totals.blockedNodes - blockedAtFirst, "node")));
+        return Exported{plan, std::move(ranges), std::move(files), std::move(warnings)};
+    }
+}
+
+} // namespace halfscope

@@ -1,0 +1,27 @@
+# Settings shared by every target that we write.
+add_library(halfscope_settings INTERFACE)
+target_include_directories(halfscope_settings INTERFACE ${PROJECT_SOURCE_DIR})
+if(MSVC)
+  target_compile_options(halfscope_settings INTERFACE /W4 /utf-8)
+else()
+  target_compile_options(halfscope_settings INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # The first lets ccache store files that use a precompiled header. The second guesses wrongly at accessors.
+  target_compile_options(halfscope_settings INTERFACE -fpch-preprocess -Wno-dangling-reference)
+endif()
+if(LINUX)
+  # Protobuf names some eighty Abseil libraries; loading only those in use keeps start-up short.
+  target_link_options(halfscope_settings INTERFACE LINKER:--as-needed)
+endif()
+
+# Makes a text file available to `target` as the literal in "embedded/NAME.inc".
+function(halfscope_embed target file)
+  cmake_path(GET file FILENAME name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.inc
+       CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
