@@ -25,4 +25,11 @@ include(packaging/cmake/qcustomplot.cmake)
 
 add_subdirectory(core)
 add_subdirectory(gpu)
+add_subdirectory(ui)
 add_subdirectory(app)
+
+option(BUILD_TESTING "Build the tests and benchmarks" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

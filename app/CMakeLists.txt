@@ -8,3 +8,8 @@ pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc)
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${graphviz_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)
 add_executable(halfscope-layout layout/dot_layout.cpp layout/main.cpp)
 target_link_libraries(halfscope-layout PRIVATE halfscope_core PkgConfig::graphviz ${GRAPHVIZ_DOT_PLUGIN})
+
+add_executable(halfscope window/main.cpp window/options.cpp)
+target_link_libraries(halfscope PRIVATE halfscope_ui CLI11::CLI11)
+target_compile_definitions(halfscope PRIVATE HALFSCOPE_VERSION="${PROJECT_VERSION}")
+add_dependencies(halfscope halfscope-cli halfscope-layout)

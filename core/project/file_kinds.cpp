@@ -51,7 +51,7 @@ FileKind kindOf(const fs::path& path) {
         return FileKind::Profile;
     if (extension == Project::extension || extension == ".profile")
         return extension == ".profile" ? FileKind::Profile : FileKind::Project;
-    return extension == ".txt" || extension == ".json" ? FileKind::BlockList : FileKind::Model;
+    return extension == ".txt" || extension == ".json" ? FileKind::Rules : FileKind::Model;
 }
 
 std::vector<fs::path> modelsIn(const fs::path& folder) {

@@ -1,0 +1,122 @@
+#include "app/window/options.h"
+#include "core/reader/model_file.h"
+#include "ui/graph/save_picture.h"
+#include "ui/shell/main_window.h"
+
+#include <QApplication>
+
+#include <iostream>
+
+namespace halfscope::ui {
+namespace {
+
+bool hasDisplay() {
+#ifdef Q_OS_LINUX
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                               [](const char* name) { return !qEnvironmentVariableIsEmpty(name); });
+#else
+    return true;
+#endif
+}
+
+void reveal(Document& document, const std::string& name) {
+    const ScopeTree& scopes = document.plan().subject->scopes;
+    const Outline& outline = *document.analysis().outline;
+    const ScopeId scope = scopes.find(name);
+    const auto ids = outline.items.ids();
+    const auto group = std::ranges::find_if(
+        ids, [&](ItemId item) { return scope != none<ScopeId> && outline.items[item].scope == scope; });
+    const bool isNode = scope == none<ScopeId> || document.model().nodeById.contains(name);
+    if (!isNode && group != ids.end())
+        document.selection().selectItems({*group}, Selection::Reveal::Yes);
+    else if (const auto nodes = matchRule(document.model(), scopes, {isNode ? Target::Node : Target::Scope, name}))
+        document.selection().selectNodes(*nodes);
+    else
+        emit document.failed(sentence(nodes.error().message));
+}
+
+void openAsAsked(MainWindow& window, const WindowOptions& options) {
+    if (!options.color.empty()) {
+        const std::map<std::string, ColorMode> modes{
+            {"risk", ColorMode::Risk}, {"precision", ColorMode::Precision}, {"op", ColorMode::Op}};
+        window.menus().setColorMode(modes.at(options.color));
+    }
+    Workspace& workspace = window.workspace();
+    if (options.opensSample)
+        workspace.openSample();
+    QStringList paths;
+    std::ranges::transform(options.paths, std::back_inserter(paths), toQt);
+    workspace.open(paths, Workspace::Folders::OpenAll);
+    if (!workspace.current())
+        return;
+    Document* document = &workspace.current()->document();
+    if (!options.profile.empty())
+        document->loadProfile(std::filesystem::absolute(options.profile));
+    if (!options.reveal.empty())
+        QObject::connect(
+            document, &Document::analysisChanged, document,
+            [document, name = options.reveal] { reveal(*document, name); }, Qt::SingleShotConnection);
+}
+
+int takeSnapshot(MainWindow& window, const WindowOptions& options) {
+    Workspace& workspace = window.workspace();
+    QString failure;
+    const QObject listener;
+    QObject::connect(&workspace, &Workspace::failed, &listener, [&](const QString& message) { failure = message; });
+    openAsAsked(window, options);
+    while (failure.isEmpty() && workspace.current() && !workspace.current()->view().isSettled())
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    QCoreApplication::processEvents();
+
+    Result<> saved = failure.isEmpty() ? Result<>() : fail("{}", failure.toStdString());
+    if (saved && workspace.current())
+        saved = workspace.current()->document().model().file->refuseAsOutput(options.snapshot);
+    saved = saved.and_then([&] { return savePng(window.grab().toImage(), options.snapshot); });
+    if (!saved)
+        std::cerr << "error: " << saved.error().message << '\n';
+    return saved ? 0 : 1;
+}
+
+int run(const WindowOptions& options, char** values) {
+    const bool takesSnapshot = !options.snapshot.empty();
+    if (!hasDisplay() && !takesSnapshot) {
+        std::cerr << "error: there is no display. Use halfscope-cli, or --snapshot to save a picture of the window.\n";
+        return 1;
+    }
+    if (!hasDisplay())
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    int count = 1; // Qt must not see our flags.
+    const QApplication application(count, values);
+    QApplication::setOrganizationName("Halfscope");
+    QApplication::setApplicationName("Halfscope");
+    QApplication::setApplicationVersion(HALFSCOPE_VERSION);
+
+    MainWindow window;
+    if (takesSnapshot)
+        window.resize(1440, 900);
+    else
+        window.restoreLayout();
+    if (options.size)
+        window.resize(options.size->first, options.size->second);
+    if (takesSnapshot) {
+        window.show();
+        return takeSnapshot(window, options);
+    }
+    openAsAsked(window, options);
+    window.show();
+    window.workspace().offerRecovery();
+    removeOldProfiles();
+    return QApplication::exec();
+}
+
+} // namespace
+} // namespace halfscope::ui
+
+int main(int count, char** values) try {
+    const auto parsed = halfscope::parseWindowOptions(count, values);
+    const auto* options = std::get_if<halfscope::WindowOptions>(&parsed);
+    return options ? halfscope::ui::run(*options, values) : std::get<int>(parsed);
+} catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    return 1;
+}

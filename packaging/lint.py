@@ -1,0 +1,126 @@
+"""Check all sources, or with --fix rewrite them in the project's format. Run through ./dev.
+
+clang-tidy's passes are remembered by the content of all that a file includes, so only changed files are checked again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BUILD = ROOT / "build" / "release"
+ENVIRONMENT = Path(os.environ["HALFSCOPE_ENV"])
+PASSED = Path(os.environ["HALFSCOPE_CACHE"]) / "clang-tidy"
+SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh"]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+
+
+def sources(*suffixes: str) -> list[str]:
+    folders = [folder for folder in ROOT.iterdir() if folder.is_dir() and folder.name not in ("build", ".git")]
+    found = (path for folder in folders for path in folder.rglob("*") if path.suffix in suffixes)
+    return sorted(str(path.relative_to(ROOT)) for path in found)
+
+
+def passes(title: str, *command: str) -> bool:
+    print(f"==> {title}", file=sys.stderr, flush=True)
+    return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def clang_flags(command: str) -> list[str]:
+    """The build's flags for a file, without those that only GCC understands."""
+    words = shlex.split(command)
+    flags = [f"--target={target_of(words[0])}", f"--gcc-toolchain={ENVIRONMENT}"]
+    flags.append(f"--sysroot={ENVIRONMENT / target_of(words[0]) / 'sysroot'}")
+    for before, word in zip(words, words[1:]):
+        if word.startswith(("-D", "-I", "-std=", "-isystem", "-fPI")) or before == "-isystem":
+            flags.append(word)
+    return [*flags, "-Wall", "-Wextra", "-Wno-missing-field-initializers"]
+
+
+@cache
+def target_of(compiler: str) -> str:
+    return output_of(compiler, "-dumpmachine").strip()
+
+
+@cache
+def digest_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def includes_by_object() -> dict[str, list[Path]]:
+    """What the build saw each file include from the checkout. The environment's name stands for the rest."""
+    includes: dict[str, list[Path]] = {}
+    for block in output_of("ninja", "-C", BUILD, "-t", "deps").strip().split("\n\n"):
+        head, *lines = block.splitlines()
+        paths = (Path(os.path.normpath(BUILD / line.strip())) for line in lines)
+        own = (path for path in paths if ROOT in path.parents and not path.name.startswith("cmake_pch"))
+        includes[head.split(": #deps")[0]] = sorted({path for path in own if path.suffix != ".moc"})
+    return includes
+
+
+def tidy(file: Path, flags: list[str], includes: list[Path]) -> bool:
+    settings = [folder / ".clang-tidy" for folder in file.parents if (folder / ".clang-tidy").exists()]
+    inputs = [ENVIRONMENT.name, str(file), *flags, *map(digest_of, (file, *includes, *settings))]
+    mark = PASSED / hashlib.sha256("\n".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
+    if mark.exists():
+        return True
+    done = subprocess.run(["clang-tidy", "--quiet", file, "--", *flags], check=False, capture_output=True, text=True)
+    if done.returncode == 0:
+        mark.touch()
+    else:
+        print(done.stdout or done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def passes_clang_tidy() -> bool:
+    print("==> clang-tidy", file=sys.stderr, flush=True)
+    PASSED.mkdir(parents=True, exist_ok=True)
+    entries = {Path(entry["file"]): entry for entry in json.loads((BUILD / "compile_commands.json").read_text())}
+    includes = includes_by_object()
+
+    def check(name: str) -> bool:
+        entry = entries.get(ROOT / name)
+        if entry is None:
+            print(f"{name} is not part of the build")
+            return False
+        built = os.path.relpath(BUILD / entry["output"], BUILD)
+        return tidy(ROOT / name, clang_flags(entry["command"]), includes[built])
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(check, sources(".cpp")))
+    return all(results)
+
+
+def main() -> int:
+    cpp, python = sources(".cpp", ".h"), sources(".py")
+    if sys.argv[1:] == ["--fix"]:
+        results = [
+            passes("clang-format", "clang-format", "-i", *cpp),
+            passes("ruff", "ruff", "check", "--quiet", "--fix-only", *python),
+            passes("ruff format", "ruff", "format", "--quiet", *python),
+        ]
+    else:
+        results = [
+            passes("clang-format", "clang-format", "--dry-run", "--Werror", *cpp),
+            passes("ruff format", "ruff", "format", "--quiet", "--check", *python),
+            passes("ruff", "ruff", "check", "--quiet", *python),
+            passes("mypy", "mypy", *(name for name in python if not name.startswith("tests"))),
+            passes("shellcheck", "shellcheck", "--external-sources", *SHELL_SCRIPTS),
+            passes_clang_tidy(),
+        ]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,42 @@
+set(skeletons ${PROJECT_BINARY_DIR}/skeletons)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/skeletons.tar.xz)
+file(ARCHIVE_EXTRACT INPUT ${CMAKE_CURRENT_SOURCE_DIR}/data/skeletons.tar.xz DESTINATION ${skeletons})
+
+add_library(halfscope_fixtures STATIC fixtures.cpp)
+target_link_libraries(halfscope_fixtures
+  PUBLIC halfscope_core Qt6::Test
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+target_compile_definitions(halfscope_fixtures PRIVATE
+  SKELETONS="${skeletons}" TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+add_library(halfscope_window_driver STATIC ui/window_driver.cpp)
+target_link_libraries(halfscope_window_driver PUBLIC halfscope_fixtures halfscope_ui)
+add_dependencies(halfscope_window_driver halfscope-cli halfscope-layout)
+
+# Tests spend their time in the libraries, so optimizing their own code only slows the build.
+if(NOT MSVC)
+  target_compile_options(halfscope_fixtures PUBLIC -O0)
+endif()
+
+# They lie beside the programs, where the window looks for its helpers.
+function(halfscope_add_test source)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  set_target_properties(${name} PROPERTIES AUTOMOC ON)
+  target_link_libraries(${name} PRIVATE halfscope_fixtures ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
+endfunction()
+
+halfscope_add_test(core/inference_test.cpp)
+halfscope_add_test(core/kernels_test.cpp hwy::hwy)
+halfscope_add_test(core/outline_test.cpp)
+halfscope_add_test(core/storage_test.cpp)
+halfscope_add_test(gpu/probe_order_test.cpp halfscope_gpu)
+halfscope_add_test(ui/files_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/graph_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/workflow_test.cpp halfscope_window_driver)
+
+add_executable(window_bench bench/window_bench.cpp)
+target_link_libraries(window_bench PRIVATE halfscope_window_driver)
+add_dependencies(files_test halfscope)

@@ -1,0 +1,57 @@
+"""Halfscope rescues a trained model. Run with ./dev acceptance.
+
+The judge is onnx's reference evaluator, which really computes in float16.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+from harness import cli_json
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("t5")
+    subprocess.run([os.environ["HALFSCOPE_EXPORTER"], Path(__file__).with_name("export_t5.py"), path], check=True)
+    cli_json("profile", path / "encoder.onnx", "--inputs", path / "profiled", "-o", path / "encoder.profile")
+    yield path
+    for model in path.glob("*.onnx*"):
+        model.unlink()
+
+
+def cosines(folder, converted):
+    """For each unseen sentence, the similarity of its tokens' states to float32's. NaN if they are not finite."""
+    onnx.checker.check_model(converted, full_check=True)
+    original = onnxruntime.InferenceSession(folder / "encoder.onnx")
+    evaluator = ReferenceEvaluator(onnx.load(converted))
+    for path in sorted((folder / "judged").iterdir()):
+        feed = dict(np.load(path))
+        with np.errstate(all="ignore"):
+            for wanted, got, mask in zip(
+                original.run(None, feed)[0], evaluator.run(None, feed)[0], feed["attention_mask"], strict=True
+            ):
+                first, second = (states[mask == 1].astype(float).ravel() for states in (wanted, got))
+                cosine = first @ second / (np.linalg.norm(first) * np.linalg.norm(second))
+                yield float(cosine) if np.isfinite(got).all() else float("nan")
+
+
+def convert(folder, name, *flags):
+    report = cli_json("convert", folder / "encoder.onnx", *flags, "-o", folder / name)
+    results = list(cosines(folder, folder / name))
+    print(f"\n{name}: {report['half_nodes']} nodes in float16, {report['full_nodes']} in float32; cosines {results}")
+    return results
+
+
+def test_converting_every_node_breaks_the_encoder(folder):
+    assert not any(cosine >= 0.9 for cosine in convert(folder, "naive.onnx", "--allow-regex=."))
+
+
+def test_the_profiled_export_matches_float32(folder):
+    assert all(cosine >= 0.999 for cosine in convert(folder, "half.onnx", "--profile", folder / "encoder.profile"))

@@ -1,0 +1,104 @@
+"""The files that an export writes, and those that it must leave alone."""
+
+import os
+import resource
+import stat
+
+import numpy as np
+import onnx
+import pytest
+
+from harness import FLOAT, HALF, Workspace, cli, cli_error, f32, normal, output_types, parse, true_half_error
+
+ROWS = 4_400_000  # Enough to pass the size at which weights go to a file of their own.
+
+
+def large_model(first_element=0.5):
+    table = np.resize(normal(1001), (ROWS, 4))
+    table[0, 0] = first_element
+    text = "g (float[4,1] x) => (float[n,1] y) { [mm] h = MatMul(table, x)\n [add] y = Add(h, bias) }"
+    return parse(text, table=table, bias=np.resize(normal(7), (ROWS, 1)))
+
+
+@pytest.fixture
+def large(workspace):
+    return workspace(large_model(), save_as_external_data=True, location="model.onnx.data")
+
+
+def contents(folder):
+    return {path.name: hash(path.read_bytes()) for path in folder.iterdir()}
+
+
+def test_weights_are_rounded_like_numpy(workspace):
+    halves = np.arange(0x7BFF, dtype=np.uint16).view(np.float16).astype(np.float32)
+    ties = (halves[:-1] + halves[1:]) / 2
+    values = np.concatenate([halves, ties, np.nextafter(ties, f32(0)), np.nextafter(ties, f32(np.inf)), -ties])
+    converted = workspace(parse("g (float[1] x) => (float[n] y) { y = Mul(x, w) }", w=values)).convert()
+    assert converted.graph.initializer[0].raw_data == values.astype(np.float16).tobytes()
+
+
+def test_large_weights_become_aligned_external_data(large):
+    converted = large.convert()
+    for source, tensor in zip(large_model().graph.initializer, converted.graph.initializer):
+        assert tensor.raw_data == onnx.numpy_helper.to_array(source).astype(np.float16).tobytes()
+    assert large.report["weight_bytes"] == ROWS * 5 * 2
+    for tensor in onnx.load(large.target, load_external_data=False).graph.initializer:
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        assert entries["location"] == "half.onnx.data"
+        assert int(entries["offset"]) % 65536 == 0
+    umask = os.umask(0)
+    os.umask(umask)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in large.folder.glob("half*")} == {0o666 & ~umask}
+
+
+def test_a_weight_that_does_not_fit_is_found_while_writing(workspace):
+    space = workspace(large_model(1e6))
+    types = output_types(space.convert())
+    assert (types["mm"], types["add"]) == (FLOAT, HALF)
+    assert any("do not fit" in warning for warning in space.report["warnings"])
+    assert space.risks()["mm"]["kind"] == "weight"
+    assert sorted(contents(space.folder)) == ["half.onnx", "half.onnx.data", "model.onnx"]
+
+
+def test_replacing_an_export_removes_only_its_own_data(large):
+    (large.folder / "half.onnx.data").write_text("someone else's")
+    for expected in ("half.onnx.2.data", "half.onnx.3.data"):
+        large.convert(loads=False)
+        assert sorted(path.name for path in large.folder.glob("half.*")) == ["half.onnx", expected, "half.onnx.data"]
+    assert (large.folder / "half.onnx.data").read_text() == "someone else's"
+
+
+def test_a_failed_export_leaves_the_earlier_one_whole(large):
+    large.convert(loads=False)
+    before = contents(large.folder)
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))  # noqa: E731
+    assert "File too large" in cli_error("convert", large.source, "-o", large.target, preexec_fn=limit)
+    assert contents(large.folder) == before
+
+
+@pytest.mark.parametrize("command", ["convert", "script", "profile"])
+def test_the_source_is_never_overwritten(workspace, command):
+    model = parse("g (float[2] x) => (float[2] y) { y = Mul(x, w) }", w=f32([1, 2]))
+    space = workspace(model, save_as_external_data=True, size_threshold=0, location="data")
+    (space.folder / "soft").symlink_to("model.onnx")
+    os.link(space.folder / "data", space.folder / "hard")
+    before = contents(space.folder)
+    for name in ("model.onnx", "data", "soft", "hard", f"../{space.folder.name}/model.onnx"):
+        assert "never overwritten" in cli_error(command, space.source, "-o", space.folder / name)
+    assert contents(space.folder) == before
+
+
+def test_an_output_that_cannot_be_written_is_named(workspace):
+    space = workspace(parse("g (float[2] x) => (float[2] y) { y = Relu(x) }")).profile()
+    assert "No such file" in cli_error("convert", space.source, "-o", space.folder / "missing" / "half.onnx")
+    assert "is a folder" in cli_error("convert", space.source, "-o", space.folder)
+    assert "is an input" in cli_error("convert", space.source, *space.profile_flags, "-o", space.profile_flags[1])
+
+
+def test_the_sample_overflows_and_is_rescued(tmp_path):
+    cli("sample", "-o", tmp_path / "sample.onnx")
+    space = Workspace(tmp_path / "work", onnx.load(tmp_path / "sample.onnx")).profile()
+    feed = {"sample": normal(1, 4, 32, 32), "timestep": f32([701])}
+    assert np.isnan(true_half_error(space.source, space.convert("--allow-regex=."), feed))
+    assert true_half_error(space.source, space.convert(), feed) < 0.02
+    assert space.report["half_nodes"] > 4 * space.report["full_nodes"]

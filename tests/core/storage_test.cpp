@@ -1,0 +1,89 @@
+#include "core/base/staged_file.h"
+#include "core/precision/block_list_file.h"
+#include "core/project/project.h"
+#include "core/sample/sample_model.h"
+#include "core/writer/export_model.h"
+#include "tests/fixtures.h"
+
+#include <QTest>
+
+using namespace halfscope;
+using namespace halfscope::test;
+namespace fs = std::filesystem;
+
+class StorageTest final : public QObject {
+    Q_OBJECT
+
+private slots:
+    void filesOfFormat1StillOpen() {
+        const Project project = must(loadProject(testData("format-1/model.halfscope")));
+        const SubjectPtr subject = must(loadSubject(project.model));
+        const BlockList rules{{{Target::Node, "Relu@a"}, Choice::Block},
+                              {{Target::Node, "/b/Mul"}, Choice::Block},
+                              {{Target::Op, "Tanh"}, Choice::Allow},
+                              {{Target::Scope, "b"}, Choice::Block},
+                              {{Target::Pattern, "Mu+l"}, Choice::Block}};
+        QCOMPARE(project.fingerprint, subject->model->fingerprint);
+        QVERIFY((project.options == PlanOptions{rules, 40000, true}));
+
+        const LoadedBlockList list =
+            must(loadBlockList(testData("format-1/model.json"), *subject->model, subject->scopes));
+        QVERIFY(list.rules == rules && list.notices.empty());
+
+        const RangeTable ranges = must(profiledRanges(*subject->model, must(loadProfile(project.profile))));
+        QVERIFY(ranges.notices.empty());
+        QVERIFY((*ranges.find(subject->model->valueById.at("b")) ==
+                 Range{.min = 0, .max = 90000, .smallest = 90000, .count = 2, .zero = 1}));
+    }
+
+    void aProjectMovesWithItsFolder() {
+        const Scratch scratch;
+        const Project project{scratch.write("g (float[2] x) => (float[2] y) { y = Abs(x) }", "old/models/m.onnx"),
+                              "0",
+                              scratch.path("old/m.profile"),
+                              {.blockList = {{{Target::Node, "\"odd\" ✓"}, Choice::Allow}}, .threshold = 7}};
+        must(saveProject(project, scratch.path("old/p.halfscope")));
+        fs::rename(scratch.path("old"), scratch.path("new"));
+        const Project moved = must(loadProject(scratch.path("new/p.halfscope")));
+        QVERIFY(isSameFile(moved.model, scratch.path("new/models/m.onnx")));
+        QVERIFY(moved.profile == moved.model.parent_path().parent_path() / "m.profile" &&
+                moved.options == project.options);
+    }
+
+    void aCancelledExportLeavesTheEarlierFileAndNoOther_data() {
+        QTest::addColumn<QString>("stage");
+        QTest::newRow("while writing") << "Writing weights";
+        QTest::newRow("at the last moment") << "Saving";
+    }
+
+    void aCancelledExportLeavesTheEarlierFileAndNoOther() {
+        QFETCH(const QString, stage);
+        const Scratch scratch;
+        must(writeSampleModel(scratch.path("model.onnx")));
+        must(writeWholeFile(scratch.path("half.onnx"), "earlier"));
+        const SubjectPtr subject = must(loadSubject(scratch.path("model.onnx")));
+        const RangeTable ranges = constantRanges(*subject->model);
+        std::stop_source stop;
+        const JobContext job{stop.get_token(), [&](const Progress& progress) {
+                                 if (progress.stage == stage.toStdString())
+                                     stop.request_stop();
+                             }};
+        const auto exported = exportModel(must(makePlan(subject, ranges, {})), ranges, scratch.path("half.onnx"), job);
+        QVERIFY(!exported && exported.error().isCancellation());
+        QCOMPARE(must(readWholeFile(scratch.path("half.onnx"))), "earlier");
+        QCOMPARE(std::distance(fs::directory_iterator(scratch.path()), {}), 2);
+    }
+
+    void aModelThatChangedOnDiskIsNotRead() {
+        const Scratch scratch;
+        must(writeSampleModel(scratch.path("model.onnx")));
+        const SubjectPtr subject = must(loadSubject(scratch.path("model.onnx")));
+        fs::resize_file(scratch.path("model.onnx"), 100);
+        RangeTable ranges = constantRanges(*subject->model);
+        const Result<> scanned = scanWeights(*subject->model, ranges, {});
+        QVERIFY(!scanned && scanned.error().message.find("has changed") != std::string::npos);
+    }
+};
+
+QTEST_GUILESS_MAIN(StorageTest)
+#include "storage_test.moc"

@@ -1,0 +1,131 @@
+"""Runs the built programs, and builds and judges small models."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+import onnxruntime
+from onnx.reference import ReferenceEvaluator
+
+BIN = Path(__file__).parents[1] / "build" / "release" / "bin"
+FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
+
+onnxruntime.set_default_logger_severity(4)
+
+
+def cli(*arguments, code=0, **options):
+    done = subprocess.run(
+        [BIN / "halfscope-cli", *map(str, arguments)], capture_output=True, text=True, check=False, env={}, **options
+    )
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--json").stdout)
+
+
+def cli_error(*arguments, code=1, **options):
+    done = cli(*arguments, code=code, **options)
+    assert done.stdout == ""
+    return done.stderr
+
+
+def f32(value):
+    return np.array(value, np.float32)
+
+
+def i64(value):
+    return np.array(value, np.int64)
+
+
+def normal(*shape, scale=1.0, seed=0):
+    return f32(np.random.default_rng([seed, *shape]).standard_normal(shape) * scale)
+
+
+def parse(text, opset=17, **weights):
+    """A model from a graph in ONNX's text format."""
+    domains = "".join(f', "{domain}": 1' for domain in ("local", "com.microsoft") if f"{domain}." in text)
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": {opset}{domains}]>\n{text}')
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in weights.items())
+    return model
+
+
+def graphs(graph):
+    yield graph
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("g"):
+                yield from graphs(attribute.g)
+
+
+def nodes_of(model):
+    return [node for graph in graphs(model.graph) for node in graph.node]
+
+
+def output_types(model):
+    """The element type of each named node's first output, by onnx's own strict inference."""
+    inferred = onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+    declared = [value for graph in graphs(inferred.graph) for value in (*graph.value_info, *graph.output)]
+    types = {value.name: value.type.tensor_type.elem_type for value in declared}
+    return {node.name: types.get(node.output[0]) for node in nodes_of(inferred)}
+
+
+def count_casts(model):
+    return sum(node.op_type == "Cast" for node in nodes_of(model))
+
+
+def run_plainly(model, feed):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(model, options).run(None, feed)
+
+
+def true_half_error(source, converted, feed):
+    """The worst error over an output's largest magnitude, computed really in float16. NaN if it is not finite."""
+    with np.errstate(all="ignore"):
+        pairs = zip(run_plainly(source, feed), ReferenceEvaluator(converted).run(None, feed), strict=True)
+        return np.max([np.abs(got.astype(float) - want).max() / max(np.abs(want).max(), 1e-30) for want, got in pairs])
+
+
+class Workspace:
+    """A model in a folder of its own, with the commands that act on it."""
+
+    def __init__(self, folder, model, **save_options):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.source, self.target = folder, folder / "model.onnx", folder / "half.onnx"
+        self.profile_flags = []
+        self.report = {}
+        onnx.save(model, self.source, **save_options)
+
+    def profile(self, *feeds, flags=()):
+        for index, feed in enumerate(feeds):
+            np.savez(self.folder / f"{index:03}.npz", **feed)
+        inputs = ["--inputs", self.folder] if feeds else []
+        self.report = cli_json("profile", self.source, *inputs, *flags, "-o", self.folder / "model.profile")
+        self.profile_flags = ["--profile", self.folder / "model.profile"]
+        return self
+
+    def ranges(self):
+        return cli_json("ranges", self.source, *self.profile_flags)["tensors"]
+
+    def risks(self, *flags):
+        return {node["id"]: node for node in cli_json("risks", self.source, *self.profile_flags, *flags)["nodes"]}
+
+    def blocked(self, *flags):
+        return {name for name, node in self.risks(*flags).items() if node["blocked"]}
+
+    def convert(self, *flags, loads=True):
+        """The export, once the full checker and ONNX Runtime, with and without its optimizer, have accepted it."""
+        self.report = cli_json("convert", self.source, *self.profile_flags, *flags, "-o", self.target)
+        onnx.checker.check_model(self.target, full_check=True)
+        for level in ("ORT_DISABLE_ALL", "ORT_ENABLE_ALL") if loads else ():
+            options = onnxruntime.SessionOptions()
+            options.graph_optimization_level = getattr(onnxruntime.GraphOptimizationLevel, level)
+            onnxruntime.InferenceSession(self.target, options)
+        converted = onnx.load(self.target)
+        assert self.report["casts"] == count_casts(converted)
+        return converted

@@ -1,0 +1,239 @@
+#include "core/base/staged_file.h"
+#include "tests/ui/window_driver.h"
+
+#include <QMenu>
+
+using namespace halfscope;
+using namespace halfscope::test;
+using namespace halfscope::ui;
+
+namespace {
+
+void drag(QWidget& widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}) {
+    QTest::mousePress(&widget, Qt::LeftButton, modifiers, from);
+    QMouseEvent move(QEvent::MouseMove, to, widget.mapToGlobal(to), Qt::NoButton, Qt::LeftButton, modifiers);
+    QCoreApplication::sendEvent(&widget, &move);
+    QTest::mouseRelease(&widget, Qt::LeftButton, modifiers, to);
+}
+
+void turnWheel(QWidget& widget, QPoint at, Qt::KeyboardModifiers modifiers) {
+    QWheelEvent event(at, widget.mapToGlobal(at), {}, {0, 120}, Qt::NoButton, modifiers, Qt::NoScrollPhase, false);
+    QCoreApplication::sendEvent(&widget, &event);
+}
+
+/// From a spot in the box that no text covers.
+QColor fillOf(const WindowDriver& driver, const std::string& label) {
+    return driver.view().grab().toImage().pixelColor(driver.rectOf(driver.item(label)).topRight() + QPoint(-40, 2));
+}
+
+} // namespace
+
+class GraphTest final : public QObject {
+    Q_OBJECT
+
+private:
+    std::unique_ptr<WindowDriver> m_driver;
+
+    [[nodiscard]] GraphView& view() const { return m_driver->view(); }
+    [[nodiscard]] QRect rectOf(const std::string& label) const { return m_driver->rectOf(m_driver->item(label)); }
+    [[nodiscard]] bool isOpen(const std::string& label) const { return view().scene()->isOpen(m_driver->item(label)); }
+    void click(const std::string& label, Qt::KeyboardModifiers modifiers = {}) const {
+        QTest::mouseClick(&view(), Qt::LeftButton, modifiers, rectOf(label).center());
+    }
+
+private slots:
+    void init() {
+        m_driver = std::make_unique<WindowDriver>();
+        m_driver->openSample();
+    }
+
+    void cleanup() { m_driver.reset(); }
+
+    void graphvizLaysTheGraphOut() {
+        QVERIFY(!view().scene()->hasFallback);
+        QCOMPARE_GE(view().camera().zoom, Camera::legible);
+        QVERIFY(rectOf("down_blocks.0").bottom() < rectOf("mid_block").top() &&
+                rectOf("mid_block").bottom() < rectOf("up_blocks.1").top());
+    }
+
+    void dragAndWheelPan() {
+        const QRect before = rectOf("mid_block");
+        drag(view(), before.center(), before.center() + QPoint(40, -30));
+        QCOMPARE(rectOf("mid_block"), before.translated(40, -30));
+        QCOMPARE(m_driver->selected(), "");
+        turnWheel(view(), before.center(), {});
+        QCOMPARE(rectOf("mid_block"), before.translated(40, 60));
+        m_driver->type(Qt::Key_Space);
+        QVERIFY(view().visibleArea().contains(view().scene()->bounds()));
+    }
+
+    void ctrlWheelAndPinchZoomAroundThePointer() {
+        const QPoint pointer = rectOf("mid_block").center();
+        const QPointF under = view().camera().toScene(pointer);
+        const double zoom = view().camera().zoom;
+        turnWheel(view(), pointer, Qt::ControlModifier);
+        QNativeGestureEvent pinch(Qt::ZoomNativeGesture, QPointingDevice::primaryPointingDevice(), 2, pointer, pointer,
+                                  pointer, 0.5, {});
+        QCoreApplication::sendEvent(&view(), &pinch);
+        QCOMPARE(view().camera().zoom, zoom * 1.2 * 1.5);
+        QCOMPARE(view().camera().toScene(pointer), under);
+    }
+
+    void aGroupOpensAndClosesUnderThePointer() {
+        const QPoint pointer = rectOf("mid_block").center();
+        for (const bool opens : {true, false}) {
+            QTest::mouseDClick(&view(), Qt::LeftButton, {}, pointer);
+            m_driver->settle();
+            QCOMPARE(isOpen("mid_block"), opens);
+            QCOMPARE(view().scene()->itemAt(view().camera().toScene(pointer)), m_driver->item("mid_block"));
+            QVERIFY(!isOpen("attention"));
+        }
+        QTest::mouseDClick(&view(), Qt::LeftButton, Qt::AltModifier, pointer);
+        m_driver->settle();
+        QVERIFY(isOpen("attention") && !isOpen("up_blocks.0"));
+        m_driver->choose("Expand All");
+        QVERIFY(isOpen("up_blocks.0"));
+        m_driver->choose("Collapse All");
+        QTest::mouseClick(&view(), Qt::LeftButton, {}, rectOf("up_blocks.0").topLeft() + QPoint(8, 8));
+        m_driver->settle();
+        QVERIFY(isOpen("up_blocks.0") && !isOpen("mid_block"));
+    }
+
+    void arrowsFollowEdgesAndHistoryLeadsBack() {
+        click("down_blocks.1");
+        m_driver->type(Qt::Key_Down);
+        QCOMPARE(m_driver->selected(), "mid_block");
+        m_driver->type(Qt::Key_Return);
+        m_driver->type(Qt::Key_Down);
+        m_driver->type(Qt::Key_Down);
+        QCOMPARE(m_driver->selected(), "attention");
+        m_driver->type(Qt::Key_Up);
+        QCOMPARE(m_driver->selected(), "resnets.0");
+        m_driver->choose("Back");
+        QCOMPARE(m_driver->selected(), "attention");
+        m_driver->choose("Forward");
+        QCOMPARE(m_driver->selected(), "resnets.0");
+        m_driver->type(Qt::Key_Escape);
+        QCOMPARE(m_driver->selected(), "");
+    }
+
+    void severalAreSelectedByBandOrCtrlClick() {
+        drag(view(), rectOf("down_blocks.1").center(), rectOf("mid_block").center() + QPoint(1, 0), Qt::ShiftModifier);
+        QCOMPARE(m_driver->selected(), "down_blocks.1 mid_block");
+        click("down_blocks.1", Qt::ControlModifier);
+        click("up_blocks.0", Qt::ControlModifier);
+        QCOMPARE(m_driver->selected(), "mid_block up_blocks.0");
+    }
+
+    void nextRiskRevealsEachCulprit() {
+        m_driver->runProfile();
+        m_driver->choose("Block list");
+        for (int step = 0; step < 4; ++step)
+            m_driver->type(Qt::Key_N);
+        QCOMPARE(m_driver->selected(), "/mid_block/attention/MatMul");
+        QVERIFY(view().rect().contains(m_driver->rectOf(m_driver->document().selection().current().items.front())));
+        QCOMPARE(m_driver->find<QTreeView>("Nodes at risk or blocked").currentIndex().data().toString(),
+                 m_driver->selected());
+        m_driver->type(QKeySequence("Shift+N"));
+        QCOMPARE(m_driver->selected(), "/time_embedding/Cos");
+    }
+
+    void theOutlineAndBreadcrumbsShareTheSelection() {
+        auto& tree = m_driver->find<QTreeView>("Outline tree");
+        click("mid_block");
+        QCOMPARE(tree.currentIndex().data().toString(), "mid_block");
+        tree.setCurrentIndex(tree.model()->index(1, 0, tree.currentIndex()));
+        m_driver->settle();
+        QVERIFY(m_driver->selected() == "attention" && isOpen("mid_block"));
+        auto& crumbs = m_driver->find<QLabel>("Breadcrumbs");
+        QVERIFY(crumbs.text().contains(QRegularExpression("model.onnx.*mid_block.*attention")));
+        emit crumbs.linkActivated(QString::number(static_cast<int>(m_driver->item("mid_block"))));
+        QCOMPARE(m_driver->selected(), "mid_block");
+    }
+
+    void tracingFadesWhatIsNotReached() {
+        const QColor above = fillOf(*m_driver, "down_blocks.0");
+        const QColor below = fillOf(*m_driver, "up_blocks.1");
+        click("mid_block");
+        m_driver->type(Qt::Key_U);
+        QVERIFY(fillOf(*m_driver, "down_blocks.0") == above && fillOf(*m_driver, "up_blocks.1") != below);
+        m_driver->type(Qt::Key_D);
+        QVERIFY(fillOf(*m_driver, "down_blocks.0") != above && fillOf(*m_driver, "up_blocks.1") == below);
+        m_driver->type(Qt::Key_Escape);
+        QCOMPARE(fillOf(*m_driver, "down_blocks.0"), above);
+    }
+
+    void aClosedGroupShowsItsWorstRisk() {
+        m_driver->runProfile();
+        const Theme theme(view().palette());
+        QCOMPARE(fillOf(*m_driver, "mid_block").rgb(), theme.tint(swatchOf(RiskLevel::Overflow).hue).rgb());
+        QCOMPARE(fillOf(*m_driver, "down_blocks.0").rgb(), theme.tint(swatchOf(RiskLevel::Safe).hue).rgb());
+        m_driver->choose("Op Family");
+        QCOMPARE(fillOf(*m_driver, "mid_block"), fillOf(*m_driver, "down_blocks.0"));
+        QVERIFY(m_driver->find<QWidget>("Legend").accessibleDescription().contains("Convolution"));
+        m_driver->choose("Dark");
+        QCOMPARE_LT(fillOf(*m_driver, "mid_block").lightness(), 100);
+    }
+
+    void plannedCastsAreOnTheirEdges() {
+        const Analysis& analysis = m_driver->document().analysis();
+        const Item& root = analysis.outline->items[rootItem];
+        QStringList targets;
+        for (const Link& link : root.links)
+            if (hasCast(*analysis.plan, *analysis.outline, root, link))
+                targets << toQt(analysis.outline->items[root.children[link.to]].label);
+        QCOMPARE(targets, QStringList({"Conv", "noise"}));
+    }
+
+    void theMinimapAppearsAndMovesTheView() {
+        m_driver->type(Qt::Key_Space);
+        Minimap& minimap = m_driver->page().minimap();
+        QVERIFY(!minimap.isVisible());
+        m_driver->choose("Expand All");
+        QVERIFY(minimap.isVisible() && !view().rect().intersects(rectOf("noise")));
+        QTest::mouseClick(&minimap, Qt::LeftButton, {}, {minimap.width() / 2, minimap.height() - 5});
+        QVERIFY(view().rect().intersects(rectOf("noise")));
+    }
+
+    void theContextMenuActsOnWhatIsUnderThePointer() {
+        QContextMenuEvent event(QContextMenuEvent::Mouse, rectOf("conv_in").center(), {});
+        QCoreApplication::sendEvent(&view(), &event);
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        QVERIFY(menu);
+        QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(menu->actions()[1]).center());
+        m_driver->settle();
+        QVERIFY(m_driver->isBlocked("/conv_out/Conv"));
+    }
+
+    void aSimplificationIsSwitchedOffAndRemembered() {
+        click("conv_in");
+        m_driver->choose("Fold Constants and Weights");
+        QCOMPARE(m_driver->selected(), "/conv_in/Conv");
+        m_driver->restart();
+        m_driver->openSample();
+        QCOMPARE(m_driver->document().analysis().outline->items[m_driver->item("conv_in.weight")].kind,
+                 Item::Kind::Weight);
+    }
+
+    void aBrokenHelperFallsBackToASimpleLayout_data() {
+        QTest::addColumn<QString>("script");
+        QTest::newRow("hangs") << "exec sleep 100";
+        QTest::newRow("crashes") << "read line; kill -SEGV $$";
+        QTest::newRow("babbles") << "read line; echo '{}'";
+    }
+
+    void aBrokenHelperFallsBackToASimpleLayout() {
+        QFETCH(const QString, script);
+        const std::filesystem::path helper = m_driver->scratch().path("helper");
+        must(writeWholeFile(helper, "#!/bin/sh\nulimit -c 0\n" + script.toStdString()));
+        std::filesystem::permissions(helper, std::filesystem::perms::owner_all);
+        LayoutService layouts(pathToQt(helper), std::chrono::milliseconds(200));
+        const ArrangementPtr layout = layouts.arrange({{{40, 20}, {40, 20}, {40, 20}}, {{0, 1}, {0, 2}}});
+        QVERIFY(layout->isFallback && layout->routes.size() == 2);
+        QVERIFY(layout->centres[1].y() > layout->centres[0].y() + 20 &&
+                layout->centres[2].x() > layout->centres[1].x() + 40);
+    }
+};
+
+QTEST_MAIN(GraphTest)
+#include "graph_test.moc"

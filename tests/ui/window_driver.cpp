@@ -1,0 +1,180 @@
+#include "tests/ui/window_driver.h"
+
+#include "core/sample/sample_model.h"
+
+#include <QAbstractItemModelTester>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QSettings>
+
+namespace halfscope::test {
+
+using namespace ui;
+
+WindowDriver::WindowDriver(bool testsModels) : m_testsModels(testsModels) {
+    qputenv("XDG_DATA_HOME", m_scratch.path(".data").c_str());
+    QSettings::setDefaultFormat(QSettings::IniFormat);
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, pathToQt(m_scratch.path(".settings")));
+    QCoreApplication::setOrganizationName("Halfscope");
+    restart();
+}
+
+void WindowDriver::restart() {
+    m_window.reset();
+    m_window = std::make_unique<MainWindow>();
+    m_window->resize(1366, 768);
+    m_window->show();
+    if (!QTest::qWaitForWindowActive(m_window.get()))
+        throw std::runtime_error("the window did not appear");
+    if (m_testsModels)
+        for (const QTreeView* table : m_window->findChildren<QTreeView*>())
+            for (QAbstractItemModel* model : {table->model(), table->findChild<QAbstractItemModel*>()})
+                if (model)
+                    new QAbstractItemModelTester(model, model);
+}
+
+DocumentPage& WindowDriver::page() const {
+    if (!m_window->workspace().current())
+        throw std::runtime_error("no model is open: " + notices().toStdString());
+    return *m_window->workspace().current();
+}
+
+void WindowDriver::waitUntil(const std::function<bool()>& condition, const char* what) {
+    const QDeadlineTimer deadline(std::chrono::minutes(1));
+    QTimer heartbeat; // Bounds the wait for an event, without adding to the time that a benchmark sees.
+    heartbeat.start(50);
+    while (!condition()) {
+        if (deadline.hasExpired())
+            throw std::runtime_error(std::string("waited in vain for ") + what);
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+}
+
+void WindowDriver::settle() const {
+    QCoreApplication::processEvents();
+    const auto isSettled = [](DocumentPage* each) { return each->view().isSettled(); };
+    waitUntil([&] { return std::ranges::all_of(m_window->workspace().pages(), isSettled); }, "the graph");
+    QCoreApplication::processEvents();
+}
+
+void WindowDriver::drop(const std::vector<std::filesystem::path>& paths) const {
+    QList<QUrl> urls;
+    for (const std::filesystem::path& path : paths)
+        urls << QUrl::fromLocalFile(pathToQt(path));
+    QMimeData data;
+    data.setUrls(urls);
+    const QPoint middle = m_window->rect().center();
+    QDragEnterEvent enter(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
+    QDropEvent release(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
+    QCoreApplication::sendEvent(m_window.get(), &enter);
+    if (!enter.isAccepted())
+        throw std::runtime_error("the window refused the drag");
+    QCoreApplication::sendEvent(m_window.get(), &release);
+    settle();
+}
+
+void WindowDriver::openSample() const {
+    must(writeSampleModel(m_scratch.path("model.onnx")));
+    drop({m_scratch.path("model.onnx")});
+}
+
+void WindowDriver::runProfile() const {
+    press("Run Profile");
+    waitUntil([&] { return !document().profileRun().progress(); }, "the profile");
+    settle();
+}
+
+void WindowDriver::press(const QString& buttonText) const {
+    QCoreApplication::processEvents();
+    for (QPushButton* button : m_window->findChildren<QPushButton*>()) {
+        if (button->text() == buttonText && !button->visibleRegion().isEmpty() && button->isEnabled()) {
+            QTest::mouseClick(button, Qt::LeftButton);
+            return;
+        }
+    }
+    throw std::runtime_error("no button to press says " + buttonText.toStdString());
+}
+
+void WindowDriver::choose(const QString& menuText) const {
+    for (QAction* action : m_window->findChildren<QAction*>()) {
+        if (action->text().remove('&') == menuText && action->isEnabled() &&
+            !action->parent()->inherits("QDockWidget")) {
+            action->trigger();
+            settle();
+            return;
+        }
+    }
+    throw std::runtime_error("no menu offers " + menuText.toStdString());
+}
+
+void WindowDriver::type(const QKeySequence& keys) const {
+    m_window->activateWindow();
+    waitUntil([&] { return m_window->isActiveWindow(); }, "the focus");
+    view().setFocus();
+    QTest::keySequence(&view(), keys);
+    settle();
+}
+
+void WindowDriver::onDialog(const std::function<void(QDialog&)>& act) const {
+    auto* timer = new QTimer(m_window.get());
+    QObject::connect(timer, &QTimer::timeout, timer, [timer, act] {
+        if (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
+            timer->stop();
+            act(*dialog);
+        }
+    });
+    timer->start(5);
+}
+
+void WindowDriver::onFileDialog(const std::filesystem::path& path) const {
+    onDialog([path](QDialog& dialog) {
+        dialog.findChild<QLineEdit*>("fileNameEdit")->setText(pathToQt(path));
+        dialog.accept();
+    });
+}
+
+void WindowDriver::clickCheckBox(QTreeView& table, const QString& rowText) {
+    const QModelIndexList rows =
+        table.model()->match(table.model()->index(0, 0), Qt::DisplayRole, rowText, 1, Qt::MatchExactly);
+    if (rows.empty())
+        throw std::runtime_error("no row says " + rowText.toStdString());
+    table.scrollTo(rows.front());
+    const QRect cell = table.visualRect(rows.front());
+    QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, {cell.left() + 9, cell.center().y()});
+}
+
+ItemId WindowDriver::item(const std::string& label) const {
+    const Outline& outline = *document().analysis().outline;
+    ItemId found = none<ItemId>;
+    for (const ItemId id : outline.items.ids())
+        if ((outline.items[id].label == label || outline.items[id].detail == label) &&
+            (found == none<ItemId> || outline.items[id].depth < outline.items[found].depth))
+            found = id;
+    if (found == none<ItemId>)
+        throw std::runtime_error("no box is labelled " + label);
+    return found;
+}
+
+QRect WindowDriver::rectOf(ItemId item) const {
+    return view().camera().toView(view().scene()->boxes[item].rect).toRect();
+}
+
+QString WindowDriver::selected() const {
+    const Selection& selection = document().selection();
+    if (selection.onlyNode() != none<NodeId>)
+        return toQt(document().model().nodes[selection.onlyNode()].id);
+    QStringList labels;
+    for (const ItemId id : selection.current().items)
+        labels << toQt(document().analysis().outline->items[id].label);
+    return labels.join(' ');
+}
+
+QString WindowDriver::notices() const {
+    QStringList texts;
+    for (const NoticeStack* stack : m_window->findChildren<NoticeStack*>())
+        texts << stack->texts();
+    return texts.join('\n');
+}
+
+} // namespace halfscope::test

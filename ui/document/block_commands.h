@@ -1,0 +1,24 @@
+#pragma once
+
+// The edits that menus, tables and keys make to a document's block list. Each is one step of undo.
+
+#include "ui/document/document.h"
+
+#include <span>
+
+namespace halfscope::ui {
+
+void setNodesBlocked(Document& document, std::span<const NodeId> nodes, bool blocked);
+/// Nothing takes the rule away.
+void setRule(Document& document, const Rule& rule, std::optional<Choice> choice);
+
+/// Whether a rule could change any selected node.
+bool canBlockSelection(Document& document);
+/// Whether all such nodes are blocked.
+bool isSelectionBlocked(Document& document);
+/// A group that is a whole scope gets one rule; anything else gets one for each node.
+void toggleSelection(Document& document);
+/// Leaves the selection to the automatic choice.
+void resetSelection(Document& document);
+
+} // namespace halfscope::ui

@@ -1,0 +1,243 @@
+#include "ui/document/document.h"
+
+#include "core/precision/block_list_file.h"
+#include "core/reader/model_file.h"
+#include "ui/widgets/qt_text.h"
+
+namespace halfscope::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Loaded {
+    SubjectPtr subject;
+    RangesPtr ranges;
+    LoadedBlockList rules;
+};
+
+Result<Loaded> loadForProject(const Project& project, const JobContext& job) {
+    HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, job));
+    const Model& model = *subject->model;
+    const BlockList& saved = project.options.blockList;
+    LoadedBlockList rules{saved};
+    if (!saved.empty() && (project.fingerprint != model.fingerprint || !resolveRules(model, subject->scopes, saved))) {
+        const auto adopted =
+            adoptRules(saved, "an earlier " + project.model.filename().string(), model, subject->scopes);
+        rules = adopted ? *adopted : LoadedBlockList{.notices = {adopted.error().message}};
+    }
+    return Loaded{subject, std::make_shared<RangeTable>(constantRanges(model)), rules};
+}
+
+} // namespace
+
+class Document::Edit final : public QUndoCommand {
+public:
+    Edit(Document& document, const QString& title, PlanOptions after)
+        : QUndoCommand(title), m_document(document), m_before(document.m_project.options), m_after(std::move(after)) {}
+
+    void undo() override { m_document.setOptions(m_before); }
+    void redo() override { m_document.setOptions(m_after); }
+    [[nodiscard]] int id() const override { return m_before.threshold != m_after.threshold ? 1 : -1; }
+
+    bool mergeWith(const QUndoCommand* other) override {
+        m_after = static_cast<const Edit*>(other)->m_after;
+        setObsolete(m_after == m_before);
+        return true;
+    }
+
+private:
+    Document& m_document;
+    PlanOptions m_before;
+    PlanOptions m_after;
+};
+
+Document::Document(QObject* parent) : QObject(parent) {
+    connect(&m_undoStack, &QUndoStack::cleanChanged, this, &Document::projectChanged);
+    connect(&m_profileRun, &ProfileRun::succeeded, this, &Document::loadProfile);
+    connect(&m_profileRun, &ProfileRun::failed, this, &Document::failed);
+    connect(&m_exportRun, &ExportRun::succeeded, this, &Document::learnWeights);
+    connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
+        if (m_subject && std::ranges::any_of(m_subject->model->file->store().files(), &DataFile::hasChanged))
+            emit changedOnDisk();
+    });
+}
+
+void Document::open(const Project& project, const fs::path& projectPath) {
+    m_project = project;
+    m_projectPath = projectPath;
+    load();
+}
+
+void Document::reload() {
+    // The steps may name nodes that are gone.
+    const bool wasModified = isModified();
+    m_undoStack.clear();
+    if (wasModified)
+        markModified();
+    load();
+}
+
+void Document::load() {
+    const auto onDone = [this](Result<Loaded> loaded) {
+        if (!loaded) {
+            emit loadFailed(sentence(loaded.error().message));
+            return;
+        }
+        m_subject = loaded->subject;
+        m_ranges = loaded->ranges;
+        m_project.fingerprint = m_subject->model->fingerprint;
+        m_project.options.blockList = loaded->rules.rules;
+        m_importJob.abandon();
+        warn(m_subject->model->notices);
+        warn(loaded->rules.notices);
+        constexpr std::size_t mostWatched = 16; // A model may have a file for each weight.
+        for (const DataFile* file : m_subject->model->file->store().files() | std::views::take(mostWatched))
+            m_watcher.addPath(pathToQt(file->path));
+        if (!m_project.profile.empty())
+            readProfile(m_project.profile, false);
+        analyse();
+    };
+    m_loadJob.replace([project = m_project](const JobContext& job) { return loadForProject(project, job); }, onDone,
+                      [this](const Progress& progress) { emit progressed(toQt(progress.stage)); });
+}
+
+bool Document::isSettled() const {
+    return !m_loadJob.isRunning() && !m_profileJob.isRunning() && !m_importJob.isRunning() &&
+           !m_analysisJob.isRunning();
+}
+
+bool Document::isModified() const {
+    return !m_undoStack.isClean() || m_hasUnsavedProfile;
+}
+
+void Document::markSaved(const fs::path& projectPath, const fs::path& profilePath) {
+    m_projectPath = projectPath;
+    m_project.profile = profilePath;
+    m_hasUnsavedProfile = false;
+    m_undoStack.setClean();
+    emit projectChanged();
+}
+
+void Document::markModified() {
+    m_undoStack.resetClean();
+}
+
+void Document::edit(const QString& title, const PlanOptions& options) {
+    if (options != m_project.options)
+        m_undoStack.push(new Edit(*this, title, options));
+}
+
+void Document::editBlockList(const QString& title, BlockList list) {
+    PlanOptions options = m_project.options;
+    options.blockList = std::move(list);
+    edit(title, options);
+}
+
+void Document::importBlockList(const fs::path& path) {
+    const auto work = [subject = m_subject, path](const JobContext&) {
+        return loadBlockList(path, *subject->model, subject->scopes);
+    };
+    m_importJob.replace(work, [this](Result<LoadedBlockList> loaded) {
+        if (!loaded) {
+            emit failed(sentence(loaded.error().message));
+            return;
+        }
+        warn(loaded->notices);
+        loaded->rules.insert(m_project.options.blockList.begin(), m_project.options.blockList.end());
+        editBlockList("Import Block List", loaded->rules);
+    });
+}
+
+void Document::setOptions(const PlanOptions& options) {
+    m_project.options = options;
+    emit projectChanged();
+    analyse();
+}
+
+void Document::setOutlineOptions(const OutlineOptions& options) {
+    if (std::exchange(m_outlineOptions, options) != options && m_subject)
+        analyse();
+}
+
+void Document::loadProfile(const fs::path& path) {
+    if (m_subject)
+        readProfile(path, true);
+    else
+        m_project.profile = path;
+}
+
+void Document::readProfile(const fs::path& path, bool isNewChoice) {
+    const auto work = [model = m_subject->model, path](const JobContext&) {
+        return halfscope::loadProfile(path).and_then(
+            [&](const Profile& profile) { return profiledRanges(*model, profile); });
+    };
+    m_profileJob.replace(work, [this, path, isNewChoice, subject = m_subject](Result<RangeTable> ranges) {
+        if (!ranges)
+            emit failed(sentence(ranges.error().message));
+        if (!ranges || subject != m_subject)
+            return;
+        warn(ranges->notices);
+        m_ranges = std::make_shared<RangeTable>(std::move(*ranges));
+        m_project.profile = path;
+        m_hasUnsavedProfile = m_hasUnsavedProfile || isNewChoice;
+        emit projectChanged();
+        analyse();
+    });
+}
+
+void Document::exportModel(const fs::path& target) {
+    m_exportRun.start(m_subject, m_ranges, m_project.options, target);
+}
+
+/// An export measures the weights, and may block more for them. The window must show what was written.
+void Document::learnWeights(const Exported& exported) {
+    if (exported.plan->subject != m_subject)
+        return;
+    const RangeTable& measured = exported.ranges;
+    warn({exported.warnings.begin() + std::ssize(exported.plan->warnings), exported.warnings.end()});
+    auto ranges = std::make_shared<RangeTable>(*m_ranges);
+    for (const ValueId value : ranges->tensors.ids())
+        if (m_subject->model->values[value].constant && measured.tensors[value])
+            ranges->tensors[value] = measured.tensors[value];
+    m_ranges = ranges;
+    analyse();
+}
+
+void Document::analyse() {
+    const bool keepsOutline =
+        isLoaded() && plan().subject == m_subject && m_analysis.outlineOptions == m_outlineOptions;
+    const Analysis start{keepsOutline ? m_analysis.outline : nullptr, m_outlineOptions, m_ranges};
+    const auto work = [start, subject = m_subject, options = m_project.options](const JobContext&) -> Result<Analysis> {
+        Analysis analysis = start;
+        if (!analysis.outline)
+            analysis.outline = makeOutline(*subject->model, subject->scopes, analysis.outlineOptions);
+        HS_ASSIGN(analysis.plan, makePlan(subject, *analysis.ranges, options));
+        analysis.facts =
+            std::make_shared<OutlineFacts>(gatherFacts(*analysis.plan, *analysis.ranges, *analysis.outline));
+        return analysis;
+    };
+    m_analysisJob.replace(work, [this](Result<Analysis> analysis) {
+        if (analysis)
+            publish(std::move(*analysis));
+        else if (isLoaded())
+            emit failed(sentence(analysis.error().message));
+        else
+            emit loadFailed(sentence(analysis.error().message));
+    });
+}
+
+void Document::publish(Analysis analysis) {
+    const bool isNewOutline = analysis.outline != m_analysis.outline;
+    m_analysis = std::move(analysis);
+    if (isNewOutline)
+        m_selection.setOutline(plan().subject->model, m_analysis.outline);
+    emit analysisChanged(isNewOutline);
+}
+
+void Document::warn(const std::vector<std::string>& notices) {
+    for (const std::string& notice : notices)
+        emit warned(sentence(notice));
+}
+
+} // namespace halfscope::ui

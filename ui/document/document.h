@@ -1,0 +1,109 @@
+#pragma once
+
+#include "core/explore/item_facts.h"
+#include "core/project/project.h"
+#include "ui/document/background_job.h"
+#include "ui/document/export_run.h"
+#include "ui/document/profile_run.h"
+#include "ui/document/selection.h"
+
+#include <QFileSystemWatcher>
+#include <QUndoStack>
+
+namespace halfscope::ui {
+
+using RangesPtr = std::shared_ptr<const RangeTable>;
+
+/// All that is derived from the model and the user's choices. Its parts always belong together.
+struct Analysis {
+    OutlinePtr outline;
+    OutlineOptions outlineOptions;
+    RangesPtr ranges;
+    PlanPtr plan;
+    std::shared_ptr<const OutlineFacts> facts;
+};
+
+/// One open model and the work on it. Only the user's intent is stored and undone; the rest is derived in the
+/// background.
+class Document final : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Document(QObject* parent = nullptr);
+
+    /// Starts loading `project.model`, then its profile. `projectPath` is empty for a bare model.
+    void open(const Project& project, const std::filesystem::path& projectPath = {});
+    /// Reads the model again, and keeps the rules that still match.
+    void reload();
+
+    /// Until then, only the paths may be asked for.
+    [[nodiscard]] bool isLoaded() const { return m_analysis.plan != nullptr; }
+    /// Whether nothing is being loaded or worked out.
+    [[nodiscard]] bool isSettled() const;
+    [[nodiscard]] const Analysis& analysis() const { return m_analysis; }
+    [[nodiscard]] const Plan& plan() const { return *m_analysis.plan; }
+    [[nodiscard]] const Model& model() const { return plan().model(); }
+
+    /// The newest state, which the analysis may not show yet.
+    [[nodiscard]] const Project& project() const { return m_project; }
+    [[nodiscard]] const RangesPtr& ranges() const { return m_ranges; }
+    [[nodiscard]] const std::filesystem::path& projectPath() const { return m_projectPath; }
+    [[nodiscard]] bool isModified() const;
+    void markSaved(const std::filesystem::path& projectPath, const std::filesystem::path& profilePath);
+    void markModified();
+
+    Selection& selection() { return m_selection; }
+    QUndoStack& undoStack() { return m_undoStack; }
+    ProfileRun& profileRun() { return m_profileRun; }
+    ExportRun& exportRun() { return m_exportRun; }
+
+    /// One step of undo. Successive changes of the threshold alone merge.
+    void edit(const QString& title, const PlanOptions& options);
+    void editBlockList(const QString& title, BlockList list);
+    void importBlockList(const std::filesystem::path& path);
+
+    void setOutlineOptions(const OutlineOptions& options);
+    void loadProfile(const std::filesystem::path& path);
+    void exportModel(const std::filesystem::path& target);
+
+signals:
+    void progressed(const QString& stage);
+    /// The outline changed too if `isNewOutline`, so item ids from before are void.
+    void analysisChanged(bool isNewOutline);
+    void projectChanged();
+    void warned(const QString& message);
+    void failed(const QString& message);
+    void loadFailed(const QString& message);
+    void changedOnDisk();
+
+private:
+    class Edit;
+
+    void load();
+    void setOptions(const PlanOptions& options);
+    void readProfile(const std::filesystem::path& path, bool isNewChoice);
+    void learnWeights(const Exported& exported);
+    void analyse();
+    void publish(Analysis analysis);
+    void warn(const std::vector<std::string>& notices);
+
+    Project m_project;
+    std::filesystem::path m_projectPath;
+    bool m_hasUnsavedProfile = false;
+    SubjectPtr m_subject;
+    RangesPtr m_ranges;
+    OutlineOptions m_outlineOptions;
+    Analysis m_analysis;
+
+    Selection m_selection;
+    QUndoStack m_undoStack;
+    QFileSystemWatcher m_watcher;
+    ProfileRun m_profileRun;
+    ExportRun m_exportRun;
+    BackgroundJob m_loadJob;
+    BackgroundJob m_profileJob;
+    BackgroundJob m_importJob;
+    BackgroundJob m_analysisJob;
+};
+
+} // namespace halfscope::ui

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/writer/export_model.h"
+#include "ui/document/background_job.h"
+
+#include <QObject>
+
+namespace halfscope::ui {
+
+/// A document's export: where it goes, how far it is, and how the last one ended.
+class ExportRun final : public QObject {
+    Q_OBJECT
+
+public:
+    void start(const SubjectPtr& subject, const std::shared_ptr<const RangeTable>& ranges, const PlanOptions& options,
+               const std::filesystem::path& target);
+    void cancel() { m_job.cancel(); }
+
+    /// As the user typed it.
+    [[nodiscard]] const QString& target() const { return m_target; }
+    void setTarget(const QString& target) { m_target = target; }
+    /// Nothing while no export is under way.
+    [[nodiscard]] const std::optional<Progress>& progress() const { return m_progress; }
+    [[nodiscard]] const QString& outcome() const { return m_outcome; }
+
+signals:
+    void progressed();
+    void succeeded(const Exported& exported);
+    void failed(const QString& message);
+
+private:
+    QString m_target;
+    std::optional<Progress> m_progress;
+    QString m_outcome;
+    BackgroundJob m_job;
+};
+
+} // namespace halfscope::ui

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/hierarchy/outline.h"
+
+#include <QObject>
+
+namespace halfscope::ui {
+
+struct Selected {
+    std::vector<ItemId> items;
+    /// Set when nodes were chosen by name, as in a table. They may be folded into the items.
+    std::vector<NodeId> nodes;
+    /// Set when a tensor was chosen.
+    ValueId value = none<ValueId>;
+
+    bool operator==(const Selected&) const = default;
+};
+
+/// What is selected in one document, shared by the graph and all panels, with its history.
+class Selection final : public QObject {
+    Q_OBJECT
+
+public:
+    /// Whether the graph should open groups and scroll to show the selection.
+    enum class Reveal : std::uint8_t { No, Yes };
+
+    /// Item ids change with the outline, so only a selection of nodes carries over.
+    void setOutline(ModelPtr model, OutlinePtr outline);
+
+    [[nodiscard]] const Selected& current() const { return m_history[m_position]; }
+    /// The nodes that an action on the selection applies to.
+    [[nodiscard]] std::vector<NodeId> nodes() const;
+    /// The one node that is selected, if there is exactly one.
+    [[nodiscard]] NodeId onlyNode() const;
+
+    void selectItems(std::vector<ItemId> items, Reveal reveal = Reveal::No);
+    void selectNodes(std::vector<NodeId> nodes, Reveal reveal = Reveal::Yes);
+    void selectValue(ValueId value);
+
+    [[nodiscard]] bool canGo(int steps) const;
+    /// Back for a negative number of steps, else forward.
+    void go(int steps);
+
+signals:
+    void changed(Reveal reveal);
+
+private:
+    void select(Selected selected, Reveal reveal);
+    [[nodiscard]] Selected ofNodes(std::vector<NodeId> nodes) const;
+
+    ModelPtr m_model;
+    OutlinePtr m_outline;
+    std::vector<Selected> m_history{Selected()};
+    std::size_t m_position = 0;
+};
+
+} // namespace halfscope::ui

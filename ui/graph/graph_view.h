@@ -1,0 +1,78 @@
+#pragma once
+
+#include "core/explore/trace.h"
+#include "ui/graph/camera.h"
+#include "ui/graph/scene_painter.h"
+
+#include <QWidget>
+
+namespace halfscope::ui {
+
+/// Shows a document's graph: which groups are open, where the camera is, and what is traced.
+/// GraphInput turns the mouse and keys into calls on it.
+class GraphView final : public QWidget {
+    Q_OBJECT
+
+public:
+    GraphView(Document& document, std::shared_ptr<LayoutService> layouts, QWidget* parent = nullptr);
+
+    [[nodiscard]] Document& document() const { return m_document; }
+    /// Null until the first layout is done, and for a moment after the outline changes.
+    [[nodiscard]] const Scene* scene() const;
+    /// Only while there is a scene.
+    [[nodiscard]] ScenePtr sharedScene() const { return m_scene; }
+    [[nodiscard]] Look look() const;
+    /// Whether the picture shows all that was asked for.
+    [[nodiscard]] bool isSettled() const { return scene() && m_document.isSettled() && !m_layoutJob.isRunning(); }
+
+    [[nodiscard]] const Camera& camera() const { return m_camera; }
+    [[nodiscard]] QRectF visibleArea() const { return m_camera.toScene(QRectF(rect())); }
+    void panBy(QPointF pixels);
+    void zoomBy(double factor, QPointF around);
+    void centreOn(QPointF inScene);
+    void fit();
+
+    [[nodiscard]] bool isExpanded(ItemId group) const { return m_expansion[group]; }
+    /// The group's point at `pinned`, in the widget, stays where it is.
+    void setExpanded(ItemId group, bool expanded, bool recursively = false, std::optional<QPointF> pinned = {});
+    void setAllExpanded(bool expanded);
+
+    [[nodiscard]] ColorMode colorMode() const { return m_colorMode; }
+    void setColorMode(ColorMode mode);
+    /// Fades all that the selection does not reach in that direction. Nothing ends the tracing.
+    void setTrace(std::optional<Direction> direction);
+    [[nodiscard]] bool isTracing() const { return m_traced.has_value(); }
+
+signals:
+    void sceneChanged();
+    void lookChanged();
+    void cameraMoved();
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void onAnalysisChanged(bool isNewOutline);
+    void onSelectionChanged(Selection::Reveal reveal);
+    /// Lays the graph out again, then calls `moveCamera`.
+    void relayout(const std::function<void()>& moveCamera);
+    void frameForReading();
+    void scrollTo(ItemId item);
+    void afterCameraMove();
+    void afterLookChange();
+
+    Document& m_document;
+    std::shared_ptr<LayoutService> m_layouts;
+    BoxStyle m_style;
+    Expansion m_expansion;
+    ScenePtr m_scene;
+    Camera m_camera;
+    bool m_isFramed = false; ///< The user has not moved the camera, so a resize frames the graph again.
+    ColorMode m_colorMode = ColorMode::Risk;
+    std::vector<ItemId> m_shownSelection;
+    std::optional<IdVector<ItemId, bool>> m_traced;
+    BackgroundJob m_layoutJob;
+};
+
+} // namespace halfscope::ui

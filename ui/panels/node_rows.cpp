@@ -1,0 +1,61 @@
+#include "ui/panels/node_rows.h"
+
+#include "core/base/text.h"
+#include "core/precision/block_edits.h"
+#include "ui/widgets/qt_text.h"
+#include "ui/widgets/theme.h"
+
+#include <QGuiApplication>
+
+namespace halfscope::ui {
+namespace {
+
+QVariant peakCell(const Analysis& analysis, NodeId node, int role) {
+    const Plan& plan = *analysis.plan;
+    const Swatch swatch = swatchOf(levelOf(plan, *analysis.ranges, node));
+    const bool isMask = plan.risks.ofNode[node].kind == RiskKind::Mask;
+    const float peak = analysis.ranges->run && !isMask ? peakAround(plan.model().nodes[node], *analysis.ranges) : 0;
+    switch (role) {
+    case Qt::DisplayRole: return swatch.glyph + ' ' + (isMask ? "mask" : toQt(peak > 0 ? formatNumber(peak) : ""));
+    case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
+    case TableModel::sortRole: return peak;
+    default: return {};
+    }
+}
+
+std::vector<NodeId> chosenNodes(const TableView& view, const std::vector<NodeId>& nodes) {
+    std::vector<NodeId> chosen;
+    for (const int row : view.selectedRows())
+        chosen.push_back(nodes[row]);
+    return chosen;
+}
+
+} // namespace
+
+void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes) {
+    view.table().setRows(static_cast<int>(nodes.size()), [analysis, nodes](int row, int column, int role) -> QVariant {
+        const Plan& plan = *analysis.plan;
+        const NodeId node = nodes[row];
+        if (role == Qt::ToolTipRole)
+            return plainToolTip(toQt(plan.model().nodes[node].id) + '\n' + sentence(explain(plan, node)));
+        if (column == 1)
+            return peakCell(analysis, node, role);
+        if (role == Qt::CheckStateRole && isBlockable(*plan.subject, node))
+            return plan.nodes[node].isBlocked() ? Qt::Checked : Qt::Unchecked;
+        return role == Qt::DisplayRole ? toQt(plan.model().nodes[node].id) : QVariant();
+    });
+}
+
+void selectRows(Document& document, const TableView& view, const std::vector<NodeId>& nodes) {
+    if (std::vector<NodeId> chosen = chosenNodes(view, nodes); !chosen.empty())
+        document.selection().selectNodes(std::move(chosen));
+}
+
+void showSelectedRow(Document& document, TableView& view, const std::vector<NodeId>& nodes) {
+    if (chosenNodes(view, nodes) == document.selection().current().nodes)
+        return;
+    const auto found = std::ranges::find(nodes, document.selection().onlyNode());
+    view.selectRow(found == nodes.end() ? -1 : static_cast<int>(found - nodes.begin()));
+}
+
+} // namespace halfscope::ui

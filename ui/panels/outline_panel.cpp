@@ -1,0 +1,112 @@
+#include "ui/panels/outline_panel.h"
+
+#include "ui/graph/box_style.h"
+#include "ui/widgets/theme.h"
+
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QScopedValueRollback>
+
+namespace halfscope::ui {
+
+void OutlineModel::setAnalysis(const Analysis& analysis) {
+    if (analysis.outline != m_analysis.outline) {
+        beginResetModel();
+        m_analysis = analysis;
+        endResetModel();
+        return;
+    }
+    m_analysis = analysis;
+    if (const int rows = rowCount({}); rows > 0)
+        emit dataChanged(index(0, 0, {}), index(rows - 1, 1, {}));
+}
+
+QModelIndex OutlineModel::indexOf(ItemId item, int column) const {
+    return item == rootItem ? QModelIndex()
+                            : createIndex(static_cast<int>(m_analysis.outline->items[item].position), column,
+                                          static_cast<quintptr>(item));
+}
+
+QModelIndex OutlineModel::index(int row, int column, const QModelIndex& parent) const {
+    return hasIndex(row, column, parent) ? indexOf(m_analysis.outline->items[itemAt(parent)].children[row], column)
+                                         : QModelIndex();
+}
+
+QModelIndex OutlineModel::parent(const QModelIndex& child) const {
+    return child.isValid() ? indexOf(m_analysis.outline->items[itemAt(child)].parent) : QModelIndex();
+}
+
+int OutlineModel::rowCount(const QModelIndex& parent) const {
+    return m_analysis.outline && parent.column() <= 0
+               ? static_cast<int>(m_analysis.outline->items[itemAt(parent)].children.size())
+               : 0;
+}
+
+QVariant OutlineModel::data(const QModelIndex& index, int role) const {
+    if (!index.isValid())
+        return {};
+    const Item& item = m_analysis.outline->items[itemAt(index)];
+    const ItemFacts& facts = (*m_analysis.facts)[itemAt(index)];
+    if (index.column() == 0) {
+        const bool hasOwnName = item.kind == Item::Kind::Node && !item.detail.empty();
+        const QString name =
+            item.detail.starts_with(item.label) ? toQt(item.detail) : titleOf(item) + "  " + toQt(item.detail);
+        return role == Qt::DisplayRole ? (hasOwnName ? name : titleOf(item)) : QVariant();
+    }
+    const Swatch swatch = swatchOf(facts.level);
+    switch (role) {
+    case Qt::DisplayRole:
+        return swatch.glyph + (item.isGroup() && facts.atRisk > 0 ? QString(" %1").arg(facts.atRisk) : "");
+    case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
+    case Qt::ToolTipRole:
+    case Qt::AccessibleTextRole: return swatch.name;
+    default: return {};
+    }
+}
+
+OutlinePanel::OutlinePanel() : Panel("Outline", "Open a model to see its modules as a tree.") {
+    m_tree->setAccessibleName("Outline tree");
+    m_tree->setModel(m_model);
+    m_tree->setHeaderHidden(true);
+    m_tree->setUniformRowHeights(true);
+    m_tree->setIndentation(14);
+    m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    m_tree->header()->setStretchLastSection(false);
+    m_tree->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    m_tree->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("▲ 88888"));
+    connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
+        if (!m_isFollowing && document())
+            document()->selection().selectItems(chosenItems(), Selection::Reveal::Yes);
+    });
+    content().addWidget(m_tree);
+}
+
+std::vector<ItemId> OutlinePanel::chosenItems() const {
+    std::vector<ItemId> items;
+    std::ranges::transform(m_tree->selectionModel()->selectedRows(), std::back_inserter(items), OutlineModel::itemAt);
+    std::ranges::sort(items);
+    return items;
+}
+
+void OutlinePanel::showAnalysis(bool /*isNewModel*/) {
+    const QScopedValueRollback following(m_isFollowing, true);
+    m_model->setAnalysis(document()->analysis());
+}
+
+void OutlinePanel::showSelection() {
+    constexpr std::size_t mostMarked = 200;
+    const std::vector<ItemId>& items = document()->selection().current().items;
+    if (items == chosenItems())
+        return;
+    const QScopedValueRollback following(m_isFollowing, true);
+    QItemSelection selection;
+    for (const ItemId item : items | std::views::take(mostMarked))
+        selection.select(m_model->indexOf(item), m_model->indexOf(item, 1));
+    if (!items.empty()) {
+        m_tree->setCurrentIndex(m_model->indexOf(items.front()));
+        m_tree->scrollTo(m_tree->currentIndex());
+    }
+    m_tree->selectionModel()->select(selection, QItemSelectionModel::ClearAndSelect);
+}
+
+} // namespace halfscope::ui

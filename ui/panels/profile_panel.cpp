@@ -1,0 +1,164 @@
+#include "ui/panels/profile_panel.h"
+
+#include "core/base/text.h"
+#include "ui/document/storage.h"
+#include "ui/widgets/qt_text.h"
+
+#include <QFileDialog>
+#include <QScrollArea>
+
+namespace halfscope::ui {
+namespace {
+
+constexpr int largestSize = 1'000'000;
+
+void addNumberRow(QFormLayout& form, const QString& name, int least, std::int64_t value,
+                  const std::function<void(int)>& onChange) {
+    auto* box = new QSpinBox;
+    box->setAccessibleName(name);
+    box->setRange(least, largestSize);
+    box->setValue(static_cast<int>(value));
+    QObject::connect(box, &QSpinBox::valueChanged, box, onChange);
+    QLabel* label = makeNote(name);
+    label->setWordWrap(false);
+    label->setMinimumWidth(0);
+    label->setMaximumWidth(170);
+    form.addRow(label, box);
+}
+
+QString describeResult(const Analysis& analysis) {
+    if (!analysis.ranges->run)
+        return "A profile runs the float32 model and measures every tensor. Until then, it is unknown what overflows.";
+    const std::uint32_t atRisk = (*analysis.facts)[rootItem].atRisk;
+    return toQt(std::format(
+        "Ran {}.\n\n{}", describeRun(*analysis.ranges->run),
+        atRisk == 0 ? "No node is at risk. Go on to Export."
+                    : std::format("{} at risk. Press N to visit each, see them under Block list, or go on to Export.",
+                                  countOf(atRisk, "node"))));
+}
+
+} // namespace
+
+ProfilePanel::ProfilePanel()
+    : Panel("Profile", "Open a model, then run it here to find what overflows."),
+      m_runButton(makeButton("Run Profile", this, [this] { run(); })),
+      m_saveButton(makeButton("Save…", this, [this] { emit saveRequested(); })) {
+    auto* pages = new QStackedWidget;
+    pages->addWidget(makeRandomPage());
+    pages->addWidget(makeFilesPage());
+    pages->setMaximumHeight(250);
+    m_usesRandom->setChecked(true);
+    connect(m_usesFiles, &QRadioButton::toggled, this, [this, pages](bool usesFiles) {
+        pages->setCurrentIndex(usesFiles ? 1 : 0);
+        if (document())
+            document()->profileRun().request().usesFiles = usesFiles;
+        showRun();
+    });
+    connect(m_progress, &ProgressRow::cancelRequested, this, [this] { document()->profileRun().cancel(); });
+
+    QHBoxLayout* sources = makeRow({m_usesRandom, m_usesFiles});
+    sources->setStretch(1, 1);
+    content().addLayout(sources);
+    content().addWidget(pages, 1);
+    content().addLayout(
+        makeRow({m_runButton, makeButton("Load…", this, [this] { emit loadRequested(); }), m_saveButton}));
+    content().addWidget(m_progress);
+    content().addWidget(m_status);
+    content().addStretch();
+}
+
+QWidget* ProfilePanel::makeFilesPage() {
+    m_files->setAccessibleName("Input files");
+    m_files->setTextElideMode(Qt::ElideLeft);
+    m_files->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    const auto addFiles = [this] {
+        addInputs(QFileDialog::getOpenFileNames(this, "Add Inputs", {}, "NumPy arrays (*.npz *.npy)"));
+    };
+    const auto addFolder = [this] { addInputs({QFileDialog::getExistingDirectory(this, "Add a Folder of Inputs")}); };
+    const auto clear = [this] {
+        document()->profileRun().request().inputs.clear();
+        showRequest();
+    };
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins({});
+    layout->addWidget(makeNote("Each .npz file is one sample, with an array for each input. You can drop them here."));
+    layout->addWidget(m_files);
+    layout->addLayout(makeRow({makeButton("Add Files…", this, addFiles), makeButton("Add Folder…", this, addFolder),
+                               makeButton("Clear", this, clear)}));
+    return page;
+}
+
+QWidget* ProfilePanel::makeRandomPage() {
+    auto* inside = new QWidget;
+    auto* layout = new QVBoxLayout(inside);
+    layout->setContentsMargins({});
+    layout->addWidget(makeNote("Good for a first look, but real inputs reach larger values."));
+    layout->addLayout(m_form);
+    layout->addStretch();
+    auto* page = new QScrollArea;
+    page->setAccessibleName("Sizes of random inputs");
+    page->setFrameShape(QFrame::NoFrame);
+    page->setWidgetResizable(true);
+    page->setWidget(inside);
+    return page;
+}
+
+void ProfilePanel::addInputs(const QStringList& paths) {
+    if (!document())
+        return;
+    ProfileRequest& request = document()->profileRun().request();
+    for (const QString& path : paths)
+        if (!path.isEmpty() && std::ranges::count(request.inputs, toPath(path)) == 0)
+            request.inputs.push_back(toPath(path));
+    request.usesFiles = request.usesFiles || !request.inputs.empty();
+    showRequest();
+}
+
+void ProfilePanel::run() {
+    if (document())
+        document()->profileRun().start(document()->project().model, newProfilePath());
+}
+
+void ProfilePanel::connectTo(Document& document) {
+    connect(&document.profileRun(), &ProfileRun::progressed, this, &ProfilePanel::showRun);
+}
+
+void ProfilePanel::showAnalysis(bool isNewModel) {
+    if (isNewModel)
+        showRequest();
+    m_status->setText(describeResult(document()->analysis()));
+    m_saveButton->setEnabled(document()->analysis().ranges->run.has_value());
+}
+
+void ProfilePanel::showRequest() {
+    ProfileRequest& request = document()->profileRun().request();
+    (request.usesFiles ? m_usesFiles : m_usesRandom)->setChecked(true);
+    m_files->clear();
+    for (const std::filesystem::path& path : request.inputs)
+        m_files->addItem(pathToQt(path));
+
+    while (m_form->rowCount() > 0)
+        m_form->removeRow(0);
+    const auto random = [this]() -> RandomInputs& { return document()->profileRun().request().random; };
+    for (const auto& [name, usual] : openDims(document()->model())) {
+        const auto given = request.random.dims.find(name);
+        addNumberRow(*m_form, toQt(name), 0, given == request.random.dims.end() ? usual : given->second,
+                     [random, name](int size) { random().dims[name] = size; });
+    }
+    addNumberRow(*m_form, "Samples", 1, static_cast<int>(request.random.count),
+                 [random](int count) { random().count = count; });
+    addNumberRow(*m_form, "Seed", 0, static_cast<int>(request.random.seed),
+                 [random](int seed) { random().seed = seed; });
+    showRun();
+}
+
+void ProfilePanel::showRun() {
+    if (!document())
+        return;
+    ProfileRun& run = document()->profileRun();
+    m_progress->setProgress(run.progress());
+    m_runButton->setEnabled(!run.progress() && (!run.request().usesFiles || !run.request().inputs.empty()));
+}
+
+} // namespace halfscope::ui

@@ -1,0 +1,15 @@
+#pragma once
+
+// The File menu's commands that ask for a path and act on one document.
+
+#include "ui/shell/document_page.h"
+
+namespace halfscope::ui {
+
+void loadProfileFrom(DocumentPage& page);
+void saveProfileAs(DocumentPage& page);
+void importBlockListFrom(DocumentPage& page);
+void exportScriptAs(DocumentPage& page);
+void exportPictureAs(DocumentPage& page);
+
+} // namespace halfscope::ui

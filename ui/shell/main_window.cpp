@@ -1,0 +1,184 @@
+#include "ui/shell/main_window.h"
+
+#include "core/base/text.h"
+#include "ui/panels/block_list_panel.h"
+#include "ui/panels/export_panel.h"
+#include "ui/panels/inspector_panel.h"
+#include "ui/panels/outline_panel.h"
+#include "ui/panels/profile_panel.h"
+#include "ui/panels/search_panel.h"
+#include "ui/shell/file_commands.h"
+
+#include <QCloseEvent>
+#include <QDockWidget>
+#include <QMenu>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QStatusBar>
+
+namespace halfscope::ui {
+namespace {
+
+constexpr int statusMilliseconds = 8000;
+
+QStringList localFiles(const QMimeData& data) {
+    QStringList paths;
+    for (const QUrl& url : data.urls())
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    return paths;
+}
+
+void bringUp(QDockWidget* dock) {
+    dock->show();
+    dock->raise();
+}
+
+} // namespace
+
+MainWindow::MainWindow() : m_workspace(new Workspace), m_menus(new Menus(*this, *m_workspace)) {
+    // Jobs wait on disks and child processes, so a long export must not take the only thread from the layout.
+    QThreadPool::globalInstance()->setMaxThreadCount(std::max(8, QThread::idealThreadCount()));
+    setWindowIcon(QIcon(":/icons/halfscope.svg"));
+    setAcceptDrops(true);
+    setCentralWidget(m_workspace);
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    m_totals->setAccessibleName("Totals");
+    m_totals->setContentsMargins(0, 0, 8, 0);
+    statusBar()->addPermanentWidget(m_totals);
+    addPanels();
+
+    connect(m_workspace, &Workspace::currentChanged, this, &MainWindow::followCurrent);
+    connect(m_workspace, &Workspace::pageAdded, this, [this](DocumentPage* page) {
+        connect(&page->document(), &Document::analysisChanged, this, &MainWindow::showTotals);
+        connect(&page->document(), &Document::projectChanged, this, &MainWindow::showTotals);
+        connect(page, &DocumentPage::statusChanged, this,
+                [this](const QString& text) { statusBar()->showMessage(text, statusMilliseconds); });
+    });
+    followCurrent();
+}
+
+MainWindow::~MainWindow() {
+    // The documents go first, while all that listens to them is still whole.
+    m_workspace->disconnect();
+    for (Panel* panel : m_panels)
+        panel->setDocument(nullptr);
+    delete m_menus;
+    delete m_workspace;
+}
+
+void MainWindow::addPanels() {
+    auto* profile = new ProfilePanel;
+    auto* exporter = new ExportPanel;
+    auto* search = new SearchPanel;
+    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    QDockWidget* profileDock = addDock(profile, "1 Profile", QKeySequence("Ctrl+1"), Qt::LeftDockWidgetArea);
+    QDockWidget* blockDock =
+        addDock(new BlockListPanel, "2 Block list", QKeySequence("Ctrl+2"), Qt::LeftDockWidgetArea);
+    QDockWidget* exportDock = addDock(exporter, "3 Export", QKeySequence("Ctrl+3"), Qt::LeftDockWidgetArea);
+    QDockWidget* outlineDock =
+        addDock(new OutlinePanel, "Outline", QKeySequence("Ctrl+Shift+L"), Qt::RightDockWidgetArea);
+    QDockWidget* inspectorDock =
+        addDock(new InspectorPanel, "Inspector", QKeySequence("Ctrl+I"), Qt::RightDockWidgetArea);
+    QDockWidget* searchDock = addDock(search, "Search", {}, Qt::RightDockWidgetArea);
+    tabifyDockWidget(profileDock, blockDock);
+    tabifyDockWidget(blockDock, exportDock);
+    tabifyDockWidget(outlineDock, searchDock);
+    profileDock->raise();
+    outlineDock->raise();
+    resizeDocks({profileDock, inspectorDock}, {300, 320}, Qt::Horizontal);
+    resizeDocks({outlineDock, inspectorDock}, {1000, 1700}, Qt::Vertical);
+    m_menus->panelMenu().addSeparator();
+    m_menus->panelMenu().addAction("&Reset Layout", this, [this, state = saveState()] { restoreState(state); });
+
+    connect(m_menus, &Menus::profileRequested, this, [profile, profileDock] {
+        bringUp(profileDock);
+        profile->run();
+    });
+    connect(m_menus, &Menus::exportRequested, this, [exporter, exportDock] {
+        bringUp(exportDock);
+        exporter->focusPath();
+    });
+    connect(m_menus, &Menus::findRequested, this, [search, searchDock] {
+        bringUp(searchDock);
+        search->focusQuery();
+    });
+    connect(m_workspace, &Workspace::samplesDropped, this, [profile, profileDock](const QStringList& paths) {
+        bringUp(profileDock);
+        profile->addInputs(paths);
+    });
+    connect(profile, &ProfilePanel::loadRequested, this, [this] { loadProfileFrom(*m_workspace->current()); });
+    connect(profile, &ProfilePanel::saveRequested, this, [this] { saveProfileAs(*m_workspace->current()); });
+    connect(exporter, &ExportPanel::scriptRequested, this, [this] { exportScriptAs(*m_workspace->current()); });
+}
+
+QDockWidget* MainWindow::addDock(Panel* panel, const QString& title, const QKeySequence& keys,
+                                 Qt::DockWidgetArea area) {
+    auto* dock = new QDockWidget(title, this);
+    dock->setObjectName(panel->accessibleName());
+    dock->setWidget(panel);
+    addDockWidget(area, dock);
+    m_panels.push_back(panel);
+    m_menus->panelMenu().addAction(panel->accessibleName(), keys, this, [dock, panel] {
+        bringUp(dock);
+        panel->takeFocus();
+    });
+    return dock;
+}
+
+void MainWindow::restoreLayout() {
+    const QSettings settings;
+    restoreGeometry(settings.value("geometry").toByteArray());
+    restoreState(settings.value("docks").toByteArray());
+}
+
+void MainWindow::followCurrent() {
+    DocumentPage* page = m_workspace->current();
+    for (Panel* panel : m_panels)
+        panel->setDocument(page ? &page->document() : nullptr);
+    showTotals();
+}
+
+void MainWindow::showTotals() {
+    DocumentPage* page = m_workspace->current();
+    setWindowTitle(page ? page->title().replace("[*]", "[*][*]") + "[*] – Halfscope" : "Halfscope[*]");
+    setWindowModified(page && page->document().isModified());
+    if (!page || !page->document().isLoaded()) {
+        m_totals->clear();
+        return;
+    }
+    const PlanTotals& totals = page->document().plan().totals;
+    const std::optional<Profile>& run = page->document().analysis().ranges->run;
+    const std::string source =
+        run ? countOf(run->samples, run->hasRandomInputs ? "random sample" : "sample") : "Not profiled";
+    m_totals->setText(toQt(std::format("{}   ·   {} blocked   ·   {} added   ·   {} after export", source,
+                                       countOf(totals.blockedNodes, "node"), countOf(totals.addedCasts, "Cast"),
+                                       formatBytes(totals.weightBytes))));
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    // Only ever a copy: to accept a move would let the source delete the file.
+    if (!localFiles(*event->mimeData()).empty() && event->possibleActions().testFlag(Qt::CopyAction)) {
+        event->setDropAction(Qt::CopyAction);
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    // Later, since opening a folder asks a question, and the drag's source waits for this to return.
+    QTimer::singleShot(0, this, [this, paths = localFiles(*event->mimeData())] { m_workspace->open(paths); });
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    event->setAccepted(m_workspace->closeAll());
+    if (!event->isAccepted())
+        return;
+    QSettings settings;
+    settings.setValue("geometry", saveGeometry());
+    settings.setValue("docks", saveState());
+}
+
+} // namespace halfscope::ui

@@ -1,0 +1,55 @@
+#include "ui/shell/welcome_page.h"
+
+#include "ui/widgets/controls.h"
+
+namespace halfscope::ui {
+
+WelcomePage::WelcomePage() {
+    setAccessibleName("Welcome");
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    auto* logo = new QLabel;
+    logo->setPixmap(QIcon(":/icons/halfscope.svg").pixmap(QSize(72, 72), devicePixelRatio()));
+    auto* title = new QLabel("<h1>Drop an ONNX model here</h1>");
+    QLabel* pitch = makeNote("See its graph, find what overflows in float16, and export a model that works.\nA "
+                             "pipeline's folder or a project opens too.");
+    QLabel* sample = makeNote("The sample is a small UNet that overflows. Run its profile, then export it.");
+    sample->setForegroundRole(QPalette::PlaceholderText);
+
+    m_recent->setAccessibleName("Recent files");
+    m_recent->setFrameShape(QFrame::NoFrame);
+    m_recent->setTextElideMode(Qt::ElideLeft);
+    m_recent->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_recent->setCursor(Qt::PointingHandCursor);
+    m_recent->setMaximumHeight(170);
+    for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
+        connect(m_recent, signal, this, [this](const QListWidgetItem* item) { emit openRequested(item->text()); });
+
+    auto* buttons = new QHBoxLayout;
+    buttons->addStretch();
+    buttons->addWidget(makeButton("Open a Model…", this, [this] { emit browseRequested(); }));
+    buttons->addWidget(makeButton("Try the Sample", this, [this] { emit sampleRequested(); }));
+    buttons->addStretch();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(48, 16, 48, 16);
+    layout->setSpacing(14);
+    layout->addStretch();
+    for (QLabel* label : {logo, title, pitch})
+        layout->addWidget(label);
+    layout->addLayout(buttons);
+    layout->addWidget(sample);
+    layout->addWidget(m_recent);
+    layout->addStretch();
+    for (QLabel* label : {logo, title, pitch, sample})
+        label->setAlignment(Qt::AlignCenter);
+}
+
+void WelcomePage::setRecentFiles(const QStringList& paths) {
+    m_recent->clear();
+    m_recent->addItems(paths);
+    for (int row = 0; row < m_recent->count(); ++row)
+        m_recent->item(row)->setTextAlignment(Qt::AlignCenter);
+    m_recent->setVisible(!paths.empty());
+}
+
+} // namespace halfscope::ui

@@ -1,0 +1,80 @@
+#include "ui/widgets/dialogs.h"
+
+#include "ui/widgets/controls.h"
+#include "ui/widgets/qt_text.h"
+
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QListWidget>
+#include <QMessageBox>
+
+namespace halfscope::ui {
+namespace {
+
+int ask(QWidget* parent, const QString& title, const QString& question, QMessageBox::StandardButtons buttons) {
+    QMessageBox box(QMessageBox::Question, title, question, buttons | QMessageBox::Cancel, parent);
+    box.setTextFormat(Qt::PlainText);
+    return box.exec();
+}
+
+/// "png" for "Pictures (*.png)".
+QString suffixOf(const QString& filter) {
+    return filter.section("*.", 1).section(')', 0, 0);
+}
+
+} // namespace
+
+bool confirm(QWidget* parent, const QString& title, const QString& question) {
+    return ask(parent, title, question, QMessageBox::Yes) == QMessageBox::Yes;
+}
+
+std::optional<bool> askToSave(QWidget* parent, const QString& name) {
+    const int answer = ask(parent, "Close", "Save the block list and profile of " + name + " as a project?",
+                           QMessageBox::Save | QMessageBox::Discard);
+    return answer == QMessageBox::Cancel ? std::nullopt : std::optional(answer == QMessageBox::Save);
+}
+
+SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion,
+                          const QStringList& filters) {
+    QFileDialog dialog(parent, title, suggestion, filters.join(";;"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(suffixOf(filters.front()));
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog,
+                     [&dialog](const QString& filter) { dialog.setDefaultSuffix(suffixOf(filter)); });
+    if (dialog.exec() != QDialog::Accepted)
+        return {};
+    const QString path = dialog.selectedFiles().front();
+    const auto byName = std::ranges::find_if(
+        filters, [&](const QString& filter) { return path.endsWith('.' + suffixOf(filter), Qt::CaseInsensitive); });
+    return {toPath(path),
+            byName == filters.end() ? filters.indexOf(dialog.selectedNameFilter()) : byName - filters.begin()};
+}
+
+std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,
+                                                const std::vector<std::filesystem::path>& models) {
+    constexpr std::size_t largestPipeline = 8;
+    QDialog dialog(parent);
+    dialog.setWindowTitle("Open Models");
+    auto* list = new QListWidget;
+    list->setAccessibleName("Models in the folder");
+    for (const std::filesystem::path& model : models)
+        (new QListWidgetItem(pathToQt(model.lexically_relative(folder)), list))
+            ->setCheckState(models.size() <= largestPipeline ? Qt::Checked : Qt::Unchecked);
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
+    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
+    auto* layout = new QVBoxLayout(&dialog);
+    layout->addWidget(makeNote("Each ticked model opens in a tab."));
+    layout->addWidget(list);
+    layout->addWidget(buttons);
+    dialog.resize(420, 300);
+
+    std::vector<std::filesystem::path> chosen;
+    if (dialog.exec() == QDialog::Accepted)
+        for (int row = 0; row < list->count(); ++row)
+            if (list->item(row)->checkState() == Qt::Checked)
+                chosen.push_back(models[row]);
+    return chosen;
+}
+
+} // namespace halfscope::ui

@@ -1,0 +1,31 @@
+#pragma once
+
+// The few questions that cannot wait. Everything else is a notice.
+
+#include <QStringList>
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+class QWidget;
+
+namespace halfscope::ui {
+
+bool confirm(QWidget* parent, const QString& title, const QString& question);
+/// Whether to save, or nothing to cancel.
+std::optional<bool> askToSave(QWidget* parent, const QString& name);
+
+struct SaveChoice {
+    std::filesystem::path path; ///< Empty if cancelled.
+    qsizetype filter = 0;
+};
+
+/// A name with no extension gets that of the chosen filter, and an extension that a filter lists chooses it.
+SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& filters);
+
+/// Lists a pipeline's models, all ticked.
+std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,
+                                                const std::vector<std::filesystem::path>& models);
+
+} // namespace halfscope::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QWidget>
+
+#include <cstdint>
+#include <map>
+
+class QCPBars;
+class QCustomPlot;
+
+namespace halfscope::ui {
+
+/// How many elements have each binary exponent, against the range of float16.
+class ExponentPlot final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ExponentPlot(QWidget* parent = nullptr);
+
+    void setCounts(const std::map<int, std::uint64_t>& byExponent);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void restyle();
+
+    QCustomPlot* m_plot;
+    QCPBars* m_fitting;
+    QCPBars* m_lost;
+};
+
+} // namespace halfscope::ui
