@@ -7,3 +7,4 @@ target_precompile_headers(halfscope_core PRIVATE
   <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 halfscope_embed(halfscope_core ${PROJECT_SOURCE_DIR}/resources/scripts/convert_with_ort.py)
+halfscope_embed(halfscope_core ${PROJECT_SOURCE_DIR}/resources/kernels/cuda-1.26.tsv)

@@ -10,7 +10,7 @@ import onnx.parser
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
 
-BIN = Path(__file__).parents[1] / "build" / "release" / "bin"
+BIN = Path(__file__).resolve().parents[1] / "build" / "release" / "bin"
 FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 onnxruntime.set_default_logger_severity(4)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-FOLDER = Path(__file__).parents[1] / "build" / "release" / "skeletons"
+FOLDER = Path(__file__).resolve().parents[1] / "build" / "release" / "skeletons"
 
 
 def fill(name, folder, sparse=False):

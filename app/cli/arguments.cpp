@@ -7,6 +7,9 @@
 namespace halfscope::cli {
 namespace {
 
+constexpr const char* conversionGroup = "Conversion";
+constexpr const char* rulesGroup = "Block list";
+
 template <typename T>
 void addChoice(CLI::App& command, const std::string& flag, T& target,
                const std::vector<std::pair<std::string, T>>& choices, const std::string& help) {
@@ -50,12 +53,13 @@ void addRuleFlags(CLI::App& command, BlockList& list) {
             addRepeatable(command, std::format("--{}-{}", blocks ? "block" : "allow", flag.suffix), flag.placeholder,
                           take,
                           std::format("{}: {}", blocks ? "Keep in float32" : "Convert in spite of risks", flag.what))
-                ->group("Block list");
+                ->group(rulesGroup);
         }
     }
 }
 
 void addPlanFlags(CLI::App& command, Arguments& arguments) {
+    command.option_defaults()->group(conversionGroup);
     command.add_option("--profile", arguments.profile, "Ranges from the profile command")->type_name("FILE");
     command.add_option("--to", "The precision to convert to")->check(CLI::IsMember({"fp16"}))->default_str("fp16");
     addChoice<bool>(command, "--io", arguments.plan.convertsInterface, {{"keep", false}, {"convert", true}},
@@ -72,7 +76,7 @@ void addPlanFlags(CLI::App& command, Arguments& arguments) {
         command, "--block-list", "FILE",
         [&arguments](const std::string& path) { arguments.blockListFiles.emplace_back(path); },
         "A saved block list, or node names as text")
-        ->group("Block list");
+        ->group(rulesGroup);
 }
 
 void addProfileFlags(CLI::App& command, Arguments& arguments) {
@@ -144,6 +148,10 @@ void describeCommands(CLI::App& app, Arguments& arguments) {
                             {{"ort", ScriptFormat::Ort}, {"json", ScriptFormat::Json}, {"text", ScriptFormat::Text}},
                             "Python for ONNX Runtime's converter, or a list for --block-list");
     addPlanFlags(script, arguments);
+    addPlanFlags(add(Command::Place, "place",
+                     "Predict what ONNX Runtime runs on CUDA; with any flag of convert, for the converted model",
+                     nullptr),
+                 arguments);
     add(Command::Sample, "sample", "Write a small UNet that overflows, to try the other commands on",
         "The model to write");
 }
@@ -165,6 +173,10 @@ std::variant<Arguments, ExitCode> parseArguments(int count, char** values) {
         std::cerr << app.help();
         return ExitCode::WrongUsage;
     }
+    const auto isPlanFlag = [](const CLI::Option* option) {
+        return option->get_group() == conversionGroup || option->get_group() == rulesGroup;
+    };
+    arguments.hasPlanFlags = std::ranges::any_of(app.get_subcommands().front()->parse_order(), isPlanFlag);
     return arguments;
 }
 

@@ -11,7 +11,7 @@
 namespace halfscope::cli {
 
 enum class ExitCode : std::uint8_t { Done = 0, Failed = 1, WrongUsage = 2 };
-enum class Command : std::uint8_t { Info, Profile, Ranges, Risks, Convert, Script, Sample };
+enum class Command : std::uint8_t { Info, Profile, Ranges, Risks, Convert, Script, Place, Sample };
 enum class ProgressStyle : std::uint8_t { Auto, Json, None };
 
 struct Arguments {
@@ -30,6 +30,7 @@ struct Arguments {
     std::vector<std::filesystem::path> blockListFiles;
     /// Its block list holds the rules given as flags.
     PlanOptions plan;
+    bool hasPlanFlags = false;
     ScriptFormat format = ScriptFormat::Ort;
 };
 

@@ -14,6 +14,16 @@ Result<> runRisks(const Arguments& arguments, Console& console);
 Result<> runConvert(const Arguments& arguments, Console& console);
 Result<> runScript(const Arguments& arguments, Console& console);
 
+Result<> runPlace(const Arguments& arguments, Console& console);
+
+struct Planned {
+    PlanPtr plan;
+    RangeTable ranges;
+};
+
+/// Loads the model, and plans as the flags say.
+Result<Planned> loadPlan(const Arguments& arguments, Console& console);
+
 /// The ranges of `--profile`, or those known without one.
 Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Console& console);
 

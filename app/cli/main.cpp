@@ -12,6 +12,7 @@ Result<> dispatch(const Arguments& arguments, Console& console) {
     case Command::Risks: return runRisks(arguments, console);
     case Command::Convert: return runConvert(arguments, console);
     case Command::Script: return runScript(arguments, console);
+    case Command::Place: return runPlace(arguments, console);
     case Command::Sample: return runSample(arguments, console);
     case Command::Info: break;
     }

@@ -8,11 +8,6 @@
 namespace halfscope::cli {
 namespace {
 
-struct Planned {
-    PlanPtr plan;
-    RangeTable ranges;
-};
-
 /// Later files beat earlier ones, and flags beat files.
 Result<PlanOptions> gatherOptions(const Subject& subject, const Arguments& arguments, Console& console) {
     PlanOptions options = arguments.plan;
@@ -24,10 +19,16 @@ Result<PlanOptions> gatherOptions(const Subject& subject, const Arguments& argum
     return options;
 }
 
+std::string describeSource(const RangeTable& ranges) {
+    return ranges.run ? std::format("Ranges from {}\n", describeRun(*ranges.run)) : "";
+}
+
+} // namespace
+
 Result<Planned> loadPlan(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const SubjectPtr subject, loadSubject(arguments.model, console.job()));
     const Model& model = *subject->model;
-    if (arguments.command != Command::Risks)
+    if (arguments.command == Command::Convert || arguments.command == Command::Script)
         HS_TRY(checkOutput(model, arguments));
     // The export fails on these with the same words, and measures the weights as it writes them.
     const bool exports = arguments.command == Command::Convert;
@@ -42,12 +43,6 @@ Result<Planned> loadPlan(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const PlanPtr plan, makePlan(subject, ranges, options));
     return Planned{plan, std::move(ranges)};
 }
-
-std::string describeSource(const RangeTable& ranges) {
-    return ranges.run ? std::format("Ranges from {}\n", describeRun(*ranges.run)) : "";
-}
-
-} // namespace
 
 Result<> runRisks(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const Planned planned, loadPlan(arguments, console));

@@ -37,8 +37,10 @@ void reveal(Document& document, const std::string& name) {
 
 void openAsAsked(MainWindow& window, const WindowOptions& options) {
     if (!options.color.empty()) {
-        const std::map<std::string, ColorMode> modes{
-            {"risk", ColorMode::Risk}, {"precision", ColorMode::Precision}, {"op", ColorMode::Op}};
+        const std::map<std::string, ColorMode> modes{{"risk", ColorMode::Risk},
+                                                     {"placement", ColorMode::Placement},
+                                                     {"precision", ColorMode::Precision},
+                                                     {"op", ColorMode::Op}};
         window.menus().setColorMode(modes.at(options.color));
     }
     Workspace& workspace = window.workspace();

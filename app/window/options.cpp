@@ -13,7 +13,7 @@ std::variant<WindowOptions, int> parseWindowOptions(int count, char** values) {
     app.add_flag("--sample", options.opensSample, "Open the built-in sample");
     app.add_option("--profile", options.profile, "Ranges to show")->type_name("FILE");
     app.add_option("--color", options.color, "What the colours mean")
-        ->check(CLI::IsMember({"risk", "precision", "op"}));
+        ->check(CLI::IsMember({"risk", "placement", "precision", "op"}));
     app.add_option("--reveal", options.reveal, "Go to a node, by id or name, or to a scope")->type_name("NODE");
     app.add_option("--snapshot", options.snapshot, "Save the window as PNG once it is drawn, then exit")
         ->type_name("FILE");

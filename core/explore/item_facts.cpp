@@ -31,6 +31,9 @@ void add(ItemFacts& total, const ItemFacts& part) {
     total.full += part.full;
     total.blocked += part.blocked;
     total.atRisk += part.atRisk;
+    total.onCuda += part.onCuda;
+    total.onCpu += part.onCpu;
+    total.fallbacks += part.fallbacks;
 }
 
 RiskLevel levelOfValue(const Plan& plan, const RangeTable& ranges, ValueId value) {
@@ -75,7 +78,8 @@ float peakAround(const Node& node, const RangeTable& ranges) {
     return peak;
 }
 
-OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outline& outline) {
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
+                         const Outline& outline) {
     OutlineFacts facts(outline.items.size());
     for (const NodeId id : plan.model().nodes.ids()) {
         const Node& node = plan.model().nodes[id];
@@ -83,6 +87,7 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outli
         const bool isShown = outline.items[outline.itemOf[id]].node == id;
         if (node.is("Constant") && !isShown)
             continue;
+        const Site site = placement.sites[id];
         const Risk& risk = plan.risks.ofNode[id];
         add(facts[outline.itemOf[id]],
             {.level = levelOf(plan, ranges, id),
@@ -92,7 +97,10 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outli
              .half = decision.precision == Precision::Half ? 1U : 0U,
              .full = decision.precision == Precision::Full ? 1U : 0U,
              .blocked = decision.isBlocked() ? 1U : 0U,
-             .atRisk = risk.blocks ? 1U : 0U});
+             .atRisk = risk.blocks ? 1U : 0U,
+             .onCuda = site == Site::Cuda || site == Site::Expanded ? 1U : 0U,
+             .onCpu = isOnCpu(site) ? 1U : 0U,
+             .fallbacks = isFallback(site) ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];

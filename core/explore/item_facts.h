@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/hierarchy/outline.h"
-#include "core/precision/plan.h"
+#include "core/placement/placement.h"
 
 namespace halfscope {
 
@@ -20,6 +20,9 @@ struct ItemFacts {
     std::uint32_t full = 0;
     std::uint32_t blocked = 0;
     std::uint32_t atRisk = 0;
+    std::uint32_t onCuda = 0;
+    std::uint32_t onCpu = 0;
+    std::uint32_t fallbacks = 0; ///< Those on the CPU for more than shape work.
 };
 
 using OutlineFacts = IdVector<ItemId, ItemFacts>;
@@ -28,6 +31,7 @@ RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node);
 /// The largest magnitude that was measured at the node's inputs and outputs.
 float peakAround(const Node& node, const RangeTable& ranges);
 
-OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Outline& outline);
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
+                         const Outline& outline);
 
 } // namespace halfscope

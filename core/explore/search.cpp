@@ -6,7 +6,7 @@
 
 namespace halfscope {
 
-Result<std::vector<NodeId>> search(const Plan& plan, const Query& query) {
+Result<std::vector<NodeId>> search(const Plan& plan, const Placement& placement, const Query& query) {
     RE2::Options options(RE2::Quiet);
     options.set_literal(!query.isRegex);
     options.set_case_sensitive(false);
@@ -29,7 +29,8 @@ Result<std::vector<NodeId>> search(const Plan& plan, const Query& query) {
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         if ((query.filter == SearchFilter::AtRisk && plan.risks.ofNode[id].kind == RiskKind::None) ||
-            (query.filter == SearchFilter::Blocked && !plan.nodes[id].isBlocked()))
+            (query.filter == SearchFilter::Blocked && !plan.nodes[id].isBlocked()) ||
+            (query.filter == SearchFilter::OnCpu && !isOnCpu(placement.sites[id])))
             continue;
         if (matches(node.id) || matches(node.op))
             found.push_back(id);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/precision/plan.h"
+#include "core/placement/placement.h"
 
 namespace halfscope {
 
-enum class SearchFilter : std::uint8_t { All, AtRisk, Blocked };
+enum class SearchFilter : std::uint8_t { All, AtRisk, Blocked, OnCpu };
 
 struct Query {
     std::string text; ///< Case does not count. Empty text matches every node.
@@ -13,6 +13,6 @@ struct Query {
 };
 
 /// The nodes whose id or op type matches, or that make or read a matching tensor. The first kind comes first.
-Result<std::vector<NodeId>> search(const Plan& plan, const Query& query);
+Result<std::vector<NodeId>> search(const Plan& plan, const Placement& placement, const Query& query);
 
 } // namespace halfscope

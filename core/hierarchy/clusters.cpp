@@ -38,8 +38,7 @@ std::vector<Cluster> divideByScope(const Leaves& leaves, const std::vector<LeafI
             parts.push_back({.leaves = {leaf}});
             continue;
         }
-        while (leaves.scopes.scopes[scope].parent != parent)
-            scope = leaves.scopes.scopes[scope].parent;
+        scope = leaves.scopes.childToward(parent, scope);
         const auto [entry, isNew] = partOf.try_emplace(scope, parts.size());
         if (isNew)
             parts.push_back({.label = leaves.scopes.scopes[scope].name, .scope = scope});

@@ -25,6 +25,8 @@ struct Leaf {
 
 /// The flat graph that an outline groups. Edges run from lower to higher ids.
 struct Leaves {
+    static constexpr std::string_view liftedPrefix = "shared ";
+
     IdVector<LeafId, Leaf> all;
     /// The model's scopes, and one more for each shared tensor that was lifted out of its first user.
     ScopeTree scopes;
@@ -36,6 +38,6 @@ Leaves findLeaves(const Model& model, const ScopeTree& scopes, const OutlineOpti
 
 /// Marks the edges of widely used tensors. Exporters file such a tensor's nodes under its first user, where they would
 /// look like skip connections, so they are lifted to where all users can see them.
-void makeStubs(Leaves& leaves);
+void makeStubs(const Model& model, Leaves& leaves);
 
 } // namespace halfscope

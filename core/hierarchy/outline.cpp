@@ -112,6 +112,8 @@ private:
         std::string name = hasOwnName ? item.label : item.detail;
         if (m_model.values[value].name.size() <= name.size() || (item.kind == Item::Kind::Node && item.detail.empty()))
             name = printable(m_model.values[value].name.substr(m_model.values[value].name.rfind('/') + 1));
+        if (name.starts_with(Leaves::liftedPrefix))
+            name.erase(0, Leaves::liftedPrefix.size());
         if (!m_outline.stubNames.contains(value))
             m_outline.stubNames.emplace(value, m_stubNames.claim(name, " "));
     }
@@ -149,7 +151,7 @@ bool Outline::contains(ItemId outer, ItemId inner) const {
 OutlinePtr makeOutline(const Model& model, const ScopeTree& scopes, const OutlineOptions& options) {
     Leaves leaves = findLeaves(model, scopes, options);
     if (options.usesStubs)
-        makeStubs(leaves);
+        makeStubs(model, leaves);
     Cluster root = clusterByScope(leaves);
     if (options.stacksRepeats)
         stackRepeats(model, leaves, root);

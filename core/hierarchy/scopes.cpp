@@ -159,6 +159,12 @@ ScopeId ScopeTree::commonAncestor(ScopeId first, ScopeId second) const {
     return first;
 }
 
+ScopeId ScopeTree::childToward(ScopeId outer, ScopeId inner) const {
+    while (scopes[inner].parent != outer)
+        inner = scopes[inner].parent;
+    return inner;
+}
+
 ScopeId ScopeTree::find(std::string_view path) const {
     path.remove_prefix(path.starts_with('/') ? 1 : 0);
     path.remove_suffix(path.ends_with('/') ? 1 : 0);

@@ -24,6 +24,8 @@ struct ScopeTree {
     IdVector<GraphId, ScopeId> scopeOfGraph;
 
     [[nodiscard]] ScopeId commonAncestor(ScopeId first, ScopeId second) const;
+    /// The child of `outer` that is or holds `inner`, which must be below `outer`.
+    [[nodiscard]] ScopeId childToward(ScopeId outer, ScopeId inner) const;
     /// Leading and trailing slashes do not count. none<ScopeId> if there is no such scope.
     [[nodiscard]] ScopeId find(std::string_view path) const;
 };

@@ -1,5 +1,7 @@
 #include "core/hierarchy/leaves.h"
 
+#include "core/base/text.h"
+
 #include <map>
 #include <set>
 
@@ -31,7 +33,24 @@ std::set<LeafId> ancestorsInside(const Leaves& leaves, LeafId producer, ScopeId 
     return found;
 }
 
-void lift(Leaves& leaves, const Shared& shared) {
+/// What the tensor comes from, outside the block that it was filed under: the nearest sibling scope or input.
+std::string sourceName(const Model& model, const Leaves& leaves, LeafId id, ScopeId block) {
+    const ScopeTree& tree = leaves.scopes;
+    const ScopeId common = tree.scopes[block].parent;
+    for (std::size_t step = 0; step < mostLifted * 2; ++step) {
+        const Leaf& leaf = leaves.all[id];
+        if (leaf.kind == Item::Kind::Input)
+            return printable(model.values[leaf.value].name);
+        if (leaf.scope != common && tree.commonAncestor(leaf.scope, block) == common)
+            return tree.scopes[tree.childToward(common, leaf.scope)].name;
+        if (leaf.inputs.empty())
+            break;
+        id = leaf.inputs.front().from;
+    }
+    return "tensor";
+}
+
+void lift(const Model& model, Leaves& leaves, const Shared& shared) {
     ScopeTree& tree = leaves.scopes;
     const ScopeId home = leaves.all[shared.producer].scope;
     ScopeId common = home;
@@ -39,21 +58,21 @@ void lift(Leaves& leaves, const Shared& shared) {
         common = tree.commonAncestor(common, leaves.all[user].scope);
     if (common == home)
         return;
-    ScopeId block = home;
-    while (tree.scopes[block].parent != common)
-        block = tree.scopes[block].parent;
+    const ScopeId block = tree.childToward(common, home);
     const auto isInBlock = [&](LeafId user) { return tree.commonAncestor(leaves.all[user].scope, block) == block; };
     if (std::ranges::none_of(shared.users, isInBlock) || tree.scopes[block].owner != none<NodeId>)
         return;
-    const ScopeId lifted = tree.scopes.add(
-        {.name = "shared " + tree.scopes[home].name, .parent = common, .depth = tree.scopes[common].depth + 1});
+    const ScopeId lifted =
+        tree.scopes.add({.name = std::string(Leaves::liftedPrefix) + sourceName(model, leaves, shared.producer, block),
+                         .parent = common,
+                         .depth = tree.scopes[common].depth + 1});
     for (const LeafId leaf : ancestorsInside(leaves, shared.producer, block))
         leaves.all[leaf].scope = lifted;
 }
 
 } // namespace
 
-void makeStubs(Leaves& leaves) {
+void makeStubs(const Model& model, Leaves& leaves) {
     std::map<ValueId, Shared> byValue;
     for (const LeafId leaf : leaves.all.ids()) {
         for (const LeafEdge& edge : leaves.all[leaf].inputs) {
@@ -64,7 +83,7 @@ void makeStubs(Leaves& leaves) {
     }
     std::erase_if(byValue, [](const auto& entry) { return entry.second.users.size() < fewestStubUsers; });
     for (const Shared& shared : byValue | std::views::values | std::views::reverse)
-        lift(leaves, shared);
+        lift(model, leaves, shared);
     for (Leaf& leaf : leaves.all)
         for (LeafEdge& edge : leaf.inputs)
             edge.isStub = leaf.kind != Item::Kind::Output && byValue.contains(edge.value);

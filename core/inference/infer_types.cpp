@@ -30,6 +30,14 @@ void describeTensor(std::int32_t element, const google::protobuf::RepeatedField<
         shape.add_dim()->set_dim_value(dim);
 }
 
+/// The author's name for a size reads better than our formula for it.
+bool isVaguer(const onnx::TensorShapeProto::Dimension& inferred, const onnx::TensorShapeProto::Dimension& declared) {
+    const std::string& symbol = inferred.dim_param();
+    const bool isNamedByAuthor = !declared.dim_param().empty() && !declared.dim_param().starts_with("unk__");
+    return !inferred.has_dim_value() && (symbol.empty() || symbol.find(anonymousSymbol) != std::string::npos ||
+                                         (isNamedByAuthor && symbol.find('(') != std::string::npos));
+}
+
 void fillGaps(onnx::TypeProto& type, const onnx::TypeProto& declared) {
     if (!isKnown(type)) {
         type = declared;
@@ -39,8 +47,7 @@ void fillGaps(onnx::TypeProto& type, const onnx::TypeProto& declared) {
             *type.mutable_tensor_type()->mutable_shape() = given;
         auto& dims = *type.mutable_tensor_type()->mutable_shape()->mutable_dim();
         for (int axis = 0; axis < dims.size() && dims.size() == given.dim_size(); ++axis)
-            if (!dims[axis].has_dim_value() &&
-                (!dims[axis].has_dim_param() || dims[axis].dim_param().find(anonymousSymbol) != std::string::npos))
+            if (isVaguer(dims[axis], given.dim(axis)))
                 dims[axis] = given.dim(axis);
     }
 }

@@ -1,5 +1,8 @@
 #include "core/inference/schema_slots.h"
 
+#include "core/model/protos.h"
+#include "core/reader/model_file.h"
+
 #include <onnx/defs/schema.h>
 
 namespace halfscope {
@@ -47,6 +50,14 @@ ElementType SlotRule::onlyType() const {
 
 int schemaVersionOf(const Node& node) {
     return node.schema ? node.schema->SinceVersion() : 0;
+}
+
+const onnx::OpSchema* findSchema(const Model& model, const std::string& op) {
+    return onnx::OpSchemaRegistry::Schema(op, opsetsOf(model.file->proto())[""]);
+}
+
+bool isDefinedByFunction(const Node& node) {
+    return node.schema && (node.schema->HasFunction() || node.schema->HasContextDependentFunction());
 }
 
 std::string_view documentationOf(const Node& node) {

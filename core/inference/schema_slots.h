@@ -30,6 +30,9 @@ private:
 
 /// The opset in which the node's operator last changed, or 0 with no schema.
 int schemaVersionOf(const Node& node);
+/// The schema of a standard operator at the model's opset, or null.
+const onnx::OpSchema* findSchema(const Model& model, const std::string& op);
+bool isDefinedByFunction(const Node& node);
 /// The operator's documentation, as Markdown.
 std::string_view documentationOf(const Node& node);
 

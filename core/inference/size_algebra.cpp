@@ -42,7 +42,9 @@ std::string SizeAlgebra::name(const Size& size) {
         return std::to_string(size.factor);
     if (size.factor == 1 && size.symbols.size() == 1)
         return size.symbols.front();
-    std::string text = (size.factor == 1 ? "" : std::format("{}*", size.factor)) + join(size.symbols, "*");
+    std::string text = join(size.symbols, "*");
+    if (size.factor != 1)
+        text.insert(0, size.factor == -1 ? "-" : std::format("{}*", size.factor));
     m_named.emplace(text, size);
     return text;
 }

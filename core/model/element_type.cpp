@@ -1,5 +1,6 @@
 #include "core/model/element_type.h"
 
+#include <algorithm>
 #include <array>
 #include <format>
 
@@ -39,6 +40,11 @@ std::string nameOf(ElementType type) {
 
 std::string_view schemaNameOf(ElementType type) {
     return describe(type).schemaName;
+}
+
+ElementType elementTypeNamed(std::string_view schemaName) {
+    const auto* found = std::ranges::find(descriptions, schemaName, &Description::schemaName);
+    return static_cast<ElementType>(found == descriptions.end() ? 0 : found - descriptions.begin());
 }
 
 int bitsOf(ElementType type) {

@@ -36,6 +36,8 @@ inline constexpr float halfVanishes = 0x1p-25F;
 std::string nameOf(ElementType type);
 /// As operator schemas spell it: "float".
 std::string_view schemaNameOf(ElementType type);
+/// The inverse. Unknown if no type has that name.
+ElementType elementTypeNamed(std::string_view schemaName);
 /// Zero for strings and unknown types.
 int bitsOf(ElementType type);
 bool isInteger(ElementType type);

@@ -1,6 +1,7 @@
 #include "core/base/staged_file.h"
 #include "tests/ui/window_driver.h"
 
+#include <QComboBox>
 #include <QMenu>
 
 using namespace halfscope;
@@ -173,6 +174,22 @@ private slots:
         QVERIFY(m_driver->find<QWidget>("Legend").accessibleDescription().contains("Convolution"));
         m_driver->choose("Dark");
         QCOMPARE_LT(fillOf(*m_driver, "mid_block").lightness(), 100);
+    }
+
+    void aFallbackIsSeenInEitherColouring() {
+        m_driver->drop({m_driver->scratch().write(
+            R"(g (float[2] x) => (float[2] y) { ["/a/0"] p = Abs(x) ["/a/1"] q = Acos(p) ["/b/0"] r = Neg(q) ["/b/1"] y = Abs(r) })",
+            "acos.onnx")});
+        const auto aboveCorner = [&](const std::string& label) {
+            return view().grab(QRect(rectOf(label).topRight() + QPoint(-30, -6), QSize(26, 4))).toImage();
+        };
+        QVERIFY(aboveCorner("a") != aboveCorner("b"));
+        QCOMPARE(summaryOf((*m_driver->document().analysis().facts)[m_driver->item("a")]), "2 nodes · 50% CPU");
+        m_driver->choose("Placement");
+        QVERIFY(fillOf(*m_driver, "a") != fillOf(*m_driver, "b"));
+        m_driver->type(QKeySequence::Find);
+        m_driver->find<QComboBox>("Search filter").setCurrentText("On the CPU");
+        QTRY_COMPARE(m_driver->find<QTreeView>("Search results").model()->index(0, 0).data().toString(), "/a/1");
     }
 
     void plannedCastsAreOnTheirEdges() {

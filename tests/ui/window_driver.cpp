@@ -64,7 +64,7 @@ void WindowDriver::drop(const std::vector<std::filesystem::path>& paths) const {
         urls << QUrl::fromLocalFile(pathToQt(path));
     QMimeData data;
     data.setUrls(urls);
-    const QPoint middle = m_window->rect().center();
+    const QPointF middle = m_window->rect().center();
     QDragEnterEvent enter(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
     QDropEvent release(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(m_window.get(), &enter);

@@ -213,8 +213,9 @@ void Document::analyse() {
         if (!analysis.outline)
             analysis.outline = makeOutline(*subject->model, subject->scopes, analysis.outlineOptions);
         HS_ASSIGN(analysis.plan, makePlan(subject, *analysis.ranges, options));
-        analysis.facts =
-            std::make_shared<OutlineFacts>(gatherFacts(*analysis.plan, *analysis.ranges, *analysis.outline));
+        analysis.placement = std::make_shared<Placement>(predictPlacement(*subject->model, analysis.plan.get()));
+        analysis.facts = std::make_shared<OutlineFacts>(
+            gatherFacts(*analysis.plan, *analysis.ranges, *analysis.placement, *analysis.outline));
         return analysis;
     };
     m_analysisJob.replace(work, [this](Result<Analysis> analysis) {

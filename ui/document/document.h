@@ -20,6 +20,7 @@ struct Analysis {
     OutlineOptions outlineOptions;
     RangesPtr ranges;
     PlanPtr plan;
+    std::shared_ptr<const Placement> placement; ///< Of the model as planned.
     std::shared_ptr<const OutlineFacts> facts;
 };
 

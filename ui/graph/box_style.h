@@ -19,7 +19,9 @@ struct BoxStyle {
     static constexpr double chevronWidth = 14;
     static constexpr double headerHeight = 28;
     static constexpr double groupMargin = 12;
-    static constexpr double widest = 304;
+    static constexpr double widest = 336;
+    /// A longer second line is cut short rather than widen its box.
+    static constexpr double widestDetail = 170;
 
     explicit BoxStyle(const QFont& base) : title(base), detail(base), edge(base) {
         title.setPixelSize(14);
@@ -52,7 +54,7 @@ inline QStringList stubLinesOf(const Outline& outline, const Item& item) {
     if (!item.stubsIn.empty())
         lines << "→ " + list(item.stubsIn);
     if (!item.stubsOut.empty())
-        lines << list(item.stubsOut) + " →";
+        lines << (list(item.stubsOut) == toQt(item.label) ? "to many nodes" : list(item.stubsOut)) + " →";
     return lines;
 }
 

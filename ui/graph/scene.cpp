@@ -48,7 +48,7 @@ private:
         if (item.isGroup() || !item.detail.empty())
             lines << (item.isGroup() ? "" : toQt(item.detail));
         for (const QString& line : lines)
-            width = std::max(width, m_details.of(line));
+            width = std::max(width, std::min(m_details.of(line), BoxStyle::widestDetail));
         width = std::ceil((width + (2 * BoxStyle::padding)) / widthStep) * widthStep;
         return {std::clamp(width, item.isGroup() ? narrowestGroup : 0, BoxStyle::widest),
                 BoxStyle::titleHeight + (static_cast<double>(lines.size()) * BoxStyle::lineHeight) +

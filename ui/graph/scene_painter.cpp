@@ -169,6 +169,8 @@ private:
         QRectF line(rect.left() + BoxStyle::padding, rect.top() + BoxStyle::verticalPadding,
                     rect.width() - (2 * BoxStyle::padding), BoxStyle::titleHeight);
         paintTitle(id, swatch, line);
+        if (facts.fallbacks > 0 && m_look.mode != ColorMode::Placement)
+            paintCpuTag(rect.topRight() + QPointF(-30, -6));
         if (m_zoom < showsDetails)
             return;
         line = {line.bottomLeft(), QSizeF(line.width() + 1, BoxStyle::lineHeight)};
@@ -176,8 +178,11 @@ private:
             paintText(m_look.style.detail, color, line, text);
             line.translate(0, BoxStyle::lineHeight);
         };
+        QString detail = item.isGroup() ? summaryOf(facts) : toQt(item.detail);
+        if (item.isGroup() && QFontMetricsF(m_look.style.detail).horizontalAdvance(detail) > line.width())
+            detail = detail.section(" · ", 1); // The count of nodes matters least.
         if (item.isGroup() || !item.detail.empty())
-            addLine(mix(m_theme.faintText, m_theme.text, 0.4F), item.isGroup() ? summaryOf(facts) : toQt(item.detail));
+            addLine(mix(m_theme.faintText, m_theme.text, 0.4F), detail);
         for (const QString& stubs : stubLinesOf(m_outline, item))
             addLine(m_theme.accent, stubs);
     }
@@ -198,6 +203,14 @@ private:
             paintText(m_look.style.detail, m_theme.ink(swatch.hue), {right - 15, line.top(), 15, line.height()},
                       swatch.glyph, Qt::AlignHCenter);
         paintText(m_look.style.title, m_theme.text, line.adjusted(0, 0, 1 - BoxStyle::badgeWidth, 0), titleOf(item));
+    }
+
+    void paintCpuTag(QPointF corner) {
+        const QRectF tag(corner, QSizeF(26, 11));
+        m_painter.setPen(thinPen(m_theme.text));
+        m_painter.setBrush(m_theme.canvas);
+        m_painter.drawRoundedRect(tag, 3, 3);
+        paintText(m_look.style.edge, m_theme.text, tag, "CPU", Qt::AlignHCenter);
     }
 
     void paintChevron(QPointF centre, bool isOpen) {
@@ -248,7 +261,8 @@ bool hasCast(const Plan& plan, const Outline& outline, const Item& group, const 
 
 QString summaryOf(const ItemFacts& facts) {
     return toQt(countOf(facts.nodes, "node") +
-                (facts.blocked > 0 ? std::format(" · {} blocked", formatCount(facts.blocked)) : ""));
+                (facts.blocked > 0 ? std::format(" · {} blocked", formatCount(facts.blocked)) : "") +
+                (facts.onCpu > 0 ? std::format(" · {}% CPU", std::max(1U, 100 * facts.onCpu / facts.nodes)) : ""));
 }
 
 void paintCastMark(QPainter& painter, const Theme& theme, QPointF centre) {

@@ -26,7 +26,7 @@ void paintScene(QPainter& painter, const Look& look, const QRectF& area, double 
 /// Whether the export has a Cast on the link.
 bool hasCast(const Plan& plan, const Outline& outline, const Item& group, const Link& link);
 
-/// "345 nodes · 12 blocked".
+/// "345 nodes · 12 blocked · 8% CPU".
 QString summaryOf(const ItemFacts& facts);
 
 /// The mark of a planned Cast, and the tag of a blocked node. The legend shows them too.

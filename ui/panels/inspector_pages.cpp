@@ -114,6 +114,9 @@ private:
             m_html.row("Holds", summaryOf(facts));
             m_html.row("Planned", escaped(std::format("{} in float16, {} in float32", formatCount(facts.half),
                                                       formatCount(facts.full))));
+            m_html.row("Predicted",
+                       escaped(std::format("{} on CUDA, {} on the CPU ({} for shapes)", formatCount(facts.onCuda),
+                                           formatCount(facts.onCpu), formatCount(facts.onCpu - facts.fallbacks))));
             m_html.row("Worst",
                        badge(facts.level) + (facts.peak > 0 ? ", peak " + escaped(formatNumber(facts.peak)) : ""));
         } else {
@@ -138,6 +141,12 @@ private:
         const QString cause = decision.cause == Cause::Risk ? "It is blocked because of that risk."
                                                             : sentence(explain(m_plan, id)).toHtmlEscaped();
         m_html.paragraph("<b>" + (decision.isRemoved() ? "Removed" : precision) + "</b><br>" + cause, 10);
+
+        const Site site = m_analysis.placement->sites[id];
+        if (site != Site::Constant && site != Site::Removed)
+            m_html.paragraph(QString("<b>Predicted to run on %1</b><br>").arg(isOnCpu(site) ? "the CPU" : "CUDA") +
+                                 sentence(explain(m_model, *m_analysis.placement, id)).toHtmlEscaped(),
+                             10);
 
         writeSlots(id, Side::Input);
         writeSlots(id, Side::Output);

@@ -15,7 +15,7 @@ SearchPanel::SearchPanel()
     m_text->setPlaceholderText("Name, op type or tensor");
     m_text->setClearButtonEnabled(true);
     m_filter->setAccessibleName("Search filter");
-    m_filter->addItems({"All nodes", "At risk", "Blocked"}); // In the order of SearchFilter.
+    m_filter->addItems({"All nodes", "At risk", "Blocked", "On the CPU"}); // In the order of SearchFilter.
     m_table->setHeaderHidden(true);
     connect(m_text, &QLineEdit::textChanged, this, &SearchPanel::startSearch);
     connect(m_text, &QLineEdit::returnPressed, this, &SearchPanel::selectNext);
@@ -51,8 +51,8 @@ void SearchPanel::startSearch() {
                       static_cast<SearchFilter>(m_filter->currentIndex())};
     const bool isBlank = query.text.empty() && query.filter == SearchFilter::All;
     const PlanPtr plan = document()->analysis().plan;
-    const auto work = [plan, query, isBlank](const JobContext&) {
-        return isBlank ? std::vector<NodeId>() : search(*plan, query);
+    const auto work = [plan, placement = document()->analysis().placement, query, isBlank](const JobContext&) {
+        return isBlank ? std::vector<NodeId>() : search(*plan, *placement, query);
     };
     m_job.replace(work, [this, plan, isBlank](const Result<std::vector<NodeId>>& results) {
         if (!document() || document()->analysis().plan != plan)

@@ -51,7 +51,7 @@ DocumentPage::DocumentPage(const std::shared_ptr<LayoutService>& layouts)
 
 DocumentPage::~DocumentPage() {
     // Qt would delete the view only after the document that it refers to.
-    m_document.disconnect();
+    m_document.blockSignals(true);
     delete m_pages;
 }
 

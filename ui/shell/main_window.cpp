@@ -16,6 +16,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QStatusBar>
+#include <QTabBar>
 
 namespace halfscope::ui {
 namespace {
@@ -61,7 +62,7 @@ MainWindow::MainWindow() : m_workspace(new Workspace), m_menus(new Menus(*this, 
 
 MainWindow::~MainWindow() {
     // The documents go first, while all that listens to them is still whole.
-    m_workspace->disconnect();
+    disconnect(m_workspace, &Workspace::currentChanged, nullptr, nullptr);
     for (Panel* panel : m_panels)
         panel->setDocument(nullptr);
     delete m_menus;
@@ -90,6 +91,15 @@ void MainWindow::addPanels() {
     resizeDocks({profileDock, inspectorDock}, {300, 320}, Qt::Horizontal);
     resizeDocks({outlineDock, inspectorDock}, {1000, 1700}, Qt::Vertical);
     m_menus->panelMenu().addSeparator();
+    // Locked docks have no title bars, which would only repeat their tabs.
+    const auto setMovable = [this, inspectorDock](bool isMovable) {
+        for (QDockWidget* dock : findChildren<QDockWidget*>()) {
+            const std::unique_ptr<QWidget> oldBar(dock->titleBarWidget());
+            dock->setTitleBarWidget(isMovable || dock == inspectorDock || dock->isFloating() ? nullptr : new QWidget);
+        }
+    };
+    setMovable(false);
+    m_menus->panelMenu().addAction("&Move and Close Panels", this, setMovable)->setCheckable(true);
     m_menus->panelMenu().addAction("&Reset Layout", this, [this, state = saveState()] { restoreState(state); });
 
     connect(m_menus, &Menus::profileRequested, this, [profile, profileDock] {
@@ -131,6 +141,9 @@ void MainWindow::restoreLayout() {
     const QSettings settings;
     restoreGeometry(settings.value("geometry").toByteArray());
     restoreState(settings.value("docks").toByteArray());
+    for (QDockWidget* dock : findChildren<QDockWidget*>())
+        if (dock->isFloating())
+            dock->setTitleBarWidget(nullptr);
 }
 
 void MainWindow::followCurrent() {
@@ -155,6 +168,17 @@ void MainWindow::showTotals() {
     m_totals->setText(toQt(std::format("{}   ·   {} blocked   ·   {} added   ·   {} after export", source,
                                        countOf(totals.blockedNodes, "node"), countOf(totals.addedCasts, "Cast"),
                                        formatBytes(totals.weightBytes))));
+}
+
+void MainWindow::showEvent(QShowEvent* event) {
+    // Qt keeps the tab bars that it used while docks were being arranged, and would show them in their old places.
+    QMainWindow::showEvent(event);
+    const QList<QDockWidget*> docks = findChildren<QDockWidget*>();
+    for (QTabBar* bar : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
+        const auto isBelowBar = [bar](const QDockWidget* dock) { return dock->isVisible() && dock->x() == bar->x(); };
+        if (std::ranges::none_of(docks, isBelowBar))
+            bar->hide();
+    }
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

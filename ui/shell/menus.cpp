@@ -201,7 +201,8 @@ void Menus::addViewMenu() {
                               [](DocumentPage& page) { page.view().setAllExpanded(false); });
     menu.addSeparator();
     // The choices are in the order of their enums.
-    m_colorMode = addChoice(*menu.addMenu("Colour &By"), {"Overflow &Risk", "&Precision", "&Op Family"}, "colorMode");
+    m_colorMode = addChoice(*menu.addMenu("Colour &By"), {"Overflow &Risk", "P&lacement", "&Precision", "&Op Family"},
+                            "colorMode");
     QMenu& simplify = *menu.addMenu("&Simplify");
     addSwitch(simplify, "Fold &Constants and Weights", "foldsConstants");
     addSwitch(simplify, "Fold &Shape Arithmetic", "foldsShapeArithmetic");

@@ -43,6 +43,15 @@ Swatch precisionSwatch(bool hasHalf, bool hasFull) {
     return {paleGrey, "", "Neither"};
 }
 
+Swatch placementSwatch(const ItemFacts& facts) {
+    if (facts.fallbacks > 0)
+        return {vermilion, "▼", "Falls back to the CPU"};
+    if (facts.onCpu > 0)
+        return facts.onCuda > 0 ? Swatch{skyBlue, "+", "CUDA, shapes on the CPU"}
+                                : Swatch{yellow, "#", "Shape work on the CPU"};
+    return facts.onCuda > 0 ? Swatch{green, "", "CUDA (predicted)"} : Swatch{paleGrey, "", "Does not run"};
+}
+
 Swatch familySwatch(OpFamily family) {
     switch (family) {
     case OpFamily::Convolution: return {blue, "", "Convolution"};
@@ -79,6 +88,8 @@ Swatch swatchOf(RiskLevel level) {
 Swatch swatchOf(const ItemFacts& facts, ColorMode mode) {
     if (mode == ColorMode::Risk)
         return swatchOf(facts.level);
+    if (mode == ColorMode::Placement)
+        return placementSwatch(facts);
     return mode == ColorMode::Op ? familySwatch(facts.family) : precisionSwatch(facts.half > 0, facts.full > 0);
 }
 
@@ -86,6 +97,9 @@ std::vector<Swatch> legendOf(ColorMode mode) {
     if (mode == ColorMode::Precision)
         return {precisionSwatch(true, false), precisionSwatch(false, true), precisionSwatch(true, true),
                 precisionSwatch(false, false)};
+    if (mode == ColorMode::Placement)
+        return {placementSwatch({.onCuda = 1}), placementSwatch({.onCuda = 1, .onCpu = 1}),
+                placementSwatch({.onCpu = 1}), placementSwatch({.fallbacks = 1})};
     std::vector<Swatch> swatches;
     if (mode == ColorMode::Risk)
         for (int level = static_cast<int>(RiskLevel::Overflow); level > 0; --level)
