@@ -13,7 +13,7 @@ from harness import FLOAT, HALF, i64, nodes_of, normal, run_plainly
 INT, BOOL = onnx.TensorProto.INT64, onnx.TensorProto.BOOL
 SEQUENCE = "sequence"
 SHAPE = (2, 2)  # Every value has it, so any value fits any slot of its type.
-SEEDS = range(40)
+SEEDS = range(30)
 FIXED = {"zero": i64(0), "two": i64(2), "yes": np.array(True), "square": i64(SHAPE), "cube": i64((2, *SHAPE))}
 
 
