@@ -70,7 +70,8 @@ Result<> addActivations(const Model& model, const SampleSource& samples, const R
         progress.startSample(index);
         HS_ASSIGN(Sample sample, samples.get(index));
         const auto start = std::chrono::steady_clock::now();
-        HS_TRY(within("the model failed on " + samples.describe(index), session.run(sample, job)));
+        const char* remedy = samples.isRandom ? " (other sizes or real inputs may help)" : "";
+        HS_TRY(within("the model failed on " + samples.describe(index) + remedy, session.run(sample, job)));
         HS_ASSIGN(const SlotProfiles slots, reducer.collect());
         profile.runSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         for (std::size_t slot = 0; slot < slots.size(); ++slot)

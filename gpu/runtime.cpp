@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+#include <cstring>
+
 namespace halfscope {
 namespace {
 
@@ -29,6 +31,23 @@ Result<fs::path> findLibrary(const fs::path& path) {
     return fail("{} holds no ONNX Runtime library", path.string());
 }
 
+/// The runtime puts its source file, line and C++ signature in front of many reasons.
+std::string withoutSourceLocation(std::string message) {
+    const std::size_t line = std::min(message.find(".cc:"), message.find(".h:"));
+    std::size_t end = message.find('(', line);
+    for (int depth = 0; end < message.size() && (depth += int{message[end] == '('} - int{message[end] == ')'}) > 0;)
+        ++end;
+    if (end >= message.size())
+        return message;
+    const std::size_t begin = message.rfind(' ', line) + 1;
+    message.erase(begin, end + 2 - begin);
+    for (const auto& [opening, closing] : {std::pair("const ", " "), std::pair("[with ", "] ")})
+        if (const std::size_t close = message.find(closing, begin);
+            close != std::string::npos && std::string_view(message).substr(begin).starts_with(opening))
+            message.erase(begin, close + std::strlen(closing) - begin);
+    return message;
+}
+
 } // namespace
 
 Result<Runtime> Runtime::open(const fs::path& path) {
@@ -51,7 +70,7 @@ Result<> Runtime::check(OrtStatus* status) const {
     if (!status)
         return {};
     const Owned<OrtStatus> owned(status, m_api->ReleaseStatus);
-    return fail("{}", trimmed(m_api->GetErrorMessage(status)));
+    return fail("{}", withoutSourceLocation(std::string(trimmed(m_api->GetErrorMessage(status)))));
 }
 
 } // namespace halfscope

@@ -19,6 +19,15 @@ extern "C" void onInterrupt(int signal) {
     std::ignore = std::signal(signal, SIG_DFL);
 }
 
+std::atomic<bool> crashesAsJson = false;
+
+extern "C" void onCrash(int /*signal*/) {
+#define CRASH_TEXT "ONNX Runtime crashed on this model with these inputs; check that their values are valid for it"
+    const std::string_view line = crashesAsJson ? "{\"error\":\"" CRASH_TEXT "\"}\n" : "\nerror: " CRASH_TEXT "\n";
+    std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
+    std::_Exit(static_cast<int>(ExitCode::Failed));
+}
+
 /// A signal handler may not run stop callbacks, so a thread passes the request on.
 void watchSignals(const std::stop_token& finished, std::stop_source stop) {
     std::mutex mutex;
@@ -48,6 +57,12 @@ Console::Console(const Arguments& arguments)
 
 JobContext Console::job() {
     return {m_stop.get_token(), [this](const Progress& progress) { show(progress); }};
+}
+
+void Console::blameCrashesOnRuntime() const {
+    crashesAsJson = m_style == ProgressStyle::Json;
+    for (const int signal : {SIGFPE, SIGSEGV, SIGABRT, SIGBUS})
+        std::ignore = std::signal(signal, onCrash);
 }
 
 void Console::show(const Progress& progress) {

@@ -16,6 +16,9 @@ public:
     /// It stops at the first Ctrl+C, so that unfinished files are removed. A second one ends the process.
     [[nodiscard]] JobContext job();
 
+    /// From now on, a crash is reported as one in ONNX Runtime, with exit code 1.
+    void blameCrashesOnRuntime() const;
+
     void warn(std::span<const std::string> warnings);
     void fail(const Error& error);
     /// Prints whichever of the two was asked for.

@@ -22,6 +22,7 @@ Result<> runProfile(const Arguments& arguments, Console& console) {
     HS_TRY(checkOutput(*model, arguments));
     HS_ASSIGN(const SampleSource samples, arguments.inputs.empty() ? randomSamples(model, arguments.random)
                                                                    : samplesFromFiles(model, arguments.inputs));
+    console.blameCrashesOnRuntime();
     HS_ASSIGN(const Profile profile, profileModel(*model, samples, arguments.runtime, console.job()));
     HS_TRY(saveProfile(profile, arguments.output));
 

@@ -114,8 +114,10 @@ private:
             name = printable(m_model.values[value].name.substr(m_model.values[value].name.rfind('/') + 1));
         if (name.starts_with(Leaves::liftedPrefix))
             name.erase(0, Leaves::liftedPrefix.size());
-        if (!m_outline.stubNames.contains(value))
-            m_outline.stubNames.emplace(value, m_stubNames.claim(name, " "));
+        const auto [named, isNew] = m_stubOfItem.try_emplace(source);
+        if (isNew)
+            named->second = m_stubNames.claim(name, " ");
+        m_outline.stubNames.emplace(value, named->second);
     }
 
     const Model& m_model;
@@ -124,6 +126,7 @@ private:
     IdVector<LeafId, ItemId> m_itemOfLeaf;
     std::map<std::pair<ItemId, ItemId>, std::size_t> m_linkIndex;
     UniqueNames m_stubNames;
+    std::unordered_map<ItemId, std::string> m_stubOfItem;
 };
 
 } // namespace

@@ -12,6 +12,8 @@ constexpr std::size_t fewestStubUsers = 8;
 /// With more ancestors than this, the tensor is the block's real result, not something filed there by chance.
 constexpr std::size_t mostLifted = 64;
 
+using LiftedGroups = std::map<std::pair<ScopeId, std::string>, ScopeId>;
+
 struct Shared {
     LeafId producer;
     std::vector<LeafId> users;
@@ -50,7 +52,7 @@ std::string sourceName(const Model& model, const Leaves& leaves, LeafId id, Scop
     return "tensor";
 }
 
-void lift(const Model& model, Leaves& leaves, const Shared& shared) {
+void lift(const Model& model, Leaves& leaves, const Shared& shared, LiftedGroups& groups) {
     ScopeTree& tree = leaves.scopes;
     const ScopeId home = leaves.all[shared.producer].scope;
     ScopeId common = home;
@@ -62,12 +64,13 @@ void lift(const Model& model, Leaves& leaves, const Shared& shared) {
     const auto isInBlock = [&](LeafId user) { return tree.commonAncestor(leaves.all[user].scope, block) == block; };
     if (std::ranges::none_of(shared.users, isInBlock) || tree.scopes[block].owner != none<NodeId>)
         return;
-    const ScopeId lifted =
-        tree.scopes.add({.name = std::string(Leaves::liftedPrefix) + sourceName(model, leaves, shared.producer, block),
-                         .parent = common,
-                         .depth = tree.scopes[common].depth + 1});
+    // Tensors from one source, such as a rotary embedding's sine and cosine, share a group.
+    const std::string name = std::string(Leaves::liftedPrefix) + sourceName(model, leaves, shared.producer, block);
+    const auto [group, isNew] = groups.try_emplace({block, name});
+    if (isNew)
+        group->second = tree.scopes.add({.name = name, .parent = common, .depth = tree.scopes[common].depth + 1});
     for (const LeafId leaf : ancestorsInside(leaves, shared.producer, block))
-        leaves.all[leaf].scope = lifted;
+        leaves.all[leaf].scope = group->second;
 }
 
 } // namespace
@@ -82,8 +85,9 @@ void makeStubs(const Model& model, Leaves& leaves) {
         }
     }
     std::erase_if(byValue, [](const auto& entry) { return entry.second.users.size() < fewestStubUsers; });
+    LiftedGroups groups;
     for (const Shared& shared : byValue | std::views::values | std::views::reverse)
-        lift(model, leaves, shared);
+        lift(model, leaves, shared, groups);
     for (Leaf& leaf : leaves.all)
         for (LeafEdge& edge : leaf.inputs)
             edge.isStub = leaf.kind != Item::Kind::Output && byValue.contains(edge.value);

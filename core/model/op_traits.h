@@ -26,6 +26,14 @@ inline bool readsOnlyShape(const Node& node) {
     return isAnyOf(node, {"Shape", "Size"});
 }
 
+/// A Cast to the type that its input has already.
+inline bool isIdleCast(const Model& model, const Node& node) {
+    if (!node.is("Cast") || node.input(0) == none<ValueId> || node.output(0) == none<ValueId>)
+        return false;
+    const ElementType type = model.values[node.input(0)].type.element;
+    return type != ElementType::Unknown && type == model.values[node.output(0)].type.element;
+}
+
 /// Whether the elements of input `slot` flow into the outputs, as against indices, shapes and axes that steer them.
 inline bool carriesData(const Model& model, const Node& node, std::size_t slot) {
     const ValueId input = node.input(slot);

@@ -1,6 +1,7 @@
 #include "core/placement/placement.h"
 
 #include "core/base/text.h"
+#include "core/model/op_traits.h"
 #include "core/model/protos.h"
 #include "core/placement/kernel_lookup.h"
 
@@ -19,6 +20,17 @@ bool hasSlot(std::uint64_t mask, std::size_t slot) {
 /// The CPU has few kernels for these, so the runtime never moves their consumers there.
 bool isNarrowFloat(ElementType element) {
     return bitsOf(element) <= 16 && schemaNameOf(element).find("float") != std::string_view::npos;
+}
+
+/// Even with optimization off, the runtime drops Casts that do nothing, though only where two of them meet.
+bool isDroppedByRuntime(const Model& model, const Node& node) {
+    if (!isIdleCast(model, node) || model.values[node.output(0)].isGraphOutput)
+        return false;
+    const NodeId producer = model.values[node.input(0)].producer;
+    const std::vector<Use>& uses = model.values[node.output(0)].uses;
+    return (producer != none<NodeId> && isIdleCast(model, model.nodes[producer])) ||
+           (!uses.empty() &&
+            std::ranges::all_of(uses, [&](const Use& use) { return isIdleCast(model, model.nodes[use.node]); }));
 }
 
 class Placer {
@@ -63,6 +75,8 @@ private:
     [[nodiscard]] Argument argumentFor(ValueId value, Precision wanted) const {
         if (value == none<ValueId>)
             return {};
+        if (const auto standIn = m_standIns.find(value); standIn != m_standIns.end())
+            value = standIn->second;
         const Precision made = m_plan ? m_plan->values[value].made : Precision::Other;
         if (made == Precision::Other)
             return {value, false, m_model.values[value].type.element};
@@ -86,6 +100,11 @@ private:
         const Node& node = m_model.nodes[id];
         if (node.is("Constant") || (m_plan && m_plan->nodes[id].isRemoved())) {
             m_result.sites[id] = node.is("Constant") ? Site::Constant : Site::Removed;
+            return;
+        }
+        if (!m_plan && isDroppedByRuntime(m_model, node)) {
+            m_result.sites[id] = Site::Removed;
+            m_standIns[node.output(0)] = argumentFor(node.input(0), Precision::Other).value;
             return;
         }
         std::vector<Argument> inputs;
@@ -177,6 +196,7 @@ private:
     const Model& m_model;
     const Plan* m_plan;
     Node m_addedCast;
+    std::unordered_map<ValueId, ValueId> m_standIns;
     IdVector<ValueId, std::array<Tensor, 2>> m_tensors;
     std::vector<Argument> m_touched;
     Placement m_result;
@@ -201,7 +221,7 @@ std::string explain(const Model& model, const Placement& placement, NodeId id) {
     case Site::Expanded:
         return std::format("the runtime replaces {} by simpler nodes, whose places are not predicted", op);
     case Site::Constant: return "it becomes an initializer, and does not run";
-    case Site::Removed: return "the export leaves it out";
+    case Site::Removed: return "this Cast changes nothing, so it is left out";
     case Site::ShapeWork: return "it computes from a shape, which is on the CPU already";
     case Site::Dragged:
         return "its inputs are all shapes, small constants or model inputs, so the runtime keeps it on the CPU "

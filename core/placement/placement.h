@@ -9,7 +9,7 @@ enum class Site : std::uint8_t {
     Cuda,
     Expanded,  ///< The runtime replaces it by simpler nodes, which are taken to run on CUDA.
     Constant,  ///< It becomes an initializer.
-    Removed,   ///< The export leaves it out.
+    Removed,   ///< A Cast that changes nothing.
     ShapeWork, ///< Pushed back to the CPU, where its small inputs already are.
     Dragged,   ///< Pushed back likewise, though it works on more than a shape.
     NoKernel,

@@ -25,7 +25,7 @@ NodePlan decideAlone(const Plan& plan, NodeId id) {
     return plan.risks.ofNode[id].blocks ? NodePlan{Precision::Full, Cause::Risk} : NodePlan{Precision::Half};
 }
 
-/// Consumers look through a Cast to float32 that loses nothing, and so share the Casts of its input.
+/// Consumers look through a Cast that loses nothing, and so share the Casts of its input.
 void seeThroughCasts(Plan& plan) {
     const Model& model = plan.model();
     for (const ValueId value : model.values.ids())
@@ -36,7 +36,9 @@ void seeThroughCasts(Plan& plan) {
             plan.rules.choiceOf(id) == Choice::Block)
             continue;
         const Value& output = model.values[node.output(0)];
-        if (precisionOf(output) != Precision::Full || precisionOf(model.values[node.input(0)]) == Precision::Other)
+        const bool widens =
+            precisionOf(output) == Precision::Full && precisionOf(model.values[node.input(0)]) == Precision::Half;
+        if (!widens && !isIdleCast(model, node))
             continue;
         plan.values[node.output(0)].origin = plan.values[node.input(0)].origin;
         if (!output.isGraphOutput)

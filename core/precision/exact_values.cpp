@@ -73,16 +73,19 @@ IdVector<ValueId, Source> findSources(const Model& model) {
 bool needsExactInput(const Model& model, const Node& node, std::size_t slot, Source source, const Range* range) {
     if (isAnyOf(node, {"Sin", "Cos", "Tan"}))
         return range ? range->peak() > largestSafePhase : source != Source::Learned;
-    if (source != Source::Integers)
+    if (node.is("OneHot"))
+        return slot < 2;
+    const bool isLarge = range && range->peak() > largestExactInteger;
+    if (source != Source::Integers && !isLarge)
         return false;
     if (isAnyOf(node, {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Mod"}))
-        return !range || range->peak() > largestExactInteger;
+        return !range || isLarge;
     const bool truncates =
         node.is("Cast") && node.output(0) != none<ValueId> && isInteger(model.values[node.output(0)].type.element);
     return slot == 0 && (truncates || isAnyOf(node, {"Floor", "Ceil", "Round"}));
 }
 
-/// The node may itself be float16, since these inputs keep their own type.
+/// Resize may itself be float16, since these inputs keep their own type.
 bool steersShape(const Node& node, std::size_t slot) {
     return node.is("Range") || (slot > 0 && isAnyOf(node, {"Resize", "Upsample"}));
 }
@@ -98,7 +101,7 @@ void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks)
         for (const ValueId output : present(node.outputs)) {
             if (mustBeExact[output] && !model.values[output].constant) {
                 risks.note(id, {RiskKind::ExactValue, true, output});
-                isExact = sources[output] != Source::Learned;
+                isExact = sources[output] != Source::Learned || movesData(node);
             }
         }
         for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
@@ -108,6 +111,7 @@ void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks)
             const bool isSensitive = needsExactInput(model, node, slot, sources[input], ranges.find(input));
             if (isSensitive)
                 risks.note(id, {RiskKind::ExactValue, true, input});
+
             mustBeExact[input] = mustBeExact[input] || isExact || isSensitive || steersShape(node, slot);
         }
     }

@@ -1,7 +1,10 @@
 #include "core/precision/half_support.h"
 
 #include "core/model/op_traits.h"
+#include "core/model/protos.h"
 #include "core/precision/risk_rules.h"
+
+#include <onnx/onnx_pb.h>
 
 namespace halfscope {
 namespace {
@@ -25,6 +28,17 @@ bool sharesTypeWithInput(const Node& node, std::size_t output) {
         if (node.inputs[slot] != none<ValueId> && SlotRule(node, Side::Input, slot).typeVariable() == variable)
             return true;
     return false;
+}
+
+/// Their schemas allow float16, but the result would be wrong or would not run.
+bool isUnreliableInHalf(const Node& node) {
+    // Operators of other domains keep float32 numbers in attributes. BitCast depends on the width, the function behind
+    // MeanVarianceNormalization adds a float32 epsilon, and the runtime's float16 QuantizeLinear rounds wrongly.
+    if (!node.domain.empty() || isAnyOf(node, {"BitCast", "MeanVarianceNormalization", "QuantizeLinear"}))
+        return true;
+    const onnx::AttributeProto* reduction =
+        node.op.starts_with("Scatter") ? findAttribute(*node.proto, "reduction") : nullptr;
+    return reduction && reduction->s() != "none";
 }
 
 /// The float32 values at the node, and at the ends of its bodies.
@@ -60,6 +74,8 @@ HalfSupport::Entry HalfSupport::examine(const Model& model, const Node& node) {
         return {Support::NoSchema};
     if (any([](const ValueType& type) { return type.element == ElementType::Unknown; }))
         return {Support::UnknownType};
+    if (isUnreliableInHalf(node))
+        return {Support::Unreliable};
     if (!node.bodies.empty() && !isAnyOf(node, {"If", "Loop", "Scan"}))
         return {Support::Forbidden};
     if (node.is("Constant") ? !model.values[values.back()].constant
@@ -79,7 +95,8 @@ HalfSupport::Entry HalfSupport::examine(const Model& model, const Node& node) {
         const bool isTied = setsOwnType || sharesTypeWithInput(node, slot);
         if (!entry.outputs[slot] && (slot == 0 || isTied))
             return {Support::Forbidden};
-        if (!isTied && slot == 0)
+        // The statistics that LayerNormalization can hand out are float32 whatever its input is.
+        if (!isTied && !node.is("LayerNormalization"))
             return {Support::TypeInAttribute};
         entry.outputs[slot] = isTied;
     }

@@ -5,7 +5,15 @@
 namespace halfscope {
 
 /// Whether a node's schema lets it run in float16.
-enum class Support : std::uint8_t { NoFloat32, Convertible, NoSchema, UnknownType, Forbidden, TypeInAttribute };
+enum class Support : std::uint8_t {
+    NoFloat32,
+    Convertible,
+    NoSchema,
+    UnknownType,
+    Forbidden,
+    TypeInAttribute,
+    Unreliable
+};
 
 /// What each node can do. It depends on the model alone, so it is worked out once.
 class HalfSupport {

@@ -10,6 +10,7 @@ std::string explainSchema(const Node& node, Support support) {
     switch (support) {
     case Support::NoSchema: return "ONNX has no schema for this operator, so its types are left as they are";
     case Support::UnknownType: return "the type of one of its tensors is unknown, so it is left as it is";
+    case Support::Unreliable: return "its schema allows float16, but it would then fail or give wrong results";
     case Support::TypeInAttribute: return "an attribute sets its output type; the result is cast afterwards";
     default: return std::format("{} of opset {} does not take float16", printable(node.op), schemaVersionOf(node));
     }

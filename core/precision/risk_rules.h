@@ -21,8 +21,7 @@ inline bool isFloat32(const Model& model, ValueId value) {
 
 /// Whether its elements are in the file, and so the same on every run.
 inline bool isFixed(const Model& model, ValueId id) {
-    const Value& value = model.values[id];
-    return value.constant || (value.producer != none<NodeId> && model.nodes[value.producer].is("ConstantOfShape"));
+    return sourceOfElements(model, id) != nullptr;
 }
 
 } // namespace halfscope

@@ -43,13 +43,15 @@ void warnOfUnknownRanges(Plan& plan, const RangeTable& ranges) {
         plan.warnings.emplace_back("the profile used random inputs, which understate real ranges");
     const Model& model = plan.model();
     const auto unseen = std::ranges::count_if(model.values.ids(), [&](ValueId id) {
+        const Range* range = ranges.find(id);
         const Value& value = model.values[id];
         return value.type.isTensorOf(ElementType::Float32) && !value.constant &&
-               plan.values[id].made == Precision::Half && !ranges.find(id);
+               plan.values[id].made == Precision::Half &&
+               (!range || (range->count == 0 && value.type.elementCount() != 0));
     });
     if (unseen > 0)
         plan.warnings.push_back(
-            std::format("the profile has no range for {} that the export narrows, as in a branch that never ran",
+            std::format("the profile has no range for {} that the export narrows, which were empty or never ran",
                         countOf(unseen, "tensor")));
 }
 

@@ -8,6 +8,7 @@ namespace {
 constexpr float barelyKept = 0x1p-20F;
 /// Next to a peak this large, what vanishes is less than the peak's own rounding error.
 constexpr float dwarfsTheLoss = 0x1p-14F;
+constexpr float roundsToOne = 1 - 0x1p-12F;
 /// A longer constant is a weight, whose few tiny elements are only rounded.
 constexpr std::uint64_t longestGuard = 8;
 
@@ -64,11 +65,16 @@ void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks) 
             (lost[id] > 0 || (range->vanishing > 0 && range->count <= longestGuard)))
             guard[id] = range->smallest;
 
+        // A bound just below 1 guards log(1 - p), and would round to 1.
+        if (isConstant && range && guardsDivisor[id] && range->count == 1 && range->max < 1 &&
+            range->max >= roundsToOne)
+            guard[id] = 1 - range->max;
+
         if (!isConstant && value.producer != none<NodeId>) {
             const Node& producer = model.nodes[value.producer];
             for (const ValueId input : present(producer.inputs)) {
                 const float passed = producer.is("Sqrt") ? std::sqrt(guard[input]) : guard[input];
-                if (guardsDivisor[id] && appliesGuard(producer) && passed < barelyKept)
+                if (guardsDivisor[id] && appliesGuard(producer) && (passed < barelyKept || !producer.is("Sqrt")))
                     guard[id] = std::max(guard[id], passed);
                 if (!range && keepsValues(producer))
                     lost[id] = std::max(lost[id], lost[input]);

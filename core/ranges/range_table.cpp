@@ -1,6 +1,7 @@
 #include "core/ranges/range_table.h"
 
 #include "core/base/text.h"
+#include "core/model/op_traits.h"
 #include "core/model/protos.h"
 #include "core/ranges/kernels.h"
 #include "core/reader/identity.h"
@@ -20,29 +21,29 @@ bool isFloatConstant(const Value& value) {
     return value.constant && isMeasurable(elementTypeOf(*value.constant));
 }
 
-/// The tensor in the file that holds all of the value's different elements, or null.
-const onnx::TensorProto* elementsOf(const Model& model, const Value& value) {
-    if (value.producer == none<NodeId> || !model.nodes[value.producer].is("ConstantOfShape"))
+} // namespace
+
+const onnx::TensorProto* sourceOfElements(const Model& model, ValueId id) {
+    const Value& value = model.values[id];
+    if (value.constant || value.producer == none<NodeId>)
         return value.constant;
-    const onnx::AttributeProto* fill = findAttribute(*model.nodes[value.producer].proto, "value");
+    const Node& producer = model.nodes[value.producer];
+    if (isAnyOf(producer, {"Cast", "CastLike"}) && producer.input(0) != none<ValueId>)
+        return model.values[producer.input(0)].constant;
+    const onnx::AttributeProto* fill =
+        producer.is("ConstantOfShape") ? findAttribute(*producer.proto, "value") : nullptr;
     return fill ? &fill->t() : nullptr;
 }
-
-} // namespace
 
 RangeTable constantRanges(const Model& model) {
     RangeTable table{.tensors = IdVector<ValueId, std::optional<TensorProfile>>(model.values.size())};
     for (const ValueId id : model.values.ids()) {
-        const onnx::TensorProto* tensor = elementsOf(model, model.values[id]);
-        if (!tensor || !isMeasurable(elementTypeOf(*tensor)) || byteSizeOf(*tensor) > largestSmallConstant)
+        const onnx::TensorProto* tensor =
+            isMeasurable(model.values[id].type.element) ? sourceOfElements(model, id) : nullptr;
+        if (!tensor || byteSizeOf(*tensor) > largestSmallConstant)
             continue;
-        Range range;
-        const auto add = [&](std::uint64_t, std::span<const std::byte> bytes) {
-            range.merge(measure(elementTypeOf(*tensor), bytes));
-            return Result<>();
-        };
-        if (model.file->store().stream(*tensor, 0, UINT64_MAX, add))
-            table.tensors[id] = TensorProfile{range};
+        if (const auto numbers = model.file->store().numbers(*tensor))
+            table.tensors[id] = TensorProfile{measure(std::vector<float>(numbers->begin(), numbers->end()))};
     }
     return table;
 }

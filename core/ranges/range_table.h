@@ -24,6 +24,9 @@ struct RangeTable {
     }
 };
 
+/// The tensor in the file that all of a value's elements come from, filled in or cast at most. Null if there is none.
+const onnx::TensorProto* sourceOfElements(const Model& model, ValueId id);
+
 /// What is known without a run. Reads only constants of a few elements.
 RangeTable constantRanges(const Model& model);
 

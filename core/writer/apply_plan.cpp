@@ -3,6 +3,8 @@
 #include "core/model/protos.h"
 #include "core/writer/model_copy.h"
 
+#include <set>
+
 namespace halfscope {
 namespace {
 
@@ -56,13 +58,25 @@ private:
     /// The original name stays with the form that the graph hands out, or else with the form that is made.
     void nameValues() {
         UniqueNames taken;
-        for (const Value& value : m_model.values)
+        std::set<std::pair<GraphId, std::string_view>> defined;
+        for (const Value& value : m_model.values) {
             taken.reserve(value.name);
+            if (m_model.graphs.size() > 1)
+                defined.emplace(value.graph, value.name);
+        }
+        // A body may reuse a name that an outer graph defines later. Once the two differ in type, checkers confuse
+        // them.
+        const auto isShadowing = [&](const Value& value) {
+            for (GraphId outer = m_model.parentOf(value.graph); outer != none<GraphId>; outer = m_model.parentOf(outer))
+                if (defined.contains({outer, value.name}))
+                    return value.producer != none<NodeId> || value.isGraphInput || value.constant;
+            return false;
+        };
         for (const ValueId id : m_model.values.ids()) {
             const Value& value = m_model.values[id];
             const ValuePlan& planned = m_plan.values[id];
             Names& names = m_names[id];
-            names.made = value.name;
+            names.made = isShadowing(value) ? taken.claim(std::string(value.name)) : value.name;
             if (planned.otherIn == none<GraphId>)
                 continue;
             const bool handsOutOther =

@@ -49,6 +49,13 @@ void stamp(onnx::ModelProto& proto, const Model& source) {
     entry.set_value(source.fingerprint);
 }
 
+/// A model of only ai.onnx.ml operators does not import the domain that Cast is in.
+void importCast(onnx::ModelProto& proto, const Plan& plan) {
+    constexpr int opsetWithCast = 13;
+    if (plan.totals.addedCasts > 0 && !opsetsOf(proto).contains(""))
+        proto.add_opset_import()->set_version(opsetWithCast);
+}
+
 Result<> requireExportable(const Model& model, const fs::path& target) {
     HS_TRY(requireComplete(model));
     const auto opsets = opsetsOf(model.file->proto());
@@ -101,6 +108,7 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
 
         job.report("Saving");
         stamp(copy.proto(), model);
+        importCast(copy.proto(), *plan);
         const std::string bytes = copy.proto().SerializeAsString();
         if (bytes.empty())
             return fail("the converted graph is larger than the 2 GiB that an ONNX file can hold");

@@ -113,6 +113,21 @@ CASES = {
         "p = Cast<to=1>(at); [angle] a = Mul(p, f); [wave] s = Cos(a); [turn] y = Mul(h, s)",
         {"f": f32(0.5 ** np.arange(6))}, {"at": i64([[3], [2049], [7001]])}, full=("angle", "wave"), half=("turn",),
     ),
+    "ids are carried in floats": Case(
+        "[move] m = Identity(ids); n = Cast<to=7>(m); y = Relu(h)",
+        inputs={"ids": f32([2049, 4099])}, outputs="float[3,6] y, int64[2] n", full=("move",), needs_profile=True,
+    ),
+    "a bound that would round to one": Case(
+        'p = Sigmoid(h); [bound] q = Clip(p, "", top); [rest] r = Sub(one, q); y = Log(r)',
+        {"top": f32(0.99999), "one": f32(1)}, {"x": X * f32([[0.1], [1e3], [0.1]])}, full=("bound", "rest"),
+    ),
+    "an integer constant that does not fit": Case(
+        "k = Cast<to=1>(n); [scale] y = Div(h, k)", {"n": i64(100000)}, {"x": X * 1000}, full=("scale",)
+    ),
+    "operators that take float16 and then fail": Case(
+        '[norm] n = MeanVarianceNormalization<axes=[1]>(h); [scatter] y = ScatterElements<reduction="add">(n, i, x)',
+        {"i": np.zeros((3, 6), np.int64)}, full=("norm", "scatter"),
+    ),
     "a size passes through floats": Case(
         "f = Cast<to=1>(size); [third] t = Div(f, k); r = Floor(t); n = Cast<to=7>(r); y = Relu(h)",
         {"k": f32(3)}, {"size": i64([9005])}, "float[3,6] y, int64[1] n", full=("third",),
@@ -194,6 +209,17 @@ def test_weights_that_old_models_list_as_inputs_are_converted(workspace):
     model = parse("g (float[3,6] x, float[6,6] w) => (float[3,6] y) { y = MatMul(x, w) }", opset=8, w=normal(6, 6))
     model.ir_version = 3
     assert workspace(model).convert().graph.initializer[0].data_type == HALF
+
+
+def test_a_body_may_reuse_the_name_of_a_later_tensor(workspace):
+    case = Case(
+        """y = If(c) < then_branch = a () => (float[3,6] r) { t = Relu(h); r = Neg(t) },
+                       else_branch = b () => (float[3,6] r) { r = Neg(h) } >; t = Tanh(y)""",
+        inputs={"c": np.array(True)},
+        outputs="float[3,6] y, float[3,6] t",
+    )
+    space = workspace(case.model())
+    assert true_half_error(space.source, space.convert(), case.feed()) < 0.01
 
 
 def test_stale_declarations_are_dropped(workspace):

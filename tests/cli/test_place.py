@@ -24,8 +24,8 @@ def test_the_prediction_equals_the_record(name):
 @pytest.mark.parametrize("name", ["tiny_unet", "tiny_bert"])
 def test_a_plan_is_placed_like_the_file_that_it_exports(workspace, tmp_path, name):
     space = workspace(skeletons.load(name, tmp_path))
-    space.convert("--block-op=Sqrt", loads=False)
-    planned, exported = cli_json("place", space.source, "--block-op=Sqrt"), cli_json("place", space.target)
+    space.convert("--block-regex=Sqrt|Softmax", loads=False)
+    planned, exported = cli_json("place", space.source, "--block-regex=Sqrt|Softmax"), cli_json("place", space.target)
     assert on_cpu(planned) == on_cpu(exported) & {node["name"] for node in planned["nodes"]}
     assert len(planned["copies"]) == len(exported["copies"])
 

@@ -153,6 +153,14 @@ def test_the_users_own_runtime_is_used(workspace):
     )
 
 
+def test_a_failed_run_gives_the_reason_without_the_runtimes_source_code(workspace):
+    space = workspace(parse("g (float[n,3] x) => (float[2,2] y) { y = Reshape(x, s) }", s=i64([2, 2])))
+    message = cli_error("profile", space.source, "-o", space.target)
+    assert "random inputs with n=1" in message
+    assert "cannot be reshaped" in message
+    assert "onnxruntime::" not in message
+
+
 def test_cuda_never_falls_back_silently(workspace):
     space = workspace(parse(IDENTITY))
     assert "CUDA" in cli_error("profile", space.source, "--device=cuda", "-o", space.target)

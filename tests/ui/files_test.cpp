@@ -37,9 +37,9 @@ class FilesTest final : public QObject {
 private slots:
     void fileOpenOpensAndRemembers() {
         WindowDriver driver;
-        driver.onFileDialog(driver.scratch().write(small));
+        driver.onFileDialog(driver.scratch().write(small, "small.onnx"));
         driver.choose("Open…");
-        QCOMPARE(driver.page().title(), "model.onnx");
+        QCOMPARE(driver.page().title(), "small.onnx");
         driver.restart();
         auto& recent = driver.find<QListWidget>("Recent files");
         QTest::mouseClick(recent.viewport(), Qt::LeftButton, {}, recent.visualItemRect(recent.item(0)).center());
@@ -110,8 +110,7 @@ private slots:
         WindowDriver driver;
         driver.openSample();
         blockFirstConv(driver);
-        const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery",
-                          "*.halfscope");
+        const QDir folder(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + "/recovery");
         QTRY_COMPARE(folder.entryList({"*.halfscope"}).size(), 1);
         QVERIFY(Autosave::orphans().empty());
         // A crash leaves the copy with no owner.

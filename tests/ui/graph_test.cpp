@@ -129,7 +129,7 @@ private slots:
     void nextRiskRevealsEachCulprit() {
         m_driver->runProfile();
         m_driver->choose("Block list");
-        for (int step = 0; step < 4; ++step)
+        for (int step = 0; step < 5; ++step)
             m_driver->type(Qt::Key_N);
         QCOMPARE(m_driver->selected(), "/mid_block/attention/MatMul");
         QVERIFY(view().rect().contains(m_driver->rectOf(m_driver->document().selection().current().items.front())));

@@ -161,7 +161,7 @@ private slots:
         driver.settle();
         QVERIFY(driver.isBlocked("/up_blocks.1/Resize"));
         driver.find<QComboBox>("Search filter").setCurrentText("Blocked");
-        driver.find<QAbstractButton>("Regex").click();
+        driver.find<QAbstractButton>("Regular expression").click();
         search(driver, "up_blocks.[1-9]", 1);
     }
 

@@ -42,13 +42,15 @@ inline QString titleOf(const Item& item) {
     return toQt(item.label) + (item.repeats > 0 ? QString(" ×%1").arg(item.repeats) : "");
 }
 
-/// The named tensors that stand in for lines, as "→ a, b" for those that enter and "a →" for those that leave.
-inline QStringList stubLinesOf(const Outline& outline, const Item& item) {
+/// The named tensors that stand in for lines, as "→ a +1" for those that enter and "a →" for those that leave.
+inline QStringList stubLinesOf(const Outline& outline, const Item& item, bool isComplete = false) {
     const auto list = [&](const std::vector<ValueId>& values) {
         QStringList names;
         for (const ValueId value : values)
             names << toQt(outline.stubNames.at(value));
-        return names.join(", ");
+        names.removeDuplicates();
+        return isComplete || names.size() == 1 ? names.join(", ")
+                                               : names.front() + QString(" +%1").arg(names.size() - 1);
     };
     QStringList lines;
     if (!item.stubsIn.empty())

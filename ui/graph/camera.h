@@ -11,7 +11,7 @@ namespace halfscope::ui {
 struct Camera {
     static constexpr double closest = 4;
     /// Below this, labels are too small to read.
-    static constexpr double legible = 0.68;
+    static constexpr double legible = 0.65;
     static constexpr double margin = 12;
 
     double zoom = 1;
@@ -30,11 +30,12 @@ struct Camera {
                          std::max(view.height() - (2 * margin), 1.0) / rect.height()});
     }
 
-    /// Centres `rect`. If it does not fit at the `smallest` zoom, its top is shown.
+    /// Centres `rect`. If it does not fit at the `smallest` zoom, its top left is shown.
     void frame(const QRectF& rect, QSizeF view, double smallest = 0) {
         zoom = std::max(smallest, zoomToFit(rect, view));
         pin({rect.center().x(), rect.top()},
             {view.width() / 2, std::max(margin, (view.height() - (rect.height() * zoom)) / 2)});
+        offset.rx() = std::max(offset.x(), -rect.left() * zoom);
     }
 
     /// Leaves a part of `bounds` in sight, so that the graph cannot be lost.

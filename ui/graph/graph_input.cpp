@@ -25,7 +25,7 @@ QString describe(const Document& document, ItemId id) {
         lines << (item.isGroup() ? summaryOf(facts) : toQt(item.detail));
     if (facts.peak > 0)
         lines << "Peak " + toQt(formatNumber(facts.peak));
-    return plainToolTip((lines + stubLinesOf(*document.analysis().outline, item)).join('\n'));
+    return plainToolTip((lines + stubLinesOf(*document.analysis().outline, item, true)).join('\n'));
 }
 
 } // namespace

@@ -130,7 +130,7 @@ void GraphView::setAllExpanded(bool expanded) {
 
 void GraphView::frameForReading() {
     m_camera.frame(m_scene->bounds(), size(), Camera::legible);
-    // Wider than the window, the top may be empty in the middle, so start at the first box.
+    // Wider than the window, the corner may be empty, so start at the first box.
     const std::vector<ItemId>& top = m_scene->outline->items[rootItem].children;
     const auto isInSight = [&](ItemId item) { return m_scene->boxes[item].rect.intersects(visibleArea()); };
     if (!top.empty() && std::ranges::none_of(top, isInSight))

@@ -14,6 +14,7 @@ SearchPanel::SearchPanel()
     m_text->setAccessibleName("Search text");
     m_text->setPlaceholderText("Name, op type or tensor");
     m_text->setClearButtonEnabled(true);
+    m_isRegex->setAccessibleName("Regular expression");
     m_filter->setAccessibleName("Search filter");
     m_filter->addItems({"All nodes", "At risk", "Blocked", "On the CPU"}); // In the order of SearchFilter.
     m_table->setHeaderHidden(true);
