@@ -29,7 +29,7 @@ extern "C" void onCrash(int /*signal*/) {
 }
 
 /// A signal handler may not run stop callbacks, so a thread passes the request on.
-void watchSignals(const std::stop_token& finished, std::stop_source stop) {
+void watchSignals(const std::stop_token& finished, const std::stop_source& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any wakeUp;

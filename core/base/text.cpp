@@ -55,6 +55,12 @@ std::string fromUtf16(std::string_view bytes, bool bigEndian) {
 }
 
 std::size_t editDistance(std::string_view from, std::string_view to) {
+    // Node names share long beginnings and endings, which cost nothing.
+    const auto head = static_cast<std::size_t>(std::ranges::mismatch(from, to).in1 - from.begin());
+    from.remove_prefix(head);
+    to.remove_prefix(head);
+    for (; !from.empty() && to.ends_with(from.back()); to.remove_suffix(1))
+        from.remove_suffix(1);
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
     for (const char letter : from) {

@@ -3,6 +3,8 @@
 #include "core/base/text.h"
 #include "core/model/op_traits.h"
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "core/hierarchy/clusters.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace halfscope {
 namespace {

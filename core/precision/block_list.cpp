@@ -38,9 +38,10 @@ Result<std::vector<NodeId>> findMatches(const Model& model, const ScopeTree& sco
         });
     case Target::Scope: {
         const ScopeId wanted = scopes.find(rule.name);
-        return nodesWhere(model, [&](NodeId id) {
-            return wanted != none<ScopeId> && scopes.commonAncestor(scopes.scopeOf[id], wanted) == wanted;
-        });
+        IdVector<ScopeId, bool> isInside(scopes.scopes.size());
+        for (const ScopeId scope : scopes.scopes.ids() | std::views::drop(1))
+            isInside[scope] = scope == wanted || isInside[scopes.scopes[scope].parent];
+        return nodesWhere(model, [&](NodeId id) { return isInside[scopes.scopeOf[id]]; });
     }
     case Target::Pattern: break;
     }
@@ -78,6 +79,11 @@ Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scope
         return fail("the {} '{}' matches nothing in this model.{}", nounOf(rule.target), printable(rule.name),
                     hintFor(model, scopes, rule));
     return nodes;
+}
+
+bool matchesAnything(const Model& model, const ScopeTree& scopes, const Rule& rule) {
+    const auto nodes = findMatches(model, scopes, rule);
+    return nodes && !nodes->empty();
 }
 
 Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list) {

@@ -45,6 +45,9 @@ struct ResolvedRules {
 /// The nodes that a rule names. If there are none, the error suggests near names.
 Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scopes, const Rule& rule);
 
+/// The same, without the search for near names.
+bool matchesAnything(const Model& model, const ScopeTree& scopes, const Rule& rule);
+
 /// Among scopes the innermost wins, and among patterns one that allows. A rule for the owner of bodies reaches into
 /// them, as a scope does.
 Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list);

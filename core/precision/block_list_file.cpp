@@ -114,7 +114,7 @@ BlockList readRules(const Json& json) {
 Result<LoadedBlockList> adoptRules(BlockList rules, std::string_view origin, const Model& model,
                                    const ScopeTree& scopes) {
     const std::size_t saved = rules.size();
-    std::erase_if(rules, [&](const auto& entry) { return !matchRule(model, scopes, entry.first); });
+    std::erase_if(rules, [&](const auto& entry) { return !matchesAnything(model, scopes, entry.first); });
     if (saved > 0 && rules.empty())
         return fail("the block list was made for another model ({}), and none of its rules matches this one",
                     printable(origin));

@@ -1,4 +1,4 @@
-"""Measure Halfscope against its peers, in one run on one machine. Use an idle machine; up to 16 GB of disk is needed."""
+"""Measure Halfscope against its peers in one run. Use an idle machine with 21 GB of free disk."""
 
 import argparse
 import json

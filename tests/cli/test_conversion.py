@@ -44,7 +44,8 @@ CASES = {
         flags=("--block-node=a", "--block-node=b"), full=("a", "b"), half=("c", "d"), casts=5,
     ),
     "no Cast between blocked nodes": Case(
-        "[up] big = Mul(h, k); [down] y = Div(big, k)", {"k": f32(60000)}, full=("up", "down"), casts=2, needs_profile=True
+        "[up] big = Mul(h, k); [down] y = Div(big, k)", {"k": f32(60000)},
+        full=("up", "down"), casts=2, needs_profile=True
     ),
     "no rounding between blocked nodes through a Transpose": Case(
         "[a] a = Exp(h); [t] t = Transpose(a); [u] u = Transpose(t); [b] y = Log(u)",
@@ -94,20 +95,24 @@ CASES = {
         flags=("--block-node=second",), half=("first/Mul",), full=("second/Mul",),
     ),
     "a fully masked row": Case(
-        "s = Sub(h, k); m = Mul(hide, lowest); [add] t = Add(s, m); p = Softmax(t); keep = Sub(one, hide); y = Mul(p, keep)",
+        "s = Sub(h, k); m = Mul(hide, lowest); [add] t = Add(s, m); p = Softmax(t);"
+        "keep = Sub(one, hide); y = Mul(p, keep)",
         {"k": f32(17), "one": f32(1), "lowest": f32(LOWEST)}, {"hide": f32([[0], [0], [1]])}, full=("add",),
     ),
     "an epsilon that would vanish": Case(
         "n = ReduceL2<axes=[1]>(h); [guard] d = Max(n, eps); [div] y = Div(h, d)",
         {"eps": f32(1e-12)}, {"x": X * f32([[1], [0], [1]])}, full=("guard", "div"),
     ),
-    "an ordinary epsilon": Case("a = Abs(h); [guard] d = Add(a, eps); y = Sqrt(d)", {"eps": f32(1e-6)}, half=("guard",)),
+    "an ordinary epsilon": Case(
+        "a = Abs(h); [guard] d = Add(a, eps); y = Sqrt(d)", {"eps": f32(1e-6)}, half=("guard",)
+    ),
     "a large constant that fits": Case("[scale] y = Div(h, k)", {"k": f32(20000)}, {"x": X * 1000}, half=("scale",)),
     "a constant that does not fit": Case(
         "u = Identity(k); [scale] y = Div(h, u)", {"k": f32(1e6)}, {"x": X * 1000}, full=("scale",)
     ),
     "a sum inside ReduceMean": Case(
-        "a = Abs(h); [mean] y = ReduceMean(a)", inputs={"x": X * 6000}, outputs="float[1,1] y", full=("mean",), needs_profile=True
+        "a = Abs(h); [mean] y = ReduceMean(a)", inputs={"x": X * 6000}, outputs="float[1,1] y",
+        full=("mean",), needs_profile=True
     ),
     "positions become phases": Case(
         "p = Cast<to=1>(at); [angle] a = Mul(p, f); [wave] s = Cos(a); [turn] y = Mul(h, s)",

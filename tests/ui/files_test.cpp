@@ -135,6 +135,22 @@ private slots:
                 driver.notices().contains("1 of its 2 rules"));
     }
 
+    void openingAChangedModelAgainReloadsIt() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write(small)});
+        driver.drop({driver.scratch().write("g (float[2] x) => (float[2] y) { y = Neg(x) }")});
+        QVERIFY(driver.window().workspace().pages().size() == 1 && driver.document().model().nodes.size() == 1);
+    }
+
+    void aTabClosesWhileAThresholdIsBeingTyped() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write(small)});
+        driver.choose("Block list");
+        QTest::keyClicks(&driver.find<QWidget>("Threshold"), "12");
+        driver.choose("Close");
+        QVERIFY(!driver.window().workspace().current());
+    }
+
     void theViewAndTheScriptAreExported() {
         const WindowDriver driver;
         driver.drop({driver.scratch().write(small)});

@@ -28,6 +28,10 @@ Result<Loaded> loadForProject(const Project& project, const JobContext& job) {
     return Loaded{subject, std::make_shared<RangeTable>(constantRanges(model)), rules};
 }
 
+bool hasChangedOnDisk(const Model& model) {
+    return std::ranges::any_of(model.file->store().files(), &DataFile::hasChanged);
+}
+
 } // namespace
 
 class Document::Edit final : public QUndoCommand {
@@ -58,7 +62,7 @@ Document::Document(QObject* parent) : QObject(parent) {
     connect(&m_exportRun, &ExportRun::succeeded, this, &Document::learnWeights);
     connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
-        if (m_subject && std::ranges::any_of(m_subject->model->file->store().files(), &DataFile::hasChanged))
+        if (m_subject && hasChangedOnDisk(*m_subject->model))
             emit changedOnDisk();
     });
 }
@@ -78,7 +82,13 @@ void Document::reload() {
     load();
 }
 
+bool Document::mayBeOutOfDate() const {
+    return isLoaded() && (hasChangedOnDisk(model()) || !model().file->store().problems().empty());
+}
+
 void Document::load() {
+    m_profileJob.abandon();
+    m_importJob.abandon();
     const auto onDone = [this](Result<Loaded> loaded) {
         if (!loaded) {
             emit loadFailed(sentence(loaded.error().message));
@@ -88,14 +98,12 @@ void Document::load() {
         m_ranges = loaded->ranges;
         m_project.fingerprint = m_subject->model->fingerprint;
         m_project.options.blockList = loaded->rules.rules;
-        m_importJob.abandon();
         warn(m_subject->model->notices);
         warn(loaded->rules.notices);
         constexpr std::size_t mostWatched = 16; // A model may have a file for each weight.
         for (const DataFile* file : m_subject->model->file->store().files() | std::views::take(mostWatched))
             m_watcher.addPath(pathToQt(file->path));
-        if (!m_project.profile.empty())
-            readProfile(m_project.profile, false);
+        readProfile();
         analyse();
     };
     m_loadJob.replace([project = m_project](const JobContext& job) { return loadForProject(project, job); }, onDone,
@@ -124,7 +132,7 @@ void Document::markModified() {
 }
 
 void Document::edit(const QString& title, const PlanOptions& options) {
-    if (options != m_project.options)
+    if (options != m_project.options && !m_loadJob.isRunning())
         m_undoStack.push(new Edit(*this, title, options));
 }
 
@@ -161,33 +169,46 @@ void Document::setOutlineOptions(const OutlineOptions& options) {
 }
 
 void Document::loadProfile(const fs::path& path) {
-    if (m_subject)
-        readProfile(path, true);
-    else
-        m_project.profile = path;
+    m_incomingProfile = path;
+    if (m_subject && !m_loadJob.isRunning())
+        readProfile();
 }
 
-void Document::readProfile(const fs::path& path, bool isNewChoice) {
+void Document::readProfile() {
+    const fs::path path = m_incomingProfile.empty() ? m_project.profile : m_incomingProfile;
+    if (path.empty())
+        return;
     const auto work = [model = m_subject->model, path](const JobContext&) {
         return halfscope::loadProfile(path).and_then(
             [&](const Profile& profile) { return profiledRanges(*model, profile); });
     };
-    m_profileJob.replace(work, [this, path, isNewChoice, subject = m_subject](Result<RangeTable> ranges) {
-        if (!ranges)
+    m_profileJob.replace(work, [this, path](Result<RangeTable> ranges) {
+        const bool isNewChoice = !std::exchange(m_incomingProfile, {}).empty();
+        if (!ranges) {
             emit failed(sentence(ranges.error().message));
-        if (!ranges || subject != m_subject)
             return;
+        }
         warn(ranges->notices);
         m_ranges = std::make_shared<RangeTable>(std::move(*ranges));
         m_project.profile = path;
-        m_hasUnsavedProfile = m_hasUnsavedProfile || isNewChoice;
+        // A profile that the user has a file of is no unsaved work, unless a project should now point to it.
+        m_hasUnsavedProfile =
+            m_hasUnsavedProfile || (isNewChoice && (path == m_profileRun.output() || !m_projectPath.empty()));
         emit projectChanged();
         analyse();
     });
 }
 
+bool Document::requireRanges() {
+    const bool isReading = m_loadJob.isRunning() || m_profileJob.isRunning();
+    if (isReading)
+        emit warned("The model or its profile is still being read. Export again in a moment.");
+    return !isReading;
+}
+
 void Document::exportModel(const fs::path& target) {
-    m_exportRun.start(m_subject, m_ranges, m_project.options, target);
+    if (requireRanges())
+        m_exportRun.start(m_subject, m_ranges, m_project.options, target);
 }
 
 /// An export measures the weights, and may block more for them. The window must show what was written.

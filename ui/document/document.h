@@ -37,6 +37,9 @@ public:
     /// Reads the model again, and keeps the rules that still match.
     void reload();
 
+    /// Whether its files have changed, or were incomplete.
+    [[nodiscard]] bool mayBeOutOfDate() const;
+
     /// Until then, only the paths may be asked for.
     [[nodiscard]] bool isLoaded() const { return m_analysis.plan != nullptr; }
     /// Whether nothing is being loaded or worked out.
@@ -65,6 +68,8 @@ public:
 
     void setOutlineOptions(const OutlineOptions& options);
     void loadProfile(const std::filesystem::path& path);
+    /// False, with a warning, while the model or a profile is being read: an export would miss its ranges.
+    bool requireRanges();
     void exportModel(const std::filesystem::path& target);
 
 signals:
@@ -82,7 +87,7 @@ private:
 
     void load();
     void setOptions(const PlanOptions& options);
-    void readProfile(const std::filesystem::path& path, bool isNewChoice);
+    void readProfile();
     void learnWeights(const Exported& exported);
     void analyse();
     void publish(Analysis analysis);
@@ -91,6 +96,7 @@ private:
     Project m_project;
     std::filesystem::path m_projectPath;
     bool m_hasUnsavedProfile = false;
+    std::filesystem::path m_incomingProfile; ///< Chosen, but not yet read.
     SubjectPtr m_subject;
     RangesPtr m_ranges;
     OutlineOptions m_outlineOptions;

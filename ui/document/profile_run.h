@@ -35,6 +35,7 @@ public:
 
     /// Nothing while no run is under way.
     [[nodiscard]] const std::optional<Progress>& progress() const { return m_progress; }
+    [[nodiscard]] const std::filesystem::path& output() const { return m_output; }
     [[nodiscard]] qint64 processId() const { return m_process.processId(); }
 
 signals:

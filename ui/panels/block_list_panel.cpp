@@ -19,6 +19,9 @@ BlockListPanel::BlockListPanel() : Panel("Block list", "Open a model, then choos
     m_threshold->setSingleStep(5000);
     m_threshold->setKeyboardTracking(false);
     connect(m_threshold, &QDoubleSpinBox::valueChanged, this, [this](double threshold) {
+        if (!document())
+            return; // Typed text is committed when a closing tab hides the box.
+
         PlanOptions options = document()->project().options;
         options.threshold = static_cast<float>(threshold);
         document()->edit("Change Threshold", options);

@@ -34,7 +34,7 @@ void Panel::setDocument(Document* document) {
             refresh();
         });
         connect(&document->selection(), &Selection::changed, this, [this] {
-            m_isStale = m_isStale || !isVisible();
+            m_isStale = m_isStale || !m_isInSight;
             if (!m_isStale)
                 showSelection();
         });
@@ -51,14 +51,15 @@ void Panel::takeFocus() {
 
 void Panel::refresh() {
     m_pages->setCurrentIndex(document() ? 1 : 0);
-    m_isStale = !document() || !isVisible();
+    m_isStale = !document() || !m_isInSight;
     if (m_isStale)
         return;
     showAnalysis(std::exchange(m_isNewModel, false));
     showSelection();
 }
 
-void Panel::showEvent(QShowEvent* /*event*/) {
+void Panel::setInSight(bool isInSight) {
+    m_isInSight = isInSight;
     if (m_isStale)
         refresh();
 }

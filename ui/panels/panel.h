@@ -17,6 +17,8 @@ public:
     Panel(const QString& name, const QString& hint);
 
     void setDocument(Document* document);
+    /// A dock behind another one's tab still counts as visible to Qt, so the window says when it is in sight.
+    void setInSight(bool isInSight);
     /// Gives the keyboard to its first control.
     void takeFocus();
 
@@ -33,8 +35,6 @@ protected:
     /// For further signals. They are cut when the document changes.
     virtual void connectTo(Document& /*document*/) {}
 
-    void showEvent(QShowEvent* event) override;
-
 private:
     void refresh();
 
@@ -43,6 +43,7 @@ private:
     QVBoxLayout* m_content;
     bool m_isNewModel = false;
     bool m_isStale = false;
+    bool m_isInSight = false;
 };
 
 } // namespace halfscope::ui

@@ -62,17 +62,17 @@ void DocumentPage::connectNotices() {
     connect(&m_document, &Document::warned, this,
             [this](const QString& message) { m_notices->post(Warning, message); });
     connect(&m_document, &Document::failed, this, [this](const QString& message) { m_notices->post(Error, message); });
-    connect(&m_document, &Document::changedOnDisk, this, [this] {
-        const auto reload = [this] {
-            m_notices->clear();
-            m_document.reload();
-        };
-        m_notices->post(Warning, "The model has changed on disk.", {{"Reload", reload}});
-    });
+    connect(&m_document, &Document::changedOnDisk, this,
+            [this] { m_notices->post(Warning, "The model has changed on disk.", {{"Reload", [this] { reload(); }}}); });
     connect(m_view, &GraphView::sceneChanged, this, [this] {
         if (m_view->scene() && m_view->scene()->hasFallback)
             m_notices->post(Warning, "Graphviz failed or took too long, so some groups have a simpler layout.");
     });
+}
+
+void DocumentPage::reload() {
+    m_notices->clear();
+    m_document.reload();
 }
 
 void DocumentPage::write(const QString& path, const std::function<Result<>(const JobContext&)>& work) {

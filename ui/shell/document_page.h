@@ -33,6 +33,9 @@ public:
     /// Runs `work` in the background, and reports how writing `path` went.
     void write(const QString& path, const std::function<Result<>(const JobContext&)>& work);
 
+    [[nodiscard]] bool isWriting() const { return std::ranges::any_of(m_writeJobs, &BackgroundJob::isRunning); }
+    void reload();
+
 signals:
     void statusChanged(const QString& text);
     void menuRequested(QPoint onScreen);

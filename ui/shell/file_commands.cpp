@@ -52,6 +52,8 @@ void importBlockListFrom(DocumentPage& page) {
 }
 
 void exportScriptAs(DocumentPage& page) {
+    if (!page.document().requireRanges())
+        return;
     const Document& document = page.document();
     // In the order of ScriptFormat.
     const QStringList filters{"Script for ONNX Runtime's converter (*.py)", "Block list (*.json)",

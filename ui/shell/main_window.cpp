@@ -130,6 +130,7 @@ QDockWidget* MainWindow::addDock(Panel* panel, const QString& title, const QKeyS
     dock->setWidget(panel);
     addDockWidget(area, dock);
     m_panels.push_back(panel);
+    connect(dock, &QDockWidget::visibilityChanged, panel, &Panel::setInSight);
     m_menus->panelMenu().addAction(panel->accessibleName(), keys, this, [dock, panel] {
         bringUp(dock);
         panel->takeFocus();

@@ -145,6 +145,7 @@ void Menus::addFileMenu() {
     add(menu, "Export Scrip&t or List…", {}, exportScriptAs);
     add(menu, "Export Pict&ure…", {}, exportPictureAs);
     menu.addSeparator();
+    add(menu, "Reloa&d", Qt::Key_F5, &DocumentPage::reload);
     add(menu, "&Close", QKeySequence("Ctrl+W"), [this](DocumentPage& page) { m_workspace.close(page); });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), &m_window, &QWidget::close);
 }

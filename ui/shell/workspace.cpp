@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "ui/widgets/dialogs.h"
 
+#include <QPointer>
 #include <QSettings>
 
 namespace halfscope::ui {
@@ -93,10 +94,14 @@ void Workspace::open(const QStringList& paths, Folders folders) {
 }
 
 void Workspace::attach(Document& document, FileKind kind, const fs::path& path) {
-    if (kind == FileKind::Rules)
+    if (kind == FileKind::Rules) {
         document.importBlockList(path);
-    else
-        emit samplesDropped({pathToQt(path)});
+        return;
+    }
+    for (DocumentPage* page : pages())
+        if (&page->document() == &document)
+            m_tabs->setCurrentWidget(page);
+    emit samplesDropped({pathToQt(path)});
 }
 
 void Workspace::openFolder(const fs::path& folder, Folders folders) {
@@ -113,6 +118,8 @@ void Workspace::openOne(FileKind kind, const fs::path& path) {
         if (isSameFile(path,
                        kind == FileKind::Project ? page->document().projectPath() : page->document().project().model)) {
             m_tabs->setCurrentWidget(page);
+            if (page->document().mayBeOutOfDate())
+                page->reload();
             return;
         }
     }
@@ -204,7 +211,7 @@ bool Workspace::save(DocumentPage& page, bool asksForName) {
 bool Workspace::mayClose(DocumentPage& page) {
     Document& document = page.document();
     m_tabs->setCurrentWidget(&page);
-    if ((document.profileRun().progress() || document.exportRun().progress()) &&
+    if ((document.profileRun().progress() || document.exportRun().progress() || page.isWriting()) &&
         !confirm(this, "Close", "Work on " + page.title() + " is still running. Stop it?"))
         return false;
     if (!document.isLoaded() || !document.isModified())
@@ -221,10 +228,12 @@ bool Workspace::close(DocumentPage& page) {
 }
 
 bool Workspace::closeAll() {
-    const std::vector<DocumentPage*> all = pages();
-    if (!std::ranges::all_of(all, [this](DocumentPage* page) { return mayClose(*page); }))
+    // A page that fails to load goes away by itself, even while a question is open.
+    const std::vector<DocumentPage*> open = pages();
+    const std::vector<QPointer<DocumentPage>> asked(open.begin(), open.end());
+    if (!std::ranges::all_of(asked, [this](DocumentPage* page) { return !page || mayClose(*page); }))
         return false;
-    std::ranges::for_each(all, [this](DocumentPage* page) { removePage(page); });
+    std::ranges::for_each(pages(), [this](DocumentPage* page) { removePage(page); });
     return true;
 }
 
