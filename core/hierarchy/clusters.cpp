@@ -1,5 +1,6 @@
 #include "core/hierarchy/clusters.h"
 
+#include <algorithm>
 #include <format>
 #include <queue>
 

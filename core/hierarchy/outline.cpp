@@ -4,6 +4,7 @@
 #include "core/base/unique_names.h"
 #include "core/hierarchy/clusters.h"
 
+#include <algorithm>
 #include <map>
 
 namespace halfscope {

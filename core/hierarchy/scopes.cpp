@@ -49,7 +49,7 @@ std::optional<Steps> stepsFromName(std::string_view name) {
         const bool isIndex =
             separator == '.' && !steps.empty() && part.find_first_not_of("0123456789") == std::string_view::npos;
         if (isIndex)
-            steps.back().name = {steps.back().name.data(), part.data() + part.size()};
+            steps.back().name = {steps.back().name.begin(), part.end()};
         else if (!part.empty())
             steps.push_back({part});
     }

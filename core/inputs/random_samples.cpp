@@ -121,7 +121,7 @@ Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& se
         return sample;
     };
     const std::string description = sizes.empty() ? "random inputs" : "random inputs with " + join(sizes, ", ");
-    return SampleSource{settings.count, true, get, [description](std::size_t) { return description; }};
+    return SampleSource{settings.count, true, get, [description](std::size_t) { return std::string(description); }};
 }
 
 } // namespace halfscope

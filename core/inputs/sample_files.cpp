@@ -5,6 +5,8 @@
 #include "core/inputs/numpy_files.h"
 #include "core/reader/typed_fields.h"
 
+#include <algorithm>
+
 namespace halfscope {
 namespace {
 

@@ -116,6 +116,7 @@ private:
                                        : argumentFor(input, Precision::Other));
             provide(inputs.back(), node.graph);
         }
+        outputs.reserve(node.outputs.size());
         for (const ValueId output : node.outputs)
             outputs.push_back(argumentFor(output, Precision::Other));
         m_result.sites[id] = placeStep(node, node.graph, inputs, outputs);

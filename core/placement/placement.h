@@ -41,6 +41,6 @@ Placement predictPlacement(const Model& model, const Plan* plan);
 
 /// The `device` of `place --json`.
 std::string_view deviceOf(Site site);
-std::string explain(const Model& model, const Placement& placement, NodeId node);
+std::string explain(const Model& model, const Placement& placement, NodeId id);
 
 } // namespace halfscope

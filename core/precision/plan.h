@@ -72,7 +72,7 @@ struct Plan {
     /// The precision in which a node reads an input. `Other` if it takes the value as it is made.
     [[nodiscard]] Precision wanted(NodeId node, std::size_t slot) const;
     /// The precision of a graph's input or output.
-    [[nodiscard]] Precision atBoundary(GraphId graph, ValueId value) const;
+    [[nodiscard]] Precision atBoundary(GraphId graph, ValueId id) const;
     /// Whether a Cast stands in front of a node's input.
     [[nodiscard]] bool castsInput(NodeId node, std::size_t slot) const;
 };

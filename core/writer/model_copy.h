@@ -23,7 +23,7 @@ public:
     void setNodes(GraphId graph, const std::vector<onnx::NodeProto*>& nodes);
 
 private:
-    void link(const Model& model, GraphId graph, onnx::GraphProto& copy);
+    void link(const Model& model, GraphId id, onnx::GraphProto& copy);
 
     google::protobuf::Arena m_arena;
     onnx::ModelProto* m_proto;

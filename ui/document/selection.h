@@ -35,7 +35,7 @@ public:
 
     void selectItems(std::vector<ItemId> items, Reveal reveal = Reveal::No);
     void selectNodes(std::vector<NodeId> nodes, Reveal reveal = Reveal::Yes);
-    void selectValue(ValueId value);
+    void selectValue(ValueId id);
 
     [[nodiscard]] bool canGo(int steps) const;
     /// Back for a negative number of steps, else forward.

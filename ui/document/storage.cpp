@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 fs::path ownFolder(const char* name) {
     std::error_code ignored;
-    const fs::path folder = toPath(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)) / name;
+    fs::path folder = toPath(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)) / name;
     fs::create_directories(folder, ignored);
     return folder;
 }
@@ -36,7 +36,7 @@ fs::path newProfilePath() {
 }
 
 Result<fs::path> sampleModelPath() {
-    const fs::path path = ownFolder("sample") / "sample_unet.onnx";
+    fs::path path = ownFolder("sample") / "sample_unet.onnx";
     if (!ModelFile::read(path))
         HS_TRY(writeSampleModel(path));
     return path;

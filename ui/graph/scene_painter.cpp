@@ -16,12 +16,29 @@ constexpr double showsTensors = 1.25;
 
 constexpr double cornerRadius = 6;
 constexpr double fadedOpacity = 0.22;
+constexpr double shortestEdgeLabel = 56;
 constexpr double longestEdgeLabel = 190;
 
 QPen thinPen(const QColor& color, Qt::PenStyle style = Qt::SolidLine) {
     QPen pen(color, 1, style);
     pen.setCosmetic(true); // Qt has a much faster path for these.
     return pen;
+}
+
+/// "f32 1×320×64×64": the shape that a profile saw, or else the inferred one without its long formulas.
+QString labelOf(const Analysis& analysis, const Link& link) {
+    constexpr std::size_t longestSymbol = 16;
+    if (link.values.size() > 1)
+        return toQt(countOf(link.values.size(), "tensor"));
+    ValueType type = analysis.plan->model().values[link.values.front()].type;
+    if (const auto& seen = analysis.ranges->tensors[link.values.front()]; seen && seen->largestShape)
+        std::ranges::transform(*seen->largestShape, std::back_inserter(type.shape.emplace()),
+                               [](std::int64_t size) { return Dim{size}; });
+    if (type.shape)
+        for (Dim& dim : *type.shape)
+            dim.symbol = dim.symbol.size() > longestSymbol ? "…" : dim.symbol;
+    return toQt(describeType(type)).replace("float", "f").replace("int", "i") + ' ' +
+           toQt(describeShape(type.shape)).remove(' ');
 }
 
 class ScenePainter {
@@ -105,22 +122,28 @@ private:
             paintCastMark(m_painter, m_theme, route.middle);
         if (m_zoom < showsTensors)
             return;
-        const ValueType& type = plan.model().values[link.values.front()].type;
-        const std::string label = link.values.size() > 1 ? countOf(link.values.size(), "tensor")
-                                                         : describeType(type) + "  " + describeShape(type.shape);
-        // Beside a longer edge there is free room. Short ones that fan in or out would write over each other.
-        const auto sharesRoom = [&](const Link& other) {
-            const Route& beside =
-                m_scene.boxes[m_outline.items[from].parent].inside->routes[&other - group.links.data()];
-            const QPointF offset = beside.middle - route.middle;
-            return &other != &link && std::abs(offset.y()) < BoxStyle::lineHeight * 0.8 && offset.x() > 0
-                       ? offset.x() - 10
-                       : longestEdgeLabel;
+        if (const double room = roomBeside(group, route); room > shortestEdgeLabel)
+            paintText(m_look.style.edge, m_theme.faintText, {route.middle.x() + 7, route.middle.y() - 7, room, 14},
+                      labelOf(m_look.analysis, link));
+    }
+
+    /// The free width to the right of an edge's middle, up to the next edge, box or border.
+    [[nodiscard]] double roomBeside(const Item& group, const Route& route) const {
+        const ItemId id = m_outline.items[group.children.front()].parent;
+        const Scene::Box& box = m_scene.boxes[id];
+        double room = id == rootItem
+                          ? longestEdgeLabel
+                          : std::min(longestEdgeLabel, box.rect.right() - box.origin.x() - route.middle.x() - 10);
+        const auto avoid = [&](const QRectF& obstacle) {
+            if (obstacle.left() > route.middle.x() && obstacle.top() < route.middle.y() + 5 &&
+                obstacle.bottom() > route.middle.y() - 5)
+                room = std::min(room, obstacle.left() - route.middle.x() - 10);
         };
-        const double room = std::ranges::min(group.links | std::views::transform(sharesRoom));
-        if (room > BoxStyle::badgeWidth)
-            paintText(m_look.style.edge, m_theme.faintText,
-                      {route.middle.x() + 7, route.middle.y() - 7, std::min(room, longestEdgeLabel), 14}, toQt(label));
+        for (const Route& other : box.inside->routes)
+            avoid({other.middle - QPointF(0, 5), QSizeF(1, 10)});
+        for (const ItemId child : group.children)
+            avoid(m_scene.boxes[child].rect.translated(-box.origin));
+        return room;
     }
 
     void paintOpenGroup(ItemId id, const QRectF& rect) {

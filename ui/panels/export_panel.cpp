@@ -27,12 +27,12 @@ ExportPanel::ExportPanel()
     content().addWidget(m_summary);
     content().addWidget(m_warnings);
     content().addWidget(m_convertsInterface);
-    content().addLayout(makeRow({m_path, makeButton("Browse…", this, [this] { browse(); })}));
-    content().addLayout(
-        makeRow({m_exportButton, makeButton("Script or List…", this, [this] { emit scriptRequested(); })}));
+    content().addWidget(m_path);
+    content().addLayout(makeRow({m_exportButton, makeButton("Browse…", this, [this] { browse(); })}));
     content().addWidget(m_progress);
     content().addWidget(m_result);
     content().addStretch();
+    content().addWidget(makeButton("Export a Script or List Instead…", this, [this] { emit scriptRequested(); }));
 }
 
 void ExportPanel::connectTo(Document& document) {

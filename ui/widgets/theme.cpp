@@ -1,7 +1,10 @@
 #include "ui/widgets/theme.h"
 
 #include <QApplication>
+#include <QPainter>
+#include <QProxyStyle>
 #include <QStyleHints>
+#include <QStyleOption>
 
 namespace halfscope::ui {
 namespace {
@@ -34,6 +37,28 @@ QPalette makePalette(bool isDark) {
     palette.setColor(QPalette::Link, pick(0x0F5BB5, 0x79B4FA));
     return palette;
 }
+
+/// Fusion draws outlines darker than the window, which a dark palette hides.
+class OutlinedStyle final : public QProxyStyle {
+public:
+    OutlinedStyle() : QProxyStyle("Fusion") {}
+
+    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
+                       const QWidget* widget) const override {
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+        const bool isBox =
+            element == PE_IndicatorCheckBox || element == PE_IndicatorItemViewItemCheck || element == PE_PanelMenu;
+        if ((!isBox && element != PE_IndicatorRadioButton) || !Theme(option->palette).isDark)
+            return;
+        const QRectF outline = QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5);
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        painter->setPen(Theme(option->palette).edge);
+        painter->setBrush(Qt::NoBrush);
+        painter->drawRoundedRect(outline, isBox ? 1 : outline.width() / 2, isBox ? 1 : outline.height() / 2);
+        painter->restore();
+    }
+};
 
 Swatch precisionSwatch(bool hasHalf, bool hasFull) {
     if (hasHalf && hasFull)
@@ -68,7 +93,7 @@ Swatch familySwatch(OpFamily family) {
 } // namespace
 
 void applyTheme(ThemeChoice choice) {
-    QApplication::setStyle("Fusion");
+    QApplication::setStyle(new OutlinedStyle);
     const bool isSystemDark = QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark;
     QApplication::setPalette(makePalette(choice == ThemeChoice::System ? isSystemDark : choice == ThemeChoice::Dark));
 }
