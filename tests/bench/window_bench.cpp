@@ -27,6 +27,17 @@ double percentile95(std::vector<double> times) {
     return times[times.size() * 95 / 100];
 }
 
+class PaintCounter final : public QObject {
+public:
+    int count = 0;
+
+protected:
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        count += event->type() == QEvent::Paint ? 1 : 0;
+        return false;
+    }
+};
+
 /// Travels down the whole graph, zooming from far out to close up and back, with a new zoom on every frame.
 double timeFrames(ui::GraphView& view) {
     constexpr int frames = 600;
@@ -34,6 +45,8 @@ double timeFrames(ui::GraphView& view) {
     const Model& model = view.document().model();
     std::vector<double> times;
     times.reserve(frames);
+    PaintCounter paints;
+    view.installEventFilter(&paints);
     for (int frame = 0; frame < frames; ++frame) {
         const NodeId node{static_cast<std::uint32_t>(model.nodes.size() * frame / frames)};
         const double zoom = std::pow(10, -0.85 + (1.15 * std::sin(frame * 0.05)));
@@ -43,6 +56,10 @@ double timeFrames(ui::GraphView& view) {
             QCoreApplication::processEvents();
         }));
     }
+    const bool isAllShown =
+        std::ranges::none_of(scene.boxes, [](const ui::Scene::Box& box) { return box.rect.isNull(); });
+    if (paints.count < frames || !isAllShown || scene.hasFallback || view.size() != QSize(1600, 1000))
+        throw std::runtime_error("the frames were not drawn as intended");
     return percentile95(times);
 }
 
