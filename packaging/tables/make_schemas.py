@@ -28,7 +28,7 @@ def format_parameters(parameters: Iterable[Any]) -> str:
 
 def row_of(schema: Any) -> tuple[str, str, int, str, str, str]:
     inputs, outputs = format_parameters(schema.inputs), format_parameters(schema.outputs)
-    types = format_types({each.type_param_str: each.allowed_type_strs for each in schema.type_constraints})
+    types = format_types({each.type_param_str: sorted(each.allowed_type_strs) for each in schema.type_constraints})
     return schema.domain, schema.name, schema.since_version, inputs, outputs, types
 
 

@@ -9,8 +9,8 @@ RESOURCES = Path(__file__).resolve().parents[2] / "resources"
 
 
 def format_types(allowed: Mapping[str, Iterable[str]]) -> str:
-    """'T=tensor(float),tensor(float16);U=tensor(int64)'. Sorted, so that only real changes show in a diff."""
-    return ";".join(f"{variable}={','.join(sorted(set(allowed[variable])))}" for variable in sorted(allowed))
+    """'T=tensor(float),tensor(float16);U=tensor(int64)'."""
+    return ";".join(f"{variable}={','.join(allowed[variable])}" for variable in sorted(allowed))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
