@@ -16,10 +16,10 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILD = ROOT / "build" / "release"
+BUILDS = [ROOT / "build" / "release", ROOT / "build" / "cuda"]
 ENVIRONMENT = Path(os.environ["HALFSCOPE_ENV"])
 PASSED = Path(os.environ["HALFSCOPE_CACHE"]) / "clang-tidy"
-SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh"]
+SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh", "packaging/setup-cuda.sh"]
 
 
 def output_of(*command: str | Path) -> str:
@@ -58,15 +58,27 @@ def digest_of(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def includes_by_object() -> dict[str, list[Path]]:
+def includes_by_object(build: Path) -> dict[str, list[Path]]:
     """What the build saw each file include from the checkout. The environment's name stands for the rest."""
     includes: dict[str, list[Path]] = {}
-    for block in output_of("ninja", "-C", BUILD, "-t", "deps").strip().split("\n\n"):
+    for block in output_of("ninja", "-C", build, "-t", "deps").strip().split("\n\n"):
         head, *lines = block.splitlines()
-        paths = (Path(os.path.normpath(BUILD / line.strip())) for line in lines)
+        paths = (Path(os.path.normpath(build / line.strip())) for line in lines)
         own = (path for path in paths if ROOT in path.parents and not path.name.startswith("cmake_pch"))
         includes[head.split(": #deps")[0]] = sorted({path for path in own if path.suffix != ".moc"})
     return includes
+
+
+def compiled_files() -> dict[Path, tuple[str, list[Path]]]:
+    """Each file's compile command and includes."""
+    compiled = {}
+    for build in BUILDS:
+        includes = includes_by_object(build)
+        for entry in json.loads((build / "compile_commands.json").read_text()):
+            built = os.path.relpath(build / entry["output"], build)
+            if built in includes:
+                compiled[Path(entry["file"])] = (entry["command"], includes[built])
+    return compiled
 
 
 def tidy(file: Path, flags: list[str], includes: list[Path]) -> bool:
@@ -86,16 +98,14 @@ def tidy(file: Path, flags: list[str], includes: list[Path]) -> bool:
 def passes_clang_tidy() -> bool:
     print("==> clang-tidy", file=sys.stderr, flush=True)
     PASSED.mkdir(parents=True, exist_ok=True)
-    entries = {Path(entry["file"]): entry for entry in json.loads((BUILD / "compile_commands.json").read_text())}
-    includes = includes_by_object()
+    compiled = compiled_files()
 
     def check(name: str) -> bool:
-        entry = entries.get(ROOT / name)
-        if entry is None:
+        if ROOT / name not in compiled:
             print(f"{name} is not part of the build")
             return False
-        built = os.path.relpath(BUILD / entry["output"], BUILD)
-        return tidy(ROOT / name, clang_flags(entry["command"]), includes[built])
+        command, includes = compiled[ROOT / name]
+        return tidy(ROOT / name, clang_flags(command), includes)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(check, sources(".cpp")))
@@ -103,7 +113,7 @@ def passes_clang_tidy() -> bool:
 
 
 def main() -> int:
-    cpp, python = sources(".cpp", ".h"), sources(".py")
+    cpp, python = sources(".cpp", ".h", ".cu", ".cuh"), sources(".py")
     if sys.argv[1:] == ["--fix"]:
         results = [
             passes("clang-format", "clang-format", "-i", *cpp),

@@ -20,9 +20,9 @@ digest() {
     if command -v "sha$1sum" >/dev/null; then "sha$1sum"; else shasum -a "$1"; fi | cut -d' ' -f1
 }
 
-pins_of() { grep -v '^#' "$1" | grep .; }
+pins_of() { grep -hv '^#' "$@" | grep .; }
 
-key_of() { pins_of "$1" | digest 256 | cut -c1-12; }
+key_of() { pins_of "$@" | digest 256 | cut -c1-12; }
 
 download() {
     if command -v curl >/dev/null; then
@@ -51,16 +51,19 @@ package_manager() {
     echo "$cache/micromamba"
 }
 
-create_environment() {
-    local manager pin pins=()
+# install_packages FOLDER WHAT DOWNLOAD_SIZE PIN_FILE...: creates a conda environment, unless it is there.
+install_packages() {
+    local folder=$1 what=$2 size=$3 manager pin pins=()
+    shift 3
+    [[ -e $folder/.complete ]] && return
     manager=$(package_manager)
-    say "Creating the build environment in $HALFSCOPE_ENV (once; downloads about 700 MB)"
-    while read -r pin; do pins+=("$pin"); done < <(pins_of "$packaging/environment.txt")
-    rm -rf "$HALFSCOPE_ENV"
+    say "Installing $what in $folder (once; downloads about $size)"
+    while read -r pin; do pins+=("$pin"); done < <(pins_of "$@")
+    rm -rf "$folder"
     MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} "$manager" create --quiet --yes \
-        --prefix "$HALFSCOPE_ENV" --channel conda-forge --override-channels "${pins[@]}" >&2 ||
-        fail "could not create the environment; the messages above say why"
-    touch "$HALFSCOPE_ENV/.complete"
+        --prefix "$folder" --channel conda-forge --override-channels "${pins[@]}" >&2 ||
+        fail "could not install $what; the messages above say why"
+    touch "$folder/.complete"
 }
 
 # Debian's source package, from the machine's own apt sources. Private state folders avoid root.
@@ -108,7 +111,7 @@ set_up() {
     HALFSCOPE_ENV=$cache/env-$(key_of "$packaging/environment.txt")
     export HALFSCOPE_ENV HALFSCOPE_CACHE=$cache HALFSCOPE_QCUSTOMPLOT=$cache/qcustomplot-2.1
     mkdir -p "$cache"
-    [[ -e $HALFSCOPE_ENV/.complete ]] || create_environment
+    install_packages "$HALFSCOPE_ENV" "the build environment" "700 MB" "$packaging/environment.txt"
     [[ -e $HALFSCOPE_QCUSTOMPLOT/qcustomplot.h ]] || fetch_qcustomplot
 
     export PATH=$HALFSCOPE_ENV/bin:$PATH PYTHONNOUSERSITE=1
