@@ -6,5 +6,8 @@ target_link_libraries(halfscope_core
 target_precompile_headers(halfscope_core PRIVATE
   <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-halfscope_embed(halfscope_core ${PROJECT_SOURCE_DIR}/resources/scripts/convert_with_ort.py)
-halfscope_embed(halfscope_core ${PROJECT_SOURCE_DIR}/resources/kernels/cuda-1.26.tsv)
+
+file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv)
+foreach(file IN LISTS embedded)
+  halfscope_embed(halfscope_core ${file})
+endforeach()

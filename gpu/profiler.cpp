@@ -1,42 +1,17 @@
 #include "gpu/profiler.h"
 
-#include "core/base/text.h"
+#include "core/ranges/kernels.h"
 #include "core/ranges/range_table.h"
 #include "core/reader/identity.h"
 #include "core/reader/load_model.h"
 #include "core/reader/model_file.h"
-#include "core/writer/probed_model.h"
-#include "gpu/cpu_reducer.h"
-#include "gpu/session.h"
-
-#include <chrono>
+#include "core/writer/runnable_model.h"
+#include "gpu/probed_run.h"
+#include "gpu/range_probes.h"
+#include <algorithm>
 
 namespace halfscope {
 namespace {
-
-/// Counts probes, so that one slow sample still shows progress. A Loop can run more of them than the model has.
-class RunProgress {
-public:
-    RunProgress(const JobContext& job, std::size_t samples, std::size_t probes)
-        : m_job(job), m_samples(samples), m_probes(probes) {}
-
-    void startSample(std::size_t index) {
-        m_stage = std::format("Running sample {} of {}", index + 1, m_samples);
-        m_before = index * m_probes;
-        m_done = 0;
-        m_job.report(m_stage, m_before, m_samples * m_probes);
-    }
-
-    void countProbe() { m_job.report(m_stage, m_before + std::min(++m_done, m_probes), m_samples * m_probes); }
-
-private:
-    const JobContext& m_job;
-    std::size_t m_samples;
-    std::size_t m_probes;
-    std::string m_stage;
-    std::size_t m_before = 0;
-    std::size_t m_done = 0;
-};
 
 Result<> addWeights(const Model& model, Profile& profile, const JobContext& job) {
     RangeTable table = constantRanges(model);
@@ -48,59 +23,90 @@ Result<> addWeights(const Model& model, Profile& profile, const JobContext& job)
     return {};
 }
 
-Result<> addActivations(const Model& model, const SampleSource& samples, const Runtime& runtime, int threads,
-                        Profile& profile, const JobContext& job) {
-    job.report("Loading the model into ONNX Runtime");
-    HS_ASSIGN(const ProbedModel probed, addProbes(model));
-    RunProgress progress(job, samples.count, probed.probed.size());
-    CpuReducer reducer(runtime, probed.probed.size(), [&] { progress.countProbe(); });
-    const ProbeOp probe(runtime, reducer);
-    SessionSettings settings{.modelBytes = probed.bytes,
-                             .dataFolder = probed.dataFolder,
-                             .customDomain = ProbedModel::domain,
-                             .customOps = {&probe},
-                             .threads = threads};
-    for (const ValueId output : model.graphs[mainGraph].outputs)
-        settings.outputs.emplace_back(model.values[output].name);
-    HS_ASSIGN(const Session session, within(std::format("ONNX Runtime {} cannot load the model", runtime.version()),
-                                            Session::create(runtime, settings)));
+/// The activations, and the initializers that a sample replaces.
+std::vector<ValueId> findMeasured(const Model& model, const std::set<std::string>& fed) {
+    std::vector<ValueId> measured = activationsOf(model);
+    std::ranges::copy_if(model.graphs[mainGraph].inputs, std::back_inserter(measured), [&](ValueId id) {
+        const Value& input = model.values[id];
+        return input.constant && isMeasurable(input.type.element) && fed.contains(std::string(input.name));
+    });
+    std::ranges::sort(measured);
+    return measured;
+}
 
-    for (std::size_t index = 0; index < samples.count; ++index) {
-        HS_TRY(job.checkpoint());
-        progress.startSample(index);
-        HS_ASSIGN(Sample sample, samples.get(index));
-        const auto start = std::chrono::steady_clock::now();
-        const char* remedy = samples.isRandom ? " (other sizes or real inputs may help)" : "";
-        HS_TRY(within("the model failed on " + samples.describe(index) + remedy, session.run(sample, job)));
-        HS_ASSIGN(const SlotProfiles slots, reducer.collect());
-        profile.runSeconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-        for (std::size_t slot = 0; slot < slots.size(); ++slot)
-            if (const auto& seen = slots[slot])
-                profile.tensors[model.values[probed.probed[slot]].id].merge(*seen);
-        ++profile.samples;
+/// Adds a tensor of each body that has none among `probed`, to learn whether the body runs.
+std::vector<ValueId> withWitnesses(const Model& model, std::vector<ValueId> probed) {
+    IdVector<GraphId, bool> isWatched(model.graphs.size());
+    isWatched[mainGraph] = true;
+    for (const ValueId id : probed)
+        isWatched[model.values[id].graph] = true;
+    for (const ValueId id : model.values.ids())
+        if (const Value& value = model.values[id];
+            value.type.isTensor() && !std::exchange(isWatched[value.graph], true))
+            probed.push_back(id);
+    std::ranges::sort(probed);
+    return probed;
+}
+
+/// `isSilent` marks the bodies whose probes never ran.
+std::set<std::string, std::less<>> findNeverRan(const Model& model, IdVector<GraphId, bool> isSilent) {
+    std::set<std::string, std::less<>> ids;
+    for (const Node& node : model.nodes) {
+        if (!isSilent[node.graph])
+            continue;
+        ids.insert(node.id);
+        for (const GraphId body : node.bodies)
+            isSilent[body] = true;
     }
-    return {};
+    return ids;
 }
 
 } // namespace
 
-Result<Profile> profileModel(const Model& model, const SampleSource& samples, const RuntimeSettings& settings,
-                             const JobContext& job) {
+Result<Profiled> profileModel(const Model& model, const SampleSource& samples, const Engine& engine,
+                              const JobContext& job) {
     HS_TRY(requireComplete(model));
-    // A bad file should be reported now, not after hours on the ones before it.
-    job.report("Checking the inputs");
-    for (std::size_t index = 0; index < (samples.isRandom ? 1 : samples.count); ++index)
-        HS_TRY(job.checkpoint().and_then([&] { return samples.get(index); }));
-    HS_ASSIGN(const Runtime runtime, Runtime::open(settings.library));
-
+    HS_ASSIGN(const std::set<std::string> fed, checkSamples(samples, job));
     Profile profile{.modelName = model.file->path().filename().string(),
                     .fingerprint = model.fingerprint,
-                    .device = "cpu",
-                    .runtimeVersion = runtime.version(),
-                    .hasRandomInputs = samples.isRandom};
+                    .device = engine.deviceName(),
+                    .runtimeVersion = engine.runtime.version(),
+                    .hasRandomInputs = samples.isRandom,
+                    .isEmulated = isEmulated(model, engine)};
     HS_TRY(addWeights(model, profile, job));
-    HS_TRY(addActivations(model, samples, runtime, settings.threads, profile, job));
-    return profile;
+
+    const std::vector<ValueId> measured = findMeasured(model, fed);
+    for (const ValueId id : measured)
+        profile.tensors.erase(model.values[id].id);
+    ProbedRun run{withWitnesses(model, measured)};
+    IdVector<GraphId, bool> isSilent(model.graphs.size());
+    for (const ValueId id : run.probed)
+        isSilent[model.values[id].graph] = model.values[id].graph != mainGraph;
+
+    RangeProbes probes(engine, run.probed.size());
+    run.onCpu = std::bind_front(&RangeProbes::onCpu, &probes);
+    run.onCuda = std::bind_front(&RangeProbes::onCuda, &probes);
+    run.afterSample = [&](std::size_t sample, const std::vector<Array>&, double seconds) -> Result<> {
+        HS_ASSIGN(auto slots, probes.collect());
+        const std::string name = samples.nameOf(sample);
+        for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+            if (auto& seen = slots[slot]) {
+                const Value& value = model.values[run.probed[slot]];
+                isSilent[value.graph] = false;
+                seen->peakSample = name;
+                if (std::ranges::binary_search(measured, run.probed[slot]))
+                    profile.tensors[value.id].merge(*seen);
+            }
+        }
+        profile.runSeconds += seconds;
+        ++profile.samples;
+        return {};
+    };
+    const Result<> ran = runProbed(model, samples, engine, run, job);
+    if (!ran && profile.samples == 0)
+        return Failure(ran.error());
+    profile.neverRan = findNeverRan(model, std::move(isSilent));
+    return Profiled{std::move(profile), ran ? std::nullopt : std::optional(ran.error())};
 }
 
 } // namespace halfscope

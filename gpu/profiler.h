@@ -3,19 +3,19 @@
 #include "core/base/job.h"
 #include "core/inputs/sample_source.h"
 #include "core/ranges/profile.h"
-
-#include <filesystem>
+#include "gpu/engine.h"
 
 namespace halfscope {
 
-struct RuntimeSettings {
-    std::filesystem::path library; ///< Empty for the one that ships with Halfscope.
-    int threads = 0;               ///< Zero leaves the choice to the runtime.
+struct Profiled {
+    Profile profile;
+    /// Why it holds only the first of the samples.
+    std::optional<Error> interruption;
 };
 
-/// Runs the model on each sample and measures every float tensor, the weights included.
-/// The runtime may crash or hang on a bad model, so the window calls this only in a child process.
-Result<Profile> profileModel(const Model& model, const SampleSource& samples, const RuntimeSettings& settings,
-                             const JobContext& job);
+/// Runs the model on each sample and measures every float tensor, the weights included. It fails only if no sample
+/// was finished.
+Result<Profiled> profileModel(const Model& model, const SampleSource& samples, const Engine& engine,
+                              const JobContext& job);
 
 } // namespace halfscope

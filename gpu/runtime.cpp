@@ -1,8 +1,7 @@
 #include "gpu/runtime.h"
 
 #include "core/base/text.h"
-
-#include <dlfcn.h>
+#include "gpu/platform.h"
 
 #include <cstring>
 
@@ -11,25 +10,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-#ifdef __APPLE__
-constexpr const char* shippedLibrary = "libonnxruntime.dylib";
+#ifdef __linux__
+constexpr const char* shippedVersion = ".1";
 #else
-constexpr const char* shippedLibrary = "libonnxruntime.so.1";
+constexpr const char* shippedVersion = "";
 #endif
-
-/// Releases keep the library in lib/, and Python packages in capi/.
-Result<fs::path> findLibrary(const fs::path& path) {
-    std::error_code ignored;
-    if (path.empty())
-        return shippedLibrary;
-    if (!fs::is_directory(path, ignored))
-        return fs::absolute(path, ignored);
-    for (const char* subfolder : {".", "lib", "capi"})
-        for (const fs::directory_entry& entry : fs::directory_iterator(path / subfolder, ignored))
-            if (entry.path().filename().string().starts_with("libonnxruntime."))
-                return fs::absolute(entry.path(), ignored);
-    return fail("{} holds no ONNX Runtime library", path.string());
-}
 
 /// The runtime puts its source file, line and C++ signature in front of many reasons.
 std::string withoutSourceLocation(std::string message) {
@@ -50,20 +35,44 @@ std::string withoutSourceLocation(std::string message) {
 
 } // namespace
 
+Result<fs::path> Runtime::locate(const fs::path& path) {
+    std::error_code ignored;
+    const std::string name = Library::fileName("onnxruntime");
+    if (path.empty())
+        return name + shippedVersion;
+    if (!fs::is_directory(path, ignored))
+        return fs::absolute(path, ignored);
+    // Releases keep the library in lib/, and Python packages in capi/.
+    for (const char* subfolder : {".", "lib", "capi", "onnxruntime/capi"})
+        for (const fs::directory_entry& entry : fs::directory_iterator(path / subfolder, ignored))
+            if (const std::string found = entry.path().filename().string();
+                found == name || found.starts_with("libonnxruntime."))
+                return fs::absolute(entry.path(), ignored).lexically_normal();
+    return fail("{} holds no ONNX Runtime library", path.string());
+}
+
 Result<Runtime> Runtime::open(const fs::path& path) {
-    HS_ASSIGN(const fs::path library, findLibrary(path));
-    // Never closed: the runtime's threads and static objects outlive its sessions.
-    void* handle = ::dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        return fail("cannot load ONNX Runtime: {}", ::dlerror());
-    const auto getApiBase = reinterpret_cast<decltype(&OrtGetApiBase)>(::dlsym(handle, "OrtGetApiBase"));
+    HS_ASSIGN(const fs::path library, locate(path));
+    HS_ASSIGN(const Library loaded, within("cannot load ONNX Runtime", Library::open(library)));
+    const auto getApiBase = loaded.find<decltype(OrtGetApiBase)>("OrtGetApiBase");
     if (!getApiBase)
         return fail("{} is not ONNX Runtime", library.string());
     const std::string version = getApiBase()->GetVersionString();
     const OrtApi* api = getApiBase()->GetApi(minimumApi);
     if (!api)
         return fail("ONNX Runtime {} is too old; 1.{} or later is needed", version, minimumApi);
-    return Runtime(*api, version);
+    Runtime runtime(*api, version);
+    // Failures come back as statuses; logging them too would show each twice.
+    const auto log = [](void* reader, OrtLoggingLevel, const char*, const char*, const char*, const char* message) {
+        if (const auto& read = *static_cast<LogReader*>(reader))
+            read(message);
+    };
+    HS_ASSIGN(runtime.m_environment, runtime.make<OrtEnv>(api->ReleaseEnv, [&](auto** out) {
+        return api->CreateEnvWithCustomLogger(log, runtime.m_logReader.get(), ORT_LOGGING_LEVEL_FATAL, "halfscope",
+                                              out);
+    }));
+    HS_TRY(runtime.check(api->DisableTelemetryEvents(runtime.environment())));
+    return runtime;
 }
 
 Result<> Runtime::check(OrtStatus* status) const {

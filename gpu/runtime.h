@@ -5,6 +5,7 @@
 #include <onnxruntime_c_api.h>
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -22,8 +23,15 @@ public:
     /// `path` is the library, or a folder that holds it. If it is empty, the one that ships with Halfscope is used.
     static Result<Runtime> open(const std::filesystem::path& path);
 
+    /// The library that open() would load.
+    static Result<std::filesystem::path> locate(const std::filesystem::path& path);
+
     [[nodiscard]] const OrtApi& api() const { return *m_api; }
     [[nodiscard]] const std::string& version() const { return m_version; }
+
+    [[nodiscard]] OrtEnv* environment() const { return m_environment.get(); }
+    /// Gets each line that a session logs, if its settings ask for that. Empty to drop them.
+    void setLogReader(std::function<void(std::string_view line)> reader) const { *m_logReader = std::move(reader); }
 
     /// Takes over the status that an API call returned.
     Result<> check(OrtStatus* status) const;
@@ -41,6 +49,9 @@ private:
 
     const OrtApi* m_api;
     std::string m_version;
+    using LogReader = std::function<void(std::string_view)>;
+    std::shared_ptr<LogReader> m_logReader = std::make_shared<LogReader>();
+    std::shared_ptr<OrtEnv> m_environment;
 };
 
 } // namespace halfscope

@@ -2,37 +2,36 @@
 
 #include "core/base/job.h"
 #include "core/inputs/array.h"
-#include "gpu/runtime.h"
-
-#include <span>
-#include <vector>
+#include "core/writer/runnable_model.h"
+#include "gpu/engine.h"
 
 namespace halfscope {
 
 struct SessionSettings {
-    std::string_view modelBytes;
-    std::filesystem::path dataFolder;
-    std::vector<std::string> outputs;
-    const char* customDomain = nullptr;
     /// They must outlive the session.
     std::vector<const OrtCustomOp*> customOps;
-    int threads = 0; ///< Zero leaves the choice to the runtime.
+    /// Optimizers would fold probes of constants away, and rename or merge the tensors that we report on.
+    GraphOptimizationLevel optimization = ORT_DISABLE_ALL;
+    bool logsVerbosely = false;
+    std::vector<std::pair<std::string, std::string>> entries;
 };
 
-/// A model loaded into the runtime, with its graph left exactly as given.
+/// A model loaded into the runtime.
 class Session {
 public:
-    static Result<Session> create(const Runtime& runtime, const SessionSettings& settings);
+    static Result<Session> create(const Engine& engine, const RunnableModel& model, const SessionSettings& settings);
 
-    /// Runs the model and drops its outputs. A stop request takes effect between two nodes.
-    Result<> run(Sample& sample, const JobContext& job) const;
+    enum class Outputs : std::uint8_t { Drop, Keep };
+
+    /// A stop request takes effect between two nodes. A sequence comes back as its items end to end, and what holds no
+    /// numbers as an array of unknown type.
+    Result<std::vector<Array>> run(Sample& sample, Outputs wanted, const JobContext& job) const;
 
 private:
-    Session(Runtime runtime, Owned<OrtEnv> environment, Owned<OrtCustomOpDomain> domain, Owned<OrtSession> session,
+    Session(Engine engine, Owned<OrtCustomOpDomain> domain, Owned<OrtSession> session,
             std::vector<std::string> outputs);
 
-    Runtime m_runtime;
-    Owned<OrtEnv> m_environment;
+    Engine m_engine;
     Owned<OrtCustomOpDomain> m_domain;
     Owned<OrtSession> m_session;
     std::vector<std::string> m_outputs;

@@ -16,16 +16,17 @@ FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 onnxruntime.set_default_logger_severity(4)
 
 
-def cli(*arguments, code=0, **options):
-    done = subprocess.run(
-        [BIN / "halfscope-cli", *map(str, arguments)], capture_output=True, text=True, check=False, env={}, **options
-    )
-    assert done.returncode == code, done.stderr
+def cli(*arguments, code=0, env=None, program=BIN / "halfscope-cli", **options):
+    command = [program, *map(str, arguments)]
+    # No device is ever visible, so that the tests mean the same on a machine with a GPU.
+    env = {"CUDA_VISIBLE_DEVICES": "", **(env or {})}
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
+    assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stderr
     return done
 
 
-def cli_json(*arguments):
-    return json.loads(cli(*arguments, "--json").stdout)
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
 
 
 def cli_error(*arguments, code=1, **options):
@@ -78,6 +79,19 @@ def count_casts(model):
     return sum(node.op_type == "Cast" for node in nodes_of(model))
 
 
+def feeds_for(model, count, size=8, batch=1):
+    """Small random inputs for a model from a real exporter."""
+    generator = np.random.default_rng(1)
+    for _ in range(count):
+        feed = {}
+        for value in model.graph.input:
+            dims = enumerate(value.type.tensor_type.shape.dim)
+            shape = [dim.dim_value or (size if axis else batch) for axis, dim in dims]
+            is_float = value.type.tensor_type.elem_type == FLOAT
+            feed[value.name] = f32(generator.standard_normal(shape)) if is_float else generator.integers(0, 2, shape)
+        yield feed
+
+
 def run_plainly(model, feed):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -101,10 +115,14 @@ class Workspace:
         self.report = {}
         onnx.save(model, self.source, **save_options)
 
-    def profile(self, *feeds, flags=()):
+    def inputs(self, *feeds):
+        """Saves samples, and returns the flags that name them."""
         for index, feed in enumerate(feeds):
             np.savez(self.folder / f"{index:03}.npz", **feed)
-        inputs = ["--inputs", self.folder] if feeds else []
+        return ["--inputs", self.folder] if feeds else []
+
+    def profile(self, *feeds, flags=()):
+        inputs = self.inputs(*feeds)
         self.report = cli_json("profile", self.source, *inputs, *flags, "-o", self.folder / "model.profile")
         self.profile_flags = ["--profile", self.folder / "model.profile"]
         return self

@@ -76,8 +76,7 @@ void Console::show(const Progress& progress) {
         return;
     }
     clearLine();
-    std::cerr << progress.stage
-              << (progress.total > 0 ? std::format(": {}%", 100 * progress.done / progress.total) : "");
+    std::cerr << progress.stage << (progress.total > 0 ? formatted(": {}%", 100 * progress.done / progress.total) : "");
     m_isLineInUse = true;
 }
 
@@ -88,7 +87,7 @@ void Console::clearLine() {
 
 void Console::message(std::string_view kind, std::string_view text) {
     clearLine();
-    std::cerr << (m_style == ProgressStyle::Json ? dumpJson({{kind, text}}) : std::format("{}: {}", kind, text)) + "\n";
+    std::cerr << (m_style == ProgressStyle::Json ? dumpJson({{kind, text}}) : formatted("{}: {}", kind, text)) + "\n";
 }
 
 void Console::warn(std::span<const std::string> warnings) {

@@ -19,10 +19,15 @@ public:
     /// From now on, a crash is reported as one in ONNX Runtime, with exit code 1.
     void blameCrashesOnRuntime() const;
 
+    void note(std::string_view text) { message("note", text); }
     void warn(std::span<const std::string> warnings);
     void fail(const Error& error);
     /// Prints whichever of the two was asked for.
     void result(Json json, const std::string& text);
+
+    /// For a command that did its work, but found what the user asked it to guard against.
+    void setLimitMet(bool isMet) { m_isLimitMet = isMet; }
+    [[nodiscard]] bool isLimitMet() const { return m_isLimitMet; }
 
 private:
     void show(const Progress& progress);
@@ -32,6 +37,7 @@ private:
     bool m_printsJson;
     ProgressStyle m_style;
     bool m_isLineInUse = false;
+    bool m_isLimitMet = true;
     std::string m_stage;
     std::chrono::steady_clock::time_point m_lastShown;
     std::vector<std::string> m_warnings;

@@ -14,6 +14,11 @@ Result<> dispatch(const Arguments& arguments, Console& console) {
     case Command::Script: return runScript(arguments, console);
     case Command::Place: return runPlace(arguments, console);
     case Command::Sample: return runSample(arguments, console);
+    case Command::Merge: return runMerge(arguments, console);
+    case Command::Verify: return runVerify(arguments, console);
+    case Command::Tune: return runTune(arguments, console);
+    case Command::Fusions: return runFusions(arguments, console);
+    case Command::Doctor: return runDoctor(arguments, console);
     case Command::Info: break;
     }
     return runInfo(arguments, console);
@@ -28,9 +33,10 @@ ExitCode run(int count, char** values) {
     Result<> result = dispatch(*arguments, console);
     if (result && !std::cout.flush())
         result = fail("cannot write the result to standard output");
-    if (!result)
-        console.fail(result.error());
-    return result ? ExitCode::Done : ExitCode::Failed;
+    if (result)
+        return console.isLimitMet() ? ExitCode::Done : ExitCode::LimitMissed;
+    console.fail(result.error());
+    return ExitCode::Failed;
 }
 
 } // namespace

@@ -35,7 +35,7 @@ std::string portsToText(std::string_view heading, const std::vector<Port>& ports
     rows.reserve(ports.size());
     for (const Port& port : ports)
         rows.push_back({"", printable(port.name), describeType(port.type), describeShape(port.type.shape)});
-    return std::format("\n{}\n{}", heading, formatTable(rows));
+    return formatted("\n{}\n{}", heading, formatTable(rows));
 }
 
 std::string opsToText(const Summary& summary) {
@@ -75,21 +75,7 @@ Result<> runSample(const Arguments& arguments, Console& console) {
     if (std::error_code ignored; std::filesystem::exists(arguments.output, ignored))
         return fail("{} exists; choose another name for the sample", arguments.output.string());
     HS_TRY(writeSampleModel(arguments.output));
-    console.result({{"files", {arguments.output.string()}}}, std::format("Wrote {}\n", arguments.output.string()));
-    return {};
-}
-
-Result<> checkOutput(const Model& model, const Arguments& arguments) {
-    HS_TRY(model.file->refuseAsOutput(arguments.output));
-    std::vector<std::filesystem::path> read = arguments.inputs;
-    read.push_back(arguments.profile.value_or(""));
-    // A list may be read, changed by flags and saved under its own name.
-    if (arguments.command != Command::Script || arguments.format == ScriptFormat::Ort)
-        read.insert(read.end(), arguments.blockListFiles.begin(), arguments.blockListFiles.end());
-    if (std::ranges::any_of(read, [&](const auto& path) { return isSameFile(path, arguments.output); }))
-        return fail("{} is an input of this command, so it is not overwritten; choose another name",
-                    arguments.output.string());
-    HS_TRY(StagedFile::create(arguments.output));
+    console.result({{"files", {arguments.output.string()}}}, formatted("Wrote {}\n", arguments.output.string()));
     return {};
 }
 

@@ -1,68 +1,183 @@
 #include "app/cli/commands.h"
-
+#include "app/cli/loading.h"
+#include "core/base/file.h"
+#include "core/base/staged_file.h"
 #include "core/base/text.h"
+#include "core/inputs/captures.h"
+#include "core/project/file_kinds.h"
 #include "core/ranges/range_json.h"
+#include "core/ranges/range_reports.h"
 #include "core/reader/load_model.h"
+#include "gpu/profiler.h"
 
 namespace halfscope::cli {
+namespace {
 
-Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Console& console) {
-    if (!arguments.profile)
-        return constantRanges(model);
-    HS_ASSIGN(const Profile profile, loadProfile(*arguments.profile));
-    HS_ASSIGN(RangeTable ranges, profiledRanges(model, profile));
-    console.warn(ranges.notices);
-    return ranges;
+namespace fs = std::filesystem;
+
+Json runToJson(const Profile& profile) {
+    return {{"samples", profile.samples},
+            {"device", profile.device},
+            {"run_seconds", profile.runSeconds},
+            {"runtime_version", profile.runtimeVersion},
+            {"random_inputs", profile.hasRandomInputs},
+            {"emulated", profile.isEmulated}};
 }
 
-Result<> runProfile(const Arguments& arguments, Console& console) {
-    if (arguments.device.starts_with("cuda"))
-        return fail("this Halfscope cannot profile on CUDA; use --device cpu");
-    HS_ASSIGN(const ModelPtr model, loadModel(arguments.model, console.job()));
-    HS_TRY(checkOutput(*model, arguments));
-    HS_ASSIGN(const SampleSource samples, arguments.inputs.empty() ? randomSamples(model, arguments.random)
-                                                                   : samplesFromFiles(model, arguments.inputs));
-    console.blameCrashesOnRuntime();
-    HS_ASSIGN(const Profile profile, profileModel(*model, samples, arguments.runtime, console.job()));
-    HS_TRY(saveProfile(profile, arguments.output));
+struct Report {
+    Json json;
+    std::string text;
+};
 
-    if (std::ranges::any_of(model->values,
-                            [](const Value& value) { return value.type.element == ElementType::Float16; }))
-        console.warn(
-            {{"the CPU computes float16 nodes in float32, so this profile does not show that they are safe on a GPU"}});
-    console.result({{"samples", profile.samples},
-                    {"device", profile.device},
-                    {"run_seconds", profile.runSeconds},
-                    {"runtime_version", profile.runtimeVersion},
-                    {"random_inputs", profile.hasRandomInputs},
-                    {"tensors", profile.tensors.size()}},
-                   std::format("Wrote {}: {}, run in {:.2f} s\nRan {}\n{}", arguments.output.string(),
-                               countOf(profile.tensors.size(), "tensor"), profile.runSeconds, describeRun(profile),
-                               samples.isRandom ? "Used " + samples.describe(0) + "\n" : ""));
+Report reportOn(const Profile& profile, const fs::path& path) {
+    Report report{runToJson(profile),
+                  formatted("Wrote {}: {}, run in {:.2f} s\nRan {}\n", path.string(),
+                            countOf(profile.tensors.size(), "tensor"), profile.runSeconds, describeRun(profile))};
+    report.json["tensors"] = profile.tensors.size();
+    report.json["never_ran"] = profile.neverRan;
+    if (!profile.neverRan.empty())
+        report.text +=
+            formatted("{} never ran, in branches that no sample took\n", countOf(profile.neverRan.size(), "node"));
+    return report;
+}
+
+/// Saves the samples that were finished, though never over an earlier profile, and fails with the cause.
+Failure keepPartial(const Profile& profile, const Error& cause, std::size_t wanted, const fs::path& output) {
+    fs::path path = output;
+    std::error_code ignored;
+    for (int number = 1; fs::exists(path, ignored); ++number)
+        path = fs::path(output).replace_extension(formatted(".partial{}{}", number, output.extension().string()));
+    const Result<> saved = saveProfile(profile, path);
+    if (!saved)
+        return fail("{}; and {}", cause.message, saved.error().message);
+    return fail("{}. The first {} of {} are kept in {}", cause.message, profile.samples, countOf(wanted, "sample"),
+                path.string());
+}
+
+/// The engine is started when it is first needed, so that a slip in the arguments is reported at once.
+Result<Report> profileOne(const Arguments& arguments, std::optional<Engine>& engine, Console& console) {
+    HS_ASSIGN(const ModelPtr model, loadModel(arguments.model, console.job()));
+    HS_TRY(checkOutput(*model, arguments, arguments.output));
+    HS_ASSIGN(const SampleSource samples, loadSamples(model, arguments));
+    if (!engine) {
+        HS_ASSIGN(engine, startEngine(arguments, console));
+    }
+    HS_ASSIGN(const Profiled profiled, profileModel(*model, samples, *engine, console.job()));
+    if (profiled.interruption)
+        return keepPartial(profiled.profile, *profiled.interruption, samples.count, arguments.output);
+    HS_TRY(saveProfile(profiled.profile, arguments.output));
+    if (profiled.profile.isEmulated)
+        console.warn({{"the CPU computes half nodes in float32 and rounds each result, so this profile does not show "
+                       "overflow inside a GPU's kernels"}});
+
+    Report report = reportOn(profiled.profile, arguments.output);
+    report.json["device_reason"] = engine->reason;
+    report.text += samples.sizes.empty() ? "" : "Used " + samples.sizes + "\n";
+    return report;
+}
+
+/// One run for each recorded model, by the name of its folder of samples.
+Result<std::map<std::string, Arguments>> splitPipeline(const Arguments& arguments, Console& console) {
+    const std::vector<fs::path> models = modelsIn(arguments.model);
+    std::map<std::string, Arguments> runs;
+    for (const fs::path& root : arguments.inputs) {
+        for (const Capture& capture : capturesIn(root)) {
+            const fs::path model = recordedModel(capture, models);
+            if (model.empty()) {
+                console.warn({{formatted("no one model in {} fits the samples in {}; profile that model by itself",
+                                         arguments.model.string(), capture.folder.string())}});
+                continue;
+            }
+            const std::string name = capture.folder.filename().string();
+            Arguments& run = runs.try_emplace(name, Arguments{.command = Command::Profile,
+                                                              .model = model,
+                                                              .output = arguments.output / (name + ".profile"),
+                                                              .runtime = arguments.runtime})
+                                 .first->second;
+            run.inputs.push_back(capture.folder);
+        }
+    }
+    if (runs.empty())
+        return fail("{} is a folder. Name an .onnx file, or give --inputs a folder that capture_inputs.py recorded for "
+                    "its models",
+                    arguments.model.string());
+    return runs;
+}
+
+} // namespace
+
+Result<> runProfile(const Arguments& arguments, Console& console) {
+    std::optional<Engine> engine;
+    std::error_code problem;
+    if (!fs::is_directory(arguments.model, problem))
+        return profileOne(arguments, engine, console).map([&](const Report& report) {
+            console.result(report.json, report.text);
+        });
+
+    HS_ASSIGN(const auto runs, splitPipeline(arguments, console));
+    if (fs::create_directories(arguments.output, problem); problem)
+        return fail("cannot make the folder {}: {}", arguments.output.string(), problem.message());
+    Report all{{{"samples", 0}, {"run_seconds", 0}}};
+    for (const auto& [name, run] : runs) {
+        HS_ASSIGN(const Report report, within(name, profileOne(run, engine, console)));
+        all.json["models"][name] = report.json;
+        all.json["device"] = report.json["device"];
+        all.json["samples"] = all.json["samples"].get<std::uint64_t>() + report.json["samples"].get<std::uint64_t>();
+        all.json["run_seconds"] = all.json["run_seconds"].get<double>() + report.json["run_seconds"].get<double>();
+        all.text += report.text;
+    }
+    console.result(all.json, all.text);
+    return {};
+}
+
+Result<> runMerge(const Arguments& arguments, Console& console) {
+    HS_ASSIGN(Profile merged, loadProfile(arguments.profiles.front()));
+    for (auto path = arguments.profiles.begin() + 1; path != arguments.profiles.end(); ++path) {
+        if (std::any_of(arguments.profiles.begin(), path,
+                        [&](const fs::path& earlier) { return isSameFile(earlier, *path); }))
+            return fail("{} is named twice, which would count its samples twice", path->string());
+        HS_ASSIGN(const Profile profile, loadProfile(*path));
+        HS_TRY(within("cannot merge " + path->string(), mergeProfile(merged, profile)));
+    }
+    // Without the model at hand, its files cannot be told from others.
+    if (std::error_code ignored; fs::exists(arguments.output, ignored) &&
+                                 fs::file_size(arguments.output, ignored) > 0 &&
+                                 kindOf(arguments.output) != FileKind::Profile)
+        return fail("{} exists and is no profile, so it is not overwritten; choose another name",
+                    arguments.output.string());
+    HS_TRY(saveProfile(merged, arguments.output));
+    const Report report = reportOn(merged, arguments.output);
+    console.result(report.json, report.text);
     return {};
 }
 
 Result<> runRanges(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const ModelPtr model, loadModel(arguments.model, console.job()));
+    HS_TRY(checkOutput(*model, arguments, arguments.csv));
+    HS_TRY(checkOutput(*model, arguments, arguments.modelExplorer));
     HS_ASSIGN(const RangeTable ranges, loadRanges(*model, arguments, console));
+    if (!arguments.csv.empty())
+        HS_TRY(writeWholeFile(arguments.csv, rangesToCsv(*model, ranges)));
+    if (!arguments.modelExplorer.empty())
+        HS_TRY(
+            writeWholeFile(arguments.modelExplorer, rangesToModelExplorer(*model, ranges, arguments.plan.threshold)));
+
     const Profile run = ranges.run.value_or(Profile());
-    Json tensors = Json::object();
+    Json json = runToJson(run);
+    json["never_ran"] = run.neverRan;
+    Json& tensors = json["tensors"] = Json::object();
     std::vector<std::vector<std::string>> rows{{"MIN", "MAX", "NAN", "INF", "TENSOR"}};
     for (const ValueId value : model->values.ids()) {
-        if (const Range* range = ranges.find(value)) {
+        if (const auto& tensor = ranges.tensors[value]) {
+            const Range& range = tensor->range;
             const std::string& id = model->values[value].id;
-            const auto shown = [&](float number) { return range->hasFinite() ? formatNumber(number) : "-"; };
-            tensors[id] = rangeToJson(*range);
+            const auto shown = [&](float number) { return range.hasFinite() ? formatNumber(number) : "-"; };
+            tensors[id] = tensorToJson(*tensor);
             rows.push_back(
-                {shown(range->min), shown(range->max), std::to_string(range->nan), std::to_string(range->inf), id});
+                {shown(range.min), shown(range.max), std::to_string(range.nan), std::to_string(range.inf), id});
         }
     }
-    console.result({{"tensors", tensors},
-                    {"samples", run.samples},
-                    {"device", run.device},
-                    {"runtime_version", run.runtimeVersion},
-                    {"random_inputs", run.hasRandomInputs}},
-                   std::format("{}\nFrom {}\n", formatTable(rows), describeRun(run)));
+    console.result(std::move(json), formatted("{}\nFrom {}\n", formatTable(rows), describeRun(run)));
     return {};
 }
 

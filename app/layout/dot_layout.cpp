@@ -21,7 +21,7 @@ void set(void* object, std::string name, const std::string& value) {
 }
 
 std::string inches(double points) {
-    return std::format("{}", points / pointsPerInch);
+    return formatted("{}", points / pointsPerInch);
 }
 
 void configure(Agraph_t* graph, const LayoutRequest& request) {

@@ -29,7 +29,7 @@ Result<File> File::openToRead(const std::filesystem::path& path) {
 }
 
 Result<File> File::create(const std::filesystem::path& path) {
-    File file(path, ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    File file(path, ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (file.m_handle < 0)
         return systemFailure("write in", path.parent_path());
     return file;

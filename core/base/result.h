@@ -1,9 +1,10 @@
 #pragma once
 
+#include "core/base/formatted.h"
+
 #include <tl/expected.hpp>
 
 #include <cstdint>
-#include <format>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,7 +21,7 @@ struct Error {
 
     /// The same error, with the place where it happened in front.
     [[nodiscard]] Error within(std::string_view place) const {
-        return isCancellation() ? *this : Error{std::format("{}: {}", place, message)};
+        return isCancellation() ? *this : Error{formatted("{}: {}", place, message)};
     }
 };
 
@@ -31,7 +32,7 @@ using Failure = tl::unexpected<Error>;
 
 template <typename... Arguments>
 [[nodiscard]] Failure fail(std::format_string<Arguments...> text, Arguments&&... arguments) {
-    return Failure(Error{std::format(text, std::forward<Arguments>(arguments)...)});
+    return Failure(Error{formatted(text, std::forward<Arguments>(arguments)...)});
 }
 
 [[nodiscard]] inline Failure cancelled() {

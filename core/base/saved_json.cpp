@@ -4,6 +4,19 @@
 
 namespace halfscope {
 
+namespace {
+
+std::string reasonOf(const Json::exception& error) {
+    const std::string_view what = error.what();
+    return printable(what.substr(what.find(' ') + 1, 200));
+}
+
+} // namespace
+
+Result<Json> parseJson(std::string_view text) try { return Json::parse(text); } catch (const Json::exception& error) {
+    return fail("it is not valid JSON: {}", reasonOf(error));
+}
+
 Json SavedFormat::header() const {
     return {{"format", tag}, {"version", version}};
 }
@@ -26,8 +39,7 @@ Result<Json> SavedFormat::parse(std::string_view text) const {
 }
 
 Failure SavedFormat::damaged(const Json::exception& error) const {
-    const std::string_view what = error.what();
-    return fail("the {} is damaged: {}", noun, printable(what.substr(what.find(' ') + 1, 200)));
+    return fail("the {} is damaged: {}", noun, reasonOf(error));
 }
 
 std::string dumpJson(const Json& json, int indent) {

@@ -36,6 +36,9 @@ private:
     [[nodiscard]] Failure damaged(const Json::exception& error) const;
 };
 
+/// The error gives the line and column.
+Result<Json> parseJson(std::string_view text);
+
 /// Never throws on names that are not UTF-8. A negative `indent` gives one line.
 std::string dumpJson(const Json& json, int indent = -1);
 

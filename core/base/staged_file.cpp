@@ -27,7 +27,7 @@ Result<StagedFile> StagedFile::create(const fs::path& target) {
     if (fs::exists(status) && !fs::is_regular_file(status))
         return fail("{} is not a regular file, so it is not replaced", target.string());
     const fs::path absolute = fs::absolute(target, ignored);
-    const fs::path staged = absolute.parent_path() / std::format(".halfscope-{:08x}.part", std::random_device{}());
+    const fs::path staged = absolute.parent_path() / formatted(".halfscope-{:08x}.part", std::random_device{}());
     HS_ASSIGN(File file, File::create(staged));
     return StagedFile(std::move(file), staged, absolute);
 }

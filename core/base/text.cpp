@@ -1,9 +1,9 @@
 #include "core/base/text.h"
 
+#include "core/base/formatted.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <format>
 #include <numeric>
 
 namespace halfscope {
@@ -78,13 +78,13 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
 
 std::string formatBytes(std::uint64_t bytes) {
     if (bytes < 1000)
-        return std::format("{} B", bytes);
+        return formatted("{} B", bytes);
     constexpr std::array units{"kB", "MB", "GB", "TB"};
     double size = static_cast<double>(bytes) / 1000;
     std::size_t unit = 0;
     for (; size >= 999.95 && unit + 1 < units.size(); ++unit)
         size /= 1000;
-    return std::format("{:.1f} {}", size, units[unit]);
+    return formatted("{:.1f} {}", size, units[unit]);
 }
 
 std::string formatCount(std::uint64_t count) {
@@ -95,12 +95,12 @@ std::string formatCount(std::uint64_t count) {
 }
 
 std::string countOf(std::uint64_t count, std::string_view noun) {
-    return std::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+    return formatted("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
 }
 
 std::string formatNumber(double value) {
     const bool everyday = std::abs(value) >= 1000 && std::abs(value) < 1e7;
-    return everyday ? std::format("{:.0f}", value) : std::format("{:.4g}", value);
+    return everyday ? formatted("{:.0f}", value) : formatted("{:.4g}", value);
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
@@ -148,7 +148,7 @@ std::string printable(std::string_view text) {
     while (!text.empty()) {
         const auto lead = static_cast<unsigned char>(text.front());
         const std::size_t length = lead < ' ' || lead == 0x7F ? 0 : characterLength(text);
-        shown += length == 0 ? std::format("\\x{:02x}", lead) : std::string(text.substr(0, length));
+        shown += length == 0 ? formatted("\\x{:02x}", lead) : std::string(text.substr(0, length));
         text.remove_prefix(std::max<std::size_t>(length, 1));
     }
     return shown;
@@ -179,8 +179,8 @@ std::string suggestNear(std::string_view wanted, std::span<const std::string_vie
     std::vector<std::string> shown;
     shown.reserve(ranked.size());
     for (const auto& [distance, name] : ranked)
-        shown.push_back(std::format("'{}'", printable(name)));
-    return shown.empty() ? "" : std::format(" Did you mean {}?", join(shown, " or "));
+        shown.push_back(formatted("'{}'", printable(name)));
+    return shown.empty() ? "" : formatted(" Did you mean {}?", join(shown, " or "));
 }
 
 } // namespace halfscope

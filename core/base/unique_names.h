@@ -1,6 +1,7 @@
 #pragma once
 
-#include <format>
+#include "core/base/formatted.h"
+
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -17,7 +18,7 @@ public:
     std::string claim(const std::string& wanted, std::string_view separator = "_") {
         std::string name = wanted;
         while (!reserve(name))
-            name = std::format("{}{}{}", wanted, separator, ++m_lastSuffix[wanted]);
+            name = formatted("{}{}{}", wanted, separator, ++m_lastSuffix[wanted]);
         return name;
     }
 

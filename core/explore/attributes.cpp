@@ -17,7 +17,7 @@ std::string show(const std::string& text) {
 }
 
 std::string show(auto number) {
-    return std::format("{}", number);
+    return formatted("{}", number);
 }
 
 std::string showList(const auto& list) {
@@ -42,8 +42,8 @@ std::string describe(const Model& model, const Node& node, const onnx::Attribute
     case Attribute::GRAPH: return "a graph of " + countOf(attribute.g().node_size(), "node");
     case Attribute::TENSOR: {
         const std::string elements = describeElements(model, attribute.t());
-        return std::format("{} {}", nameOf(elementTypeOf(attribute.t())),
-                           elements.empty() ? "of shape " + showList(attribute.t().dims()) : elements);
+        return formatted("{} {}", nameOf(elementTypeOf(attribute.t())),
+                         elements.empty() ? "of shape " + showList(attribute.t().dims()) : elements);
     }
     default: return lowerCase(Attribute::AttributeType_Name(attribute.type()));
     }

@@ -1,6 +1,7 @@
 #include "core/explore/item_facts.h"
 
 #include "core/model/op_traits.h"
+#include <numeric>
 
 namespace halfscope {
 namespace {
@@ -34,11 +35,29 @@ void add(ItemFacts& total, const ItemFacts& part) {
     total.onCuda += part.onCuda;
     total.onCpu += part.onCpu;
     total.fallbacks += part.fallbacks;
+    total.copies += part.copies;
+    total.errorGrowth = std::max(total.errorGrowth, part.errorGrowth);
+    if (part.timeShare >= 0)
+        total.timeShare = std::max(total.timeShare, 0.0F) + part.timeShare;
+}
+
+void addObservations(const Observations& observed, const Outline& outline, OutlineFacts& facts) {
+    if (const Verdict* verdict = observed.verdict.get())
+        for (const NodeId id : verdict->nodes.ids())
+            if (verdict->nodes[id].isKnown())
+                add(facts[outline.itemOf[id]], {.errorGrowth = verdict->nodes[id].growth});
+    if (!observed.measurement)
+        return;
+    const IdVector<NodeId, double>& seconds = observed.measurement->seconds;
+    const double total = std::accumulate(seconds.begin(), seconds.end(), 0.0);
+    for (const NodeId id : seconds.ids())
+        if (seconds[id] > 0)
+            add(facts[outline.itemOf[id]], {.timeShare = static_cast<float>(seconds[id] / total)});
 }
 
 RiskLevel levelOfValue(const Plan& plan, const RangeTable& ranges, ValueId value) {
     const Range* range = ranges.find(value);
-    if (precisionOf(plan.model().values[value]) == Precision::Other)
+    if (plan.inSource(value) == Precision::Other)
         return RiskLevel::NotFloat;
     if (!range)
         return RiskLevel::Unknown;
@@ -58,8 +77,7 @@ RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node) {
     RiskLevel level = RiskLevel::NotFloat;
     for (const auto* values : {&subject.inputs, &subject.outputs}) {
         for (const ValueId value : present(*values)) {
-            if (!plan.model().values[value].type.isTensor() ||
-                precisionOf(plan.model().values[value]) == Precision::Other)
+            if (!plan.model().values[value].type.isTensor() || plan.inSource(value) == Precision::Other)
                 continue;
             if (!ranges.run || !ranges.find(value))
                 return RiskLevel::Unknown;
@@ -79,8 +97,12 @@ float peakAround(const Node& node, const RangeTable& ranges) {
 }
 
 OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
-                         const Outline& outline) {
+                         const Observations& observed, const Outline& outline) {
     OutlineFacts facts(outline.items.size());
+    addObservations(observed, outline, facts);
+    for (const Copy& copy : placement.copies)
+        if (const NodeId reader = placement.graph.steps[copy.reader].source; reader != none<NodeId>)
+            ++facts[outline.itemOf[reader]].copies;
     for (const NodeId id : plan.model().nodes.ids()) {
         const Node& node = plan.model().nodes[id];
         const NodePlan& decision = plan.nodes[id];
@@ -98,9 +120,9 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Place
              .full = decision.precision == Precision::Full ? 1U : 0U,
              .blocked = decision.isBlocked() ? 1U : 0U,
              .atRisk = risk.blocks ? 1U : 0U,
-             .onCuda = site == Site::Cuda || site == Site::Expanded ? 1U : 0U,
+             .onCuda = isOnCuda(site) ? 1U : 0U,
              .onCpu = isOnCpu(site) ? 1U : 0U,
-             .fallbacks = isFallback(site) ? 1U : 0U});
+             .fallbacks = isFallback(site) || site == Site::Unrunnable ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/accuracy/verdict.h"
 #include "core/hierarchy/outline.h"
+#include "core/placement/measurement.h"
 #include "core/placement/placement.h"
 
 namespace halfscope {
@@ -23,6 +25,10 @@ struct ItemFacts {
     std::uint32_t onCuda = 0;
     std::uint32_t onCpu = 0;
     std::uint32_t fallbacks = 0; ///< Those on the CPU for more than shape work.
+    std::uint32_t copies = 0;    ///< Those that its nodes read.
+    /// These are negative until they are measured.
+    float errorGrowth = -1; ///< The worst.
+    float timeShare = -1;
 };
 
 using OutlineFacts = IdVector<ItemId, ItemFacts>;
@@ -31,7 +37,13 @@ RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node);
 /// The largest magnitude that was measured at the node's inputs and outputs.
 float peakAround(const Node& node, const RangeTable& ranges);
 
+/// What runs have shown. Either may be null.
+struct Observations {
+    std::shared_ptr<const Verdict> verdict;
+    std::shared_ptr<const Measurement> measurement;
+};
+
 OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
-                         const Outline& outline);
+                         const Observations& observed, const Outline& outline);
 
 } // namespace halfscope

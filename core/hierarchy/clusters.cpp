@@ -1,7 +1,7 @@
 #include "core/hierarchy/clusters.h"
 
+#include "core/base/formatted.h"
 #include <algorithm>
-#include <format>
 #include <queue>
 
 namespace halfscope {
@@ -69,9 +69,8 @@ std::vector<Cluster> splitCycles(std::vector<Cluster> parts, const SiblingGraph&
     for (const auto& [leaf, index] : tangled) {
         if (std::exchange(current, index) != index) {
             const Cluster& part = parts[index];
-            result.push_back(
-                {.label = ++runs[index] == 1 ? part.label : std::format("{} ({})", part.label, runs[index]),
-                 .scope = part.scope});
+            result.push_back({.label = ++runs[index] == 1 ? part.label : formatted("{} ({})", part.label, runs[index]),
+                              .scope = part.scope});
         }
         result.back().leaves.push_back(leaf);
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/saved_json.h"
 
+#include "core/base/formatted.h"
 #include <algorithm>
 
 namespace halfscope {
@@ -67,11 +68,10 @@ std::string encode(const LayoutRequest& request) {
     // Written directly, since the window makes one for every open group just to look it up.
     std::string text = R"({"sizes":[)";
     for (const Point& size : request.sizes)
-        std::format_to(std::back_inserter(text), R"({}{{"x":{},"y":{}}})", text.ends_with('[') ? "" : ",", size.x,
-                       size.y);
+        text += formatted(R"({}{{"x":{},"y":{}}})", text.ends_with('[') ? "" : ",", size.x, size.y);
     text += R"(],"edges":[)";
     for (const auto& [from, to] : request.edges)
-        std::format_to(std::back_inserter(text), "{}[{},{}]", text.ends_with('[') ? "" : ",", from, to);
+        text += formatted("{}[{},{}]", text.ends_with('[') ? "" : ",", from, to);
     return text + "]}";
 }
 

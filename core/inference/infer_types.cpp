@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/inference/node_context.h"
+#include "core/inference/runtime_schemas.h"
 #include "core/inference/schema_slots.h"
 #include "core/inference/shape_arithmetic.h"
 #include "core/inference/shape_rules.h"
@@ -58,20 +59,20 @@ void findSchemas(Model& model) {
     for (const auto& [domain, version] : opsets)
         if (const auto known = knownOpsets.find(domain); known != knownOpsets.end() && version > known->second.second)
             model.notices.push_back(
-                std::format("opset {} is newer than this Halfscope knows; its operators are read as in opset {}",
-                            version, known->second.second));
+                formatted("opset {} is newer than this Halfscope knows; its operators are read as in opset {}", version,
+                          known->second.second));
 
     std::set<std::string> unknownOps;
     for (Node& node : model.nodes) {
         if (const auto opset = opsets.find(node.domain); opset != opsets.end())
-            node.schema = onnx::OpSchemaRegistry::Schema(node.proto->op_type(), opset->second, opset->first);
+            node.schema = findSchema(node.domain, node.op, opset->second);
         if (!node.schema)
             unknownOps.insert(
-                printable(node.domain.empty() ? std::string(node.op) : std::format("{}.{}", node.domain, node.op)));
+                printable(node.domain.empty() ? std::string(node.op) : formatted("{}.{}", node.domain, node.op)));
     }
     if (!unknownOps.empty())
-        model.notices.push_back(std::format("operators with no ONNX schema stay float32: {}",
-                                            join(std::vector(unknownOps.begin(), unknownOps.end()), ", ")));
+        model.notices.push_back(formatted("operators with no known schema stay float32: {}",
+                                          join(std::vector(unknownOps.begin(), unknownOps.end()), ", ")));
 }
 
 class Inference {
@@ -193,10 +194,47 @@ Result<> inferTypes(Model& model, const JobContext& job) {
     findSchemas(model);
     Inference inference(model, job);
     inference.inferGraph(mainGraph, {});
-    for (const ValueId value : model.values.ids())
-        if (const onnx::TypeProto& type = inference.knowledge().type(value); isKnown(type))
-            model.values[value].type = valueTypeOf(type);
+    Knowledge& knowledge = inference.knowledge();
+    std::unordered_map<std::string, std::uint32_t> identities;
+    const auto identityOf = [&](const std::string& name) {
+        return identities.try_emplace(name, identities.size() + 1).first->second;
+    };
+    for (const ValueId id : model.values.ids()) {
+        Value& value = model.values[id];
+        const onnx::TypeProto& type = knowledge.type(id);
+        if (!isKnown(type))
+            continue;
+        value.type = valueTypeOf(type);
+        for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis)
+            if (const auto& dim = type.tensor_type().shape().dim(axis); dim.has_dim_param())
+                (*value.type.shape)[axis].identity = identityOf(dim.dim_param());
+        if (const Sizes* content = value.constant ? nullptr : knowledge.content(id))
+            std::ranges::transform(*content, std::back_inserter(value.elements.emplace()), [&](const Size& size) {
+                return size.isFixed() ? ShapeElement{size.factor}
+                                      : ShapeElement{0, identityOf(knowledge.algebra().name(size))};
+            });
+    }
     return job.checkpoint();
+}
+
+IdVector<ValueId, ValueType> inferTypesFor(const Model& model,
+                                           const std::map<ValueId, std::vector<std::int64_t>>& inputShapes) {
+    std::deque<onnx::TypeProto> given;
+    NodeContext::Types inputs;
+    for (const ValueId input : model.graphs[mainGraph].inputs) {
+        const auto shape = inputShapes.find(input);
+        inputs.push_back(shape == inputShapes.end() ? nullptr : &given.emplace_back());
+        if (inputs.back())
+            describeTensor(static_cast<std::int32_t>(model.values[input].type.element),
+                           {shape->second.begin(), shape->second.end()}, given.back());
+    }
+    const JobContext job;
+    Inference inference(model, job);
+    inference.inferGraph(mainGraph, inputs);
+    IdVector<ValueId, ValueType> types;
+    for (const ValueId value : model.values.ids())
+        types.add(valueTypeOf(inference.knowledge().type(value)));
+    return types;
 }
 
 } // namespace halfscope

@@ -1,5 +1,6 @@
 #include "core/inference/schema_slots.h"
 
+#include "core/inference/runtime_schemas.h"
 #include "core/model/protos.h"
 #include "core/reader/model_file.h"
 
@@ -32,6 +33,11 @@ std::string_view SlotRule::typeVariable() const {
     return parameter && parameter->GetIsHomogeneous() ? parameter->GetTypeStr() : std::string_view();
 }
 
+std::string_view SlotRule::typeString() const {
+    const Parameter* parameter = parameterOf(m_schema, m_side, m_slot);
+    return parameter ? parameter->GetTypeStr() : std::string_view();
+}
+
 bool SlotRule::allows(const std::string& type) const {
     const Parameter* parameter = parameterOf(m_schema, m_side, m_slot);
     return parameter &&
@@ -48,16 +54,43 @@ ElementType SlotRule::onlyType() const {
     return ElementType::Unknown;
 }
 
-int schemaVersionOf(const Node& node) {
-    return node.schema ? node.schema->SinceVersion() : 0;
+int versionOf(const onnx::OpSchema* schema) {
+    return schema ? schema->SinceVersion() : 0;
 }
 
-const onnx::OpSchema* findSchema(const Model& model, const std::string& op) {
-    return onnx::OpSchemaRegistry::Schema(op, opsetsOf(model.file->proto())[""]);
+int opsetOf(const Model& model) {
+    return opsetsOf(model.file->proto())[""];
 }
 
-bool isDefinedByFunction(const Node& node) {
-    return node.schema && (node.schema->HasFunction() || node.schema->HasContextDependentFunction());
+bool isDefinedByFunction(const onnx::OpSchema* schema) {
+    return schema && (schema->HasFunction() || schema->HasContextDependentFunction());
+}
+
+bool keepsMeaningAt(const Node& node, int opset) {
+    const onnx::OpSchema* later = node.domain.empty() ? findSchema("", node.op, opset) : node.schema;
+    if (later == node.schema)
+        return true;
+    if (!node.schema || !later || later->Deprecated())
+        return false;
+    // These changed their meaning, though not their signature.
+    const auto crosses = [&](std::string_view op, int version) {
+        return node.op == op && versionOf(node.schema) < version && versionOf(later) >= version;
+    };
+    if (crosses("GroupNormalization", 21) || crosses("RoiAlign", 16) || crosses("Resize", 11) || crosses("Scan", 9) ||
+        crosses("DFT", 20) || (crosses("Split", 18) && node.input(1) == none<ValueId>) ||
+        (crosses("BatchNormalization", 14) && node.outputs.size() > 1))
+        return false;
+    for (const auto& [name, attribute] : node.schema->attributes())
+        if (const auto same = later->attributes().find(name);
+            same != later->attributes().end() &&
+            same->second.default_value.SerializeAsString() != attribute.default_value.SerializeAsString())
+            return false;
+    try {
+        later->Verify(*node.proto);
+        return true;
+    } catch (const std::exception&) {
+        return false;
+    }
 }
 
 std::string_view documentationOf(const Node& node) {

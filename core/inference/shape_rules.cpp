@@ -3,6 +3,7 @@
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
 
+#include "core/inference/runtime_schemas.h"
 #include <cmath>
 
 namespace halfscope {
@@ -143,6 +144,42 @@ Proposal proposeRange(const Node& node, Knowledge& knowledge) {
     return limit && countsFromZero ? *limit : Proposal();
 }
 
+Proposal proposeChannelsLast(const Node& node, Sizes shape, Knowledge& knowledge) {
+    if (shape.size() < 3)
+        return {};
+    std::rotate(shape.begin() + 1, shape.end() - 1, shape.end());
+    Proposal result = proposeWindow(node, shape, knowledge);
+    if (result)
+        std::rotate(result->begin() + 1, result->begin() + 2, result->end());
+    return result;
+}
+
+/// For ONNX Runtime's own operators, whose schemas we have without their inference.
+Proposal proposeFused(const Node& node, Sizes shape, Knowledge& knowledge) {
+    const auto shapeOf = [&](std::size_t slot) { return knowledge.shape(node.input(slot)).value_or(Sizes()); };
+    SizeAlgebra& algebra = knowledge.algebra();
+    if (node.op == "NhwcConv")
+        return proposeChannelsLast(node, shape, knowledge);
+    if (node.op == "BiasSplitGelu" && shape.size() == 3)
+        return Sizes{shape[0], shape[1], algebra.divide(shape[2], {2})};
+    if (node.op == "EmbedLayerNormalization" && shape.size() == 2 && shapeOf(2).size() == 2)
+        return Sizes{shape[0], shape[1], shapeOf(2)[1]};
+    if (node.op == "Attention" && shape.size() == 3 && shapeOf(1).size() == 2) {
+        const std::vector<std::int64_t> widths = intsAttribute(*node.proto, "qkv_hidden_sizes");
+        return Sizes{shape[0], shape[1], widths.empty() ? algebra.divide(shapeOf(1)[1], {3}) : Size{widths.back()}};
+    }
+    if (node.op != "MultiHeadAttention" || shape.size() < 3)
+        return {};
+    // The values are the last of the three that is given, and may be packed with the others or split into heads.
+    const std::size_t last =
+        std::min<std::size_t>(node.input(2) == none<ValueId> ? 1 : 2, node.input(1) == none<ValueId> ? 0 : 2);
+    const Sizes values = shapeOf(last);
+    if (values.size() < 3)
+        return {};
+    return Sizes{shape[0], shape[1],
+                 values.size() == 3 ? values[2] : algebra.multiply(values[values.size() - 3], values.back())};
+}
+
 Proposal propose(const Node& node, Knowledge& knowledge) {
     if (isAnyOf(node,
                 {"Add", "Sub", "Mul", "Div", "Pow", "Where", "And", "Or", "Equal", "Less", "Greater", "Max", "Min"}))
@@ -152,6 +189,8 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
     const auto input = knowledge.shape(node.input(0));
     if (!input)
         return {};
+    if (node.domain == microsoftDomain)
+        return proposeFused(node, *input, knowledge);
     if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)
         return broadcast(*target, *input);
     if (node.is("MatMul"))

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/model/value_type.h"
 
+#include "core/base/formatted.h"
 #include <algorithm>
 #include <cmath>
-#include <format>
 
 namespace halfscope {
 namespace {
@@ -44,7 +44,7 @@ std::string SizeAlgebra::name(const Size& size) {
         return size.symbols.front();
     std::string text = join(size.symbols, "*");
     if (size.factor != 1)
-        text.insert(0, size.factor == -1 ? "-" : std::format("{}*", size.factor));
+        text.insert(0, size.factor == -1 ? "-" : formatted("{}*", size.factor));
     m_named.emplace(text, size);
     return text;
 }
@@ -58,7 +58,7 @@ Size SizeAlgebra::add(const Size& left, const Size& right) {
     if (left.is(0) || right.is(0))
         return left.is(0) ? right : left;
     if (left.symbols != right.symbols)
-        return symbol(std::format("({}{}{})", name(left), right.factor < 0 ? "" : "+", name(right)));
+        return symbol(formatted("({}{}{})", name(left), right.factor < 0 ? "" : "+", name(right)));
     if (!isSafe(static_cast<double>(left.factor) + static_cast<double>(right.factor)))
         return unknown();
     const std::int64_t sum = left.factor + right.factor;
@@ -90,7 +90,7 @@ Size SizeAlgebra::divide(const Size& dividend, const Size& divisor) {
         return {dividend.factor / divisor.factor};
     if (auto quotient = exactQuotient(dividend, divisor))
         return *std::move(quotient);
-    return divisor.isFixed() ? symbol(std::format("({}/{})", name(dividend), divisor.factor)) : unknown();
+    return divisor.isFixed() ? symbol(formatted("({}/{})", name(dividend), divisor.factor)) : unknown();
 }
 
 Size SizeAlgebra::divideRoundingUp(const Size& dividend, std::int64_t divisor) {
@@ -105,7 +105,7 @@ Size SizeAlgebra::divideRoundingUp(const Size& dividend, std::int64_t divisor) {
     if (const auto inner = m_quotients.find(name(dividend));
         inner != m_quotients.end() && inner->second.second < largestStride)
         quotient = {inner->second.first, inner->second.second * divisor};
-    const std::string text = std::format("ceil({}/{})", name(quotient.first), quotient.second);
+    const std::string text = formatted("ceil({}/{})", name(quotient.first), quotient.second);
     m_quotients.emplace(text, quotient);
     return symbol(text);
 }

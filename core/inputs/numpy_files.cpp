@@ -131,8 +131,8 @@ Result<Sample> readNpz(const std::filesystem::path& path, const std::function<bo
         Array& array = sample[name];
         if (!isWanted(name))
             continue;
-        HS_ASSIGN(array, within(std::format("array '{}'", printable(name)),
-                                readEntry(archive.get(), index).and_then(parseNpy)));
+        HS_ASSIGN(array,
+                  within(formatted("array '{}'", printable(name)), readEntry(archive.get(), index).and_then(parseNpy)));
     }
     return sample;
 }

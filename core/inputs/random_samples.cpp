@@ -4,6 +4,10 @@
 #include "core/base/text.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/reader/model_file.h"
+
+#include <numeric>
+#include <onnx/onnx_pb.h>
 
 namespace halfscope {
 namespace {
@@ -17,15 +21,31 @@ bool mentions(std::string_view name, std::initializer_list<std::string_view> wor
 }
 
 std::string dimName(const Value& input, const Shape& shape, std::size_t axis) {
-    return shape[axis].symbol.empty() ? std::format("{}:{}", input.id, axis) : shape[axis].symbol;
+    return shape[axis].symbol.empty() ? formatted("{}:{}", input.id, axis) : shape[axis].symbol;
 }
 
-std::int64_t usualSize(std::string_view name, std::size_t axis, std::size_t rank) {
+/// The channels that a convolution of the input takes.
+std::optional<std::int64_t> convolvedChannels(const Model& model, const Value& input) {
+    for (const Use& use : input.uses)
+        if (const Node& node = model.nodes[use.node];
+            node.is("Conv") && use.slot == 0 && node.input(1) != none<ValueId>)
+            if (const auto* weight = model.values[node.input(1)].constant; weight && weight->dims_size() > 1)
+                return weight->dims(1) * intAttribute(*node.proto, "group", 1);
+    return {};
+}
+
+std::int64_t usualSize(const Model& model, const Value& input, const Shape& shape, std::size_t axis) {
+    const std::string_view name = shape[axis].symbol;
     if (mentions(name, {"batch", "steps"}))
         return 1;
+    if (const auto channels = axis == 1 ? convolvedChannels(model, input) : std::nullopt)
+        return *channels;
     if (mentions(name, {"channel"}))
         return 4; // A latent's.
-    if (mentions(name, {"height", "width"}) || (rank == 4 && axis >= 2))
+    // A decoder's first step. Its mask, named "past_sequence_length + 1" or so, then covers just the prompt.
+    if (mentions(name, {"past"}) && !mentions(name, {"+"}))
+        return 0;
+    if (mentions(name, {"height", "width"}) || (shape.size() == 4 && axis >= 2 && !mentions(name, {"seq"})))
         return 64;
     if (mentions(name, {"seq", "token", "length"}))
         return 77; // CLIP's prompt.
@@ -53,34 +73,33 @@ std::optional<std::int64_t> tableSize(const Model& model, ValueId value, int ste
     return smallest;
 }
 
-std::function<double()> distributionOf(const Model& model, ValueId id, Draws& draws) {
-    const Value& input = model.values[id];
-    if (mentions(input.name, {"mask"}))
-        return [] { return 1.0; };
-    const auto rows = isInteger(input.type.element) ? tableSize(model, id) : std::nullopt;
-    if (rows)
-        return [&draws, limit = static_cast<double>(*rows)] { return draws.below(limit); };
-    if (mentions(input.name, {"timestep"}))
-        return [&draws] { return draws.below(diffusionSteps); };
-    if (isFloat(input.type.element))
-        return [&draws] { return draws.normal(); };
-    return [&draws, limit = input.type.element == ElementType::UInt8 ? 256.0 : 2.0] { return draws.below(limit); };
+/// Flow models such as Flux take a time from 0 to 1, and multiply it by the number of steps themselves.
+bool isScaledToSteps(const Model& model, ValueId value, int stepsLeft = 3) {
+    return std::ranges::any_of(model.values[value].uses, [&](const Use& use) {
+        const Node& node = model.nodes[use.node];
+        if (movesData(node) || node.is("Cast"))
+            return stepsLeft > 0 && node.output(0) != none<ValueId> &&
+                   isScaledToSteps(model, node.output(0), stepsLeft - 1);
+        const ValueId other = node.is("Mul") ? node.input(1 - use.slot) : none<ValueId>;
+        const auto* factor = other == none<ValueId> ? nullptr : model.values[other].constant;
+        return factor && elementCountOf(*factor) == 1 &&
+               model.file->store().numbers(*factor) == std::vector{diffusionSteps};
+    });
 }
 
-Result<Array> drawInput(const Model& model, ValueId id, const DimSizes& dims, Draws& draws) {
-    const Value& input = model.values[id];
+Result<Array> drawInput(const Value& input, const DimSizes& dims, const Distribution& distribution, Draws& draws) {
     if (!input.type.isTensor() || !input.type.shape)
         return fail("the model does not declare it as a tensor of known rank; give real inputs");
-    std::vector<std::int64_t> shape;
-    double count = 1;
-    for (const Dim& dim : *input.type.shape) {
-        shape.push_back(dim.isFixed() ? dim.size : dims.at(dimName(input, *input.type.shape, shape.size())));
-        count *= static_cast<double>(shape.back());
-    }
+    std::vector<std::int64_t> shape = inputShape(input, dims);
+    const double count = std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t dim) {
+        return product * static_cast<double>(dim);
+    });
     if (count > mostElements)
         return fail("it would have {} elements; choose smaller dimensions", formatNumber(count));
     std::vector<double> numbers(static_cast<std::size_t>(count));
-    std::ranges::generate(numbers, distributionOf(model, id, draws));
+    std::ranges::generate(numbers, [&] { return distribution.draw(draws); });
+    if (!isFloat(input.type.element))
+        std::ranges::transform(numbers, numbers.begin(), [](double number) { return std::floor(number); });
     return makeArray(input.type.element, std::move(shape), numbers);
 }
 
@@ -89,39 +108,93 @@ Result<Array> drawInput(const Model& model, ValueId id, const DimSizes& dims, Dr
 DimSizes openDims(const Model& model) {
     DimSizes dims;
     for (const ValueId id : model.requiredInputs()) {
-        const Shape shape = model.values[id].type.shape.value_or(Shape());
+        const Value& input = model.values[id];
+        const Shape shape = input.type.shape.value_or(Shape());
         for (std::size_t axis = 0; axis < shape.size(); ++axis)
             if (!shape[axis].isFixed())
-                dims.emplace(dimName(model.values[id], shape, axis), usualSize(shape[axis].symbol, axis, shape.size()));
+                dims.emplace(dimName(input, shape, axis), usualSize(model, input, shape, axis));
     }
     return dims;
 }
 
-Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& settings) {
-    DimSizes dims = openDims(*model);
+Result<DimSizes> chooseDims(const Model& model, const DimSizes& given) {
+    DimSizes dims = openDims(model);
     const std::vector<std::string> names(std::views::keys(dims).begin(), std::views::keys(dims).end());
-    for (const auto& [name, size] : settings.dims) {
+    for (const auto& [name, size] : given) {
         if (!dims.contains(name))
             return fail("the inputs have no dimension named '{}'; the open ones are: {}", printable(name),
                         names.empty() ? "none" : printable(join(names, ", ")));
         dims[name] = size;
     }
-    std::vector<std::string> sizes;
-    for (const auto& [name, size] : dims)
-        sizes.push_back(std::format("{}={}", printable(name), size));
+    return dims;
+}
 
-    const auto get = [model, dims, seed = settings.seed](std::size_t index) -> Result<Sample> {
+std::vector<std::int64_t> inputShape(const Value& input, const DimSizes& dims) {
+    std::vector<std::int64_t> shape;
+    for (const Dim& dim : *input.type.shape)
+        shape.push_back(dim.isFixed() ? dim.size : dims.at(dimName(input, *input.type.shape, shape.size())));
+    return shape;
+}
+
+Distribution usualDistribution(const Model& model, ValueId id) {
+    using enum Distribution::Kind;
+    constexpr double usualGuidance = 3.5;
+    constexpr double imageSide = 1024;
+    const Value& input = model.values[id];
+    if (mentions(input.name, {"mask"}))
+        return {Constant, 1};
+    if (mentions(input.name, {"use_cache"}))
+        return {Constant, 0};
+    if (const auto rows = isInteger(input.type.element) ? tableSize(model, id) : std::nullopt)
+        return {Integers, 0, static_cast<double>(*rows)};
+    if (mentions(input.name, {"timestep"}) || input.name == "t")
+        return isScaledToSteps(model, id) && isFloat(input.type.element) ? Distribution{Uniform, 0, 1}
+                                                                         : Distribution{Integers, 0, diffusionSteps};
+    if (!isFloat(input.type.element))
+        return {Integers, 0, input.type.element == ElementType::UInt8 ? 256.0 : 2.0};
+    if (input.name == "guidance")
+        return {Constant, usualGuidance};
+    // SDXL's sizes and crops in pixels, and Flux's positions of patches.
+    if (input.name.ends_with("_ids"))
+        return {Integers, 0, input.name == "time_ids" ? imageSide : imageSide / 16};
+    return {};
+}
+
+Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& settings) {
+    HS_ASSIGN(const DimSizes dims, chooseDims(*model, settings.dims));
+    std::map<std::string, Distribution, std::less<>> distributions;
+    for (const ValueId input : model->requiredInputs())
+        distributions[model->values[input].id] = usualDistribution(*model, input);
+    const std::vector<std::string> names(std::views::keys(distributions).begin(),
+                                         std::views::keys(distributions).end());
+    for (const auto& [name, distribution] : settings.distributions) {
+        if (!distributions.contains(name))
+            return fail("the model has no input named '{}'; its inputs are: {}", printable(name), join(names, ", "));
+        distributions[name] = distribution;
+    }
+
+    const auto get = [model, dims, distributions, seed = settings.seed](std::size_t index) -> Result<Sample> {
         Draws draws(seed, index);
         Sample sample;
         for (const ValueId id : model->requiredInputs()) {
             const Value& input = model->values[id];
             HS_ASSIGN(sample[std::string(input.name)],
-                      within(std::format("cannot make up input '{}'", input.id), drawInput(*model, id, dims, draws)));
+                      within(formatted("cannot make up input '{}'", input.id),
+                             drawInput(input, dims, distributions.at(input.id), draws)));
         }
         return sample;
     };
-    const std::string description = sizes.empty() ? "random inputs" : "random inputs with " + join(sizes, ", ");
-    return SampleSource{settings.count, true, get, [description](std::size_t) { return std::string(description); }};
+    const auto nameOf = [seed = settings.seed](std::size_t index) {
+        return formatted("random sample {} of seed {}", index + 1, seed);
+    };
+    return SampleSource{settings.count, get, nameOf, true, describeDims(dims)};
+}
+
+std::string describeDims(const DimSizes& dims) {
+    std::vector<std::string> sizes;
+    for (const auto& [name, size] : dims)
+        sizes.push_back(formatted("{}={}", printable(name), size));
+    return join(sizes, ", ");
 }
 
 } // namespace halfscope

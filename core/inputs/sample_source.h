@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/inputs/array.h"
+#include "core/inputs/distribution.h"
 #include "core/model/model.h"
 
 #include <filesystem>
@@ -11,28 +12,44 @@ namespace halfscope {
 /// Samples, made or read one at a time so that memory does not grow with their number.
 struct SampleSource {
     std::size_t count = 0;
-    bool isRandom = false;
     std::function<Result<Sample>(std::size_t index)> get;
-    /// For messages: a file's path, or the sizes that random inputs were given.
-    std::function<std::string(std::size_t index)> describe;
+    /// A file's path, or a random sample's seed and number.
+    std::function<std::string(std::size_t index)> nameOf;
+    bool isRandom = false;
+    /// For random samples, "batch=1, height=64".
+    std::string sizes;
 };
 
-/// Each path is an .npz file, an .npy file for a model with one input, or a folder of such files.
+/// Each path is a file or folder that docs/formats.md lists.
 /// Arrays are checked against the model's inputs, and converted where only their type differs.
 Result<SampleSource> samplesFromFiles(const ModelPtr& model, const std::vector<std::filesystem::path>& paths);
 
+/// The same for one sample. Arrays that the model does not take are dropped.
+Result<Sample> fitSample(const Model& model, Sample found);
+
 using DimSizes = std::map<std::string, std::int64_t, std::less<>>;
 
+/// What is not given is as usual.
 struct RandomInputs {
-    DimSizes dims; ///< Those not given take their usual size.
+    DimSizes dims;
     std::size_t count = 1;
     std::uint64_t seed = 0;
+    std::map<std::string, Distribution, std::less<>> distributions; ///< By the input's id.
 };
 
 /// The open dimensions of the model's inputs, each with its usual size. One without a name is called INPUT:AXIS.
 DimSizes openDims(const Model& model);
+/// Those, with `given` in their place. Fails if the model has no such dimension.
+Result<DimSizes> chooseDims(const Model& model, const DimSizes& given);
+/// "batch=1, height=64".
+std::string describeDims(const DimSizes& dims);
 
-/// Normal floats, ones for masks, and integers that are valid for the tables that they index.
+/// The shape of an input of known rank, under dimensions from chooseDims().
+std::vector<std::int64_t> inputShape(const Value& input, const DimSizes& dims);
+
+/// Judged from the input's name and type, and from what the model does with it.
+Distribution usualDistribution(const Model& model, ValueId input);
+
 /// A seed gives the same samples on every system.
 Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& settings);
 

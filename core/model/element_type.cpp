@@ -1,8 +1,8 @@
 #include "core/model/element_type.h"
 
+#include "core/base/formatted.h"
 #include <algorithm>
 #include <array>
-#include <format>
 
 namespace halfscope {
 namespace {
@@ -34,8 +34,8 @@ const Description& describe(ElementType type) {
 
 std::string nameOf(ElementType type) {
     if (type == ElementType::Float32 || type == ElementType::Float64)
-        return std::format("float{}", bitsOf(type));
-    return isListed(type) ? std::string(schemaNameOf(type)) : std::format("type{}", static_cast<int>(type));
+        return formatted("float{}", bitsOf(type));
+    return isListed(type) ? std::string(schemaNameOf(type)) : formatted("type{}", static_cast<int>(type));
 }
 
 std::string_view schemaNameOf(ElementType type) {

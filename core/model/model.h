@@ -28,6 +28,15 @@ struct Use {
     std::uint32_t slot;
 };
 
+/// A known number, or else the open size that has this Dim::identity.
+struct ShapeElement {
+    std::int64_t number = 0;
+    std::uint32_t identity = 0;
+
+    [[nodiscard]] bool isKnown() const { return identity == 0; }
+    bool operator==(const ShapeElement&) const = default;
+};
+
 struct Value {
     std::string_view name;
     std::string id;
@@ -37,13 +46,15 @@ struct Value {
     ValueType type;
     /// The data of an initializer or a Constant node. Read it through the model's TensorStore.
     const onnx::TensorProto* constant = nullptr;
+    /// The elements of a short integer tensor that is computed from shapes, as far as inference followed them.
+    std::optional<std::vector<ShapeElement>> elements;
     bool isGraphInput = false;
     bool isGraphOutput = false;
 };
 
 struct Node {
     const onnx::NodeProto* proto = nullptr;
-    const onnx::OpSchema* schema = nullptr; ///< Null for an operator that ONNX does not define.
+    const onnx::OpSchema* schema = nullptr; ///< Null for an operator that neither ONNX nor ONNX Runtime defines.
     std::string_view name;
     std::string_view op;
     std::string_view domain; ///< Empty for ONNX's own.

@@ -5,6 +5,29 @@
 namespace halfscope {
 namespace {
 
+template <typename Entries>
+void setEntry(Entries& entries, std::string_view key, const std::string& text) {
+    const auto found = std::ranges::find_if(entries, [&](const auto& entry) { return entry.key() == key; });
+    if (!text.empty()) {
+        auto& entry = found == entries.end() ? *entries.Add() : *found;
+        entry.set_key(key);
+        entry.set_value(text);
+    } else if (found != entries.end()) {
+        entries.erase(found);
+    }
+}
+
+onnx::AttributeProto& resetAttribute(onnx::NodeProto& node, std::string_view name,
+                                     onnx::AttributeProto::AttributeType type) {
+    auto& attributes = *node.mutable_attribute();
+    const auto found = std::ranges::find_if(attributes, [&](const auto& each) { return each.name() == name; });
+    onnx::AttributeProto& attribute = found == attributes.end() ? *attributes.Add() : *found;
+    attribute.Clear();
+    attribute.set_name(name);
+    attribute.set_type(type);
+    return attribute;
+}
+
 using TensorVisitor = std::function<void(onnx::TensorProto&)>;
 
 void visitTensors(onnx::GraphProto& graph, const TensorVisitor& visit);
@@ -57,25 +80,60 @@ std::int64_t intAttribute(const onnx::NodeProto& node, std::string_view name, st
     return attribute ? attribute->i() : fallback;
 }
 
+float floatAttribute(const onnx::NodeProto& node, std::string_view name, float fallback) {
+    const onnx::AttributeProto* attribute = findAttribute(node, name);
+    return attribute ? attribute->f() : fallback;
+}
+
+std::string_view textAttribute(const onnx::NodeProto& node, std::string_view name, std::string_view fallback) {
+    const onnx::AttributeProto* attribute = findAttribute(node, name);
+    return attribute ? attribute->s() : fallback;
+}
+
 std::vector<std::int64_t> intsAttribute(const onnx::NodeProto& node, std::string_view name) {
     const auto* attribute = findAttribute(node, name);
     return attribute ? std::vector(attribute->ints().begin(), attribute->ints().end()) : std::vector<std::int64_t>();
 }
 
 void setIntAttribute(onnx::NodeProto& node, std::string_view name, std::int64_t value) {
-    auto& attributes = *node.mutable_attribute();
-    const auto found = std::ranges::find_if(attributes, [&](const auto& each) { return each.name() == name; });
-    onnx::AttributeProto& attribute = found == attributes.end() ? *attributes.Add() : *found;
-    attribute.set_name(name);
-    attribute.set_type(onnx::AttributeProto::INT);
-    attribute.set_i(value);
+    resetAttribute(node, name, onnx::AttributeProto::INT).set_i(value);
+}
+
+void setFloatAttribute(onnx::NodeProto& node, std::string_view name, float value) {
+    resetAttribute(node, name, onnx::AttributeProto::FLOAT).set_f(value);
 }
 
 onnx::TensorProto& addTensorAttribute(onnx::NodeProto& node, std::string_view name) {
-    onnx::AttributeProto& attribute = *node.add_attribute();
-    attribute.set_name(name);
-    attribute.set_type(onnx::AttributeProto::TENSOR);
-    return *attribute.mutable_t();
+    return *resetAttribute(node, name, onnx::AttributeProto::TENSOR).mutable_t();
+}
+
+const std::string* findMetadata(const onnx::ModelProto& model, std::string_view key) {
+    const auto found =
+        std::ranges::find_if(model.metadata_props(), [&](const auto& entry) { return entry.key() == key; });
+    return found == model.metadata_props().end() ? nullptr : &found->value();
+}
+
+void setMetadata(onnx::ModelProto& model, std::string_view key, const std::string& text) {
+    setEntry(*model.mutable_metadata_props(), key, text);
+}
+
+void setMetadata(onnx::NodeProto& node, std::string_view key, const std::string& text) {
+    setEntry(*node.mutable_metadata_props(), key, text);
+}
+
+void requireOpset(onnx::ModelProto& model, std::string_view domain, int version) {
+    bool isImported = false;
+    for (auto& opset : *model.mutable_opset_import()) {
+        if (canonicalDomain(opset.domain()) == domain) {
+            opset.set_version(std::max<std::int64_t>(opset.version(), version));
+            isImported = true;
+        }
+    }
+    if (!isImported) {
+        auto& opset = *model.add_opset_import();
+        opset.set_domain(domain);
+        opset.set_version(version);
+    }
 }
 
 std::string_view canonicalDomain(std::string_view domain) {

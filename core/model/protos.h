@@ -17,10 +17,21 @@ namespace halfscope {
 
 const onnx::AttributeProto* findAttribute(const onnx::NodeProto& node, std::string_view name);
 std::int64_t intAttribute(const onnx::NodeProto& node, std::string_view name, std::int64_t fallback);
+float floatAttribute(const onnx::NodeProto& node, std::string_view name, float fallback);
+std::string_view textAttribute(const onnx::NodeProto& node, std::string_view name, std::string_view fallback);
 std::vector<std::int64_t> intsAttribute(const onnx::NodeProto& node, std::string_view name);
 void setIntAttribute(onnx::NodeProto& node, std::string_view name, std::int64_t value);
+void setFloatAttribute(onnx::NodeProto& node, std::string_view name, float value);
 /// Returns the new attribute's tensor, to be filled in.
 onnx::TensorProto& addTensorAttribute(onnx::NodeProto& node, std::string_view name);
+
+/// The model's metadata under a key, or null.
+const std::string* findMetadata(const onnx::ModelProto& model, std::string_view key);
+/// Empty text removes the entry.
+void setMetadata(onnx::ModelProto& model, std::string_view key, const std::string& text);
+void setMetadata(onnx::NodeProto& node, std::string_view key, const std::string& text);
+/// Imports the domain, or raises its version to at least `version`.
+void requireOpset(onnx::ModelProto& model, std::string_view domain, int version);
 
 /// "ai.onnx" is another spelling of the empty domain.
 std::string_view canonicalDomain(std::string_view domain);

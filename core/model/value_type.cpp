@@ -2,9 +2,8 @@
 
 #include "core/base/text.h"
 
+#include "core/base/formatted.h"
 #include <onnx/onnx_pb.h>
-
-#include <format>
 
 namespace halfscope {
 namespace {
@@ -90,11 +89,11 @@ std::string describeType(const ValueType& type) {
 
 std::string schemaTypeName(const ValueType& type, ElementType element) {
     using enum ValueType::Kind;
-    std::string name = std::format("tensor({})", schemaNameOf(element));
+    std::string name = formatted("tensor({})", schemaNameOf(element));
     if (type.kind == Sequence || type.kind == OptionalSequence)
-        name = std::format("seq({})", name);
+        name = formatted("seq({})", name);
     if (type.kind == Optional || type.kind == OptionalSequence)
-        name = std::format("optional({})", name);
+        name = formatted("optional({})", name);
     return name;
 }
 

@@ -14,6 +14,8 @@ namespace halfscope {
 struct Dim {
     std::int64_t size = -1;
     std::string symbol;
+    /// Equal for open sizes that inference found to be equal, named or not. Zero if nothing is known.
+    std::uint32_t identity = 0;
 
     [[nodiscard]] bool isFixed() const { return size >= 0; }
     bool operator==(const Dim&) const = default;

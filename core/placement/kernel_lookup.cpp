@@ -1,6 +1,7 @@
 #include "core/placement/kernel_lookup.h"
 
 #include "core/inference/schema_slots.h"
+#include "core/model/half_format.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
 
@@ -10,17 +11,18 @@ namespace halfscope {
 namespace {
 
 /// The runtime tests only the first argument that is bound to a type variable.
-const Argument* firstBound(const Node& node, std::string_view variable, Side side,
-                           std::span<const Argument> arguments) {
-    for (std::size_t slot = 0; slot < arguments.size(); ++slot) {
-        // With no schema, only the usual convention is known: "T" is the type of the first input.
-        const SlotRule rule(node, side, slot);
-        const bool isBound =
-            node.schema ? rule.typeVariable() == variable || rule.name() == variable : variable == "T" && slot == 0;
-        if (isBound && arguments[slot].value != none<ValueId>)
-            return &arguments[slot];
+SlotType firstBound(const Signature& signature, std::string_view variable) {
+    for (const Side side : {Side::Input, Side::Output}) {
+        const std::vector<SlotType>& types = side == Side::Input ? signature.inputs : signature.outputs;
+        for (std::size_t slot = 0; slot < types.size(); ++slot) {
+            // With no schema, only the usual convention is known: "T" is the type of the first input.
+            const SlotRule rule(signature.schema, side, slot);
+            if (types[slot] && (signature.schema ? rule.typeString() == variable || rule.name() == variable
+                                                 : variable == "T" && slot == 0))
+                return types[slot];
+        }
     }
-    return nullptr;
+    return {};
 }
 
 std::string_view refuseRecurrence(const Node& node) {
@@ -42,24 +44,43 @@ std::string_view refuseRecurrence(const Node& node) {
 
 } // namespace
 
-const Kernel* findCudaKernel(const Model& model, const Node& node, std::span<const Argument> inputs,
-                             std::span<const Argument> outputs) {
-    const int version = node.schema ? schemaVersionOf(node) : 1;
-    const auto holds = [&](const TypeConstraint& constraint) {
-        const Argument* argument = firstBound(node, constraint.variable, Side::Input, inputs);
-        argument = argument ? argument : firstBound(node, constraint.variable, Side::Output, outputs);
-        return !argument || constraint.allows(model.values[argument->value].type.kind, argument->element);
-    };
-    for (const Kernel& kernel : KernelTable::cuda().kernelsOf(node.domain, node.op))
-        if (kernel.firstVersion <= version && version <= kernel.lastVersion &&
-            std::ranges::all_of(kernel.constraints, holds))
-            return &kernel;
-    return nullptr;
+KernelMatch findKernel(const KernelTable& table, const Signature& signature) {
+    const int version = std::max(versionOf(signature.schema), 1);
+    KernelMatch match;
+    for (const Kernel& kernel : table.kernelsOf(signature.node->domain, signature.node->op)) {
+        if (version < kernel.firstVersion || version > kernel.lastVersion)
+            continue;
+        const auto holds = [&](const TypeConstraint& constraint) {
+            const SlotType type = firstBound(signature, constraint.variable);
+            const bool isAllowed = !type || constraint.allows(type->first, type->second);
+            if (!isAllowed && !isHalf(match.refusedType))
+                match.refusedType = type->second;
+            return isAllowed;
+        };
+        if (std::ranges::all_of(kernel.constraints, holds))
+            return {&kernel};
+    }
+    return match;
 }
 
-std::string_view cudaRefusal(const Node& node) {
+bool runsOnCpu(const Release& release, Signature signature) {
+    if (findKernel(release.cpu, signature).kernel)
+        return true;
+    const auto isFloat16 = [](const SlotType& type) {
+        return type && type->first == ValueType::Kind::Tensor && type->second == ElementType::Float16;
+    };
+    if (!signature.node->bodies.empty() || std::ranges::none_of(signature.inputs, isFloat16))
+        return false;
+    for (auto* types : {&signature.inputs, &signature.outputs})
+        std::ranges::replace_if(*types, isFloat16, SlotType({ValueType::Kind::Tensor, ElementType::Float32}));
+    return findKernel(release.cpu, signature).kernel != nullptr;
+}
+
+std::string_view cudaRefusal(const Model& model, const Node& node) {
     if (!node.proto)
         return {};
+    if (node.op == "NhwcConv" && node.input(1) != none<ValueId> && !model.values[node.input(1)].constant)
+        return "weights that are not constant";
     if (isAnyOf(node, {"LSTM", "GRU", "RNN"}))
         return refuseRecurrence(node);
     if (isAnyOf(node, {"ArgMax", "ArgMin"}) && intAttribute(*node.proto, "select_last_index", 0) != 0)

@@ -8,8 +8,17 @@ namespace halfscope {
 namespace {
 
 // Columns: domain, op, first and last version, type constraints, host inputs, host outputs.
-constexpr std::string_view cudaKernels =
+constexpr std::string_view cuda126 =
 #include "embedded/cuda-1.26.tsv.inc"
+    ;
+constexpr std::string_view cpu126 =
+#include "embedded/cpu-1.26.tsv.inc"
+    ;
+constexpr std::string_view cuda132 =
+#include "embedded/cuda-1.32.tsv.inc"
+    ;
+constexpr std::string_view cpu132 =
+#include "embedded/cpu-1.32.tsv.inc"
     ;
 
 constexpr unsigned maskBits = 64;
@@ -30,10 +39,12 @@ std::uint64_t toSlots(std::string_view list) {
 TypeConstraint toConstraint(std::string_view text) {
     TypeConstraint constraint{text.substr(0, text.find('='))};
     for (const std::string_view type : split(text.substr(text.find('=') + 1), ',')) {
+        if (type.find("map(") != std::string_view::npos || type.starts_with("sparse"))
+            continue;
         const std::size_t start = type.rfind('(') + 1;
         const ElementType element = elementTypeNamed(type.substr(start, type.find(')') - start));
-        (type.starts_with("seq") ? constraint.sequences : constraint.tensors) |= std::uint64_t{1}
-                                                                                 << static_cast<int>(element);
+        (type.find("seq(") != std::string_view::npos ? constraint.sequences : constraint.tensors) |=
+            std::uint64_t{1} << static_cast<int>(element);
     }
     return constraint;
 }
@@ -61,9 +72,13 @@ KernelTable::KernelTable(std::string_view text) {
     }
 }
 
-const KernelTable& KernelTable::cuda() {
-    static const KernelTable table(cudaKernels);
-    return table;
+const Release& Release::named(std::string_view name) {
+    if (name == names[1]) {
+        static const Release newest{names[1], 28, KernelTable(cuda132), KernelTable(cpu132)};
+        return newest;
+    }
+    static const Release usual{names[0], 26, KernelTable(cuda126), KernelTable(cpu126)};
+    return usual;
 }
 
 std::span<const Kernel> KernelTable::kernelsOf(std::string_view domain, std::string_view op) const {

@@ -2,6 +2,7 @@
 
 #include "core/model/value_type.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -29,20 +30,33 @@ struct Kernel {
     std::uint64_t hostOutputs = 0;
 };
 
+inline bool hasSlot(std::uint64_t mask, std::size_t slot) {
+    return slot < 64 && (mask >> slot & 1) != 0;
+}
+
 /// The kernels of one execution provider in one release of ONNX Runtime.
 class KernelTable {
 public:
-    /// The CUDA provider's.
-    static const KernelTable& cuda();
-    static constexpr std::string_view release = "1.26";
+    /// `text` must outlive the table.
+    explicit KernelTable(std::string_view text);
 
     [[nodiscard]] std::span<const Kernel> kernelsOf(std::string_view domain, std::string_view op) const;
 
 private:
-    /// `text` must outlive the table.
-    explicit KernelTable(std::string_view text);
-
     std::map<std::pair<std::string_view, std::string_view>, std::vector<Kernel>> m_kernels;
+};
+
+struct Release {
+    /// Those that we have tables for. The first is the default.
+    static constexpr std::array<std::string_view, 2> names{"1.26", "1.32"};
+
+    std::string_view name;
+    int newestOpset;
+    KernelTable cuda;
+    KernelTable cpu;
+
+    /// The default one for a name that is not among `names`.
+    static const Release& named(std::string_view name);
 };
 
 } // namespace halfscope

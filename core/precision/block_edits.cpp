@@ -12,8 +12,8 @@ void eraseNodeRules(const Plan& plan, BlockList& list, std::span<const NodeId> n
 
 } // namespace
 
-bool isBlockable(const Subject& subject, NodeId node) {
-    return subject.support.of(node) == Support::Convertible && !subject.model->nodes[node].is("Constant");
+bool isBlockable(const Plan& plan, NodeId node) {
+    return plan.support->of(node) == Support::Convertible && !plan.model().nodes[node].is("Constant");
 }
 
 std::vector<NodeId> findDiffering(const Plan& plan, const BlockList& list, std::span<const NodeId> nodes,
@@ -23,9 +23,9 @@ std::vector<NodeId> findDiffering(const Plan& plan, const BlockList& list, std::
                                     : resolveRules(plan.model(), plan.subject->scopes, list).value_or(plan.rules);
     std::vector<NodeId> found;
     std::ranges::copy_if(nodes, std::back_inserter(found), [&](NodeId node) {
-        const Choice automatic = plan.risks.ofNode[node].blocks ? Choice::Block : Choice::Allow;
-        return isBlockable(*plan.subject, node) &&
-               (rules.choiceOf(node).value_or(automatic) == Choice::Block) != blocked;
+        const Choice automatic =
+            plan.risks.ofNode[node].blocks || plan.subject->wasBlocked[node] ? Choice::Block : Choice::Allow;
+        return isBlockable(plan, node) && (rules.choiceOf(node).value_or(automatic) == Choice::Block) != blocked;
     });
     return found;
 }
@@ -55,7 +55,7 @@ BlockList withoutRulesFor(const Plan& plan, BlockList list, std::span<const Node
     std::erase_if(list, [&](const auto& entry) {
         if (entry.first.target != Target::Scope)
             return false;
-        const auto isCovered = [&](NodeId node) { return isNamed[node] || !isBlockable(*plan.subject, node); };
+        const auto isCovered = [&](NodeId node) { return isNamed[node] || !isBlockable(plan, node); };
         const auto members = matchRule(plan.model(), plan.subject->scopes, entry.first);
         return members && std::ranges::all_of(*members, isCovered);
     });

@@ -9,7 +9,7 @@
 namespace halfscope {
 
 /// Whether a rule can change the node's precision. Constants follow their consumers.
-bool isBlockable(const Subject& subject, NodeId node);
+bool isBlockable(const Plan& plan, NodeId node);
 
 /// Those of `nodes` that could be blocked or not as asked, and under `list` are not.
 std::vector<NodeId> findDiffering(const Plan& plan, const BlockList& list, std::span<const NodeId> nodes, bool blocked);

@@ -60,7 +60,7 @@ std::string hintFor(const Model& model, const ScopeTree& scopes, const Rule& rul
     if (const auto value = model.valueById.find(rule.name);
         rule.target == Target::Node && value != model.valueById.end())
         if (const NodeId producer = model.values[value->second].producer; producer != none<NodeId>)
-            return std::format(" It is a tensor. Did you mean its producer, '{}'?", model.nodes[producer].id);
+            return formatted(" It is a tensor. Did you mean its producer, '{}'?", model.nodes[producer].id);
     std::vector<std::string_view> candidates;
     if (rule.target == Target::Scope)
         for (const Scope& scope : scopes.scopes | std::views::drop(1))
@@ -131,6 +131,15 @@ std::string_view nounOf(Target target) {
     case Target::Node: break;
     }
     return "node";
+}
+
+std::string_view flagSuffixOf(Target target) {
+    constexpr std::array<std::string_view, 4> suffixes{"op", "scope", "regex", "node"};
+    return suffixes[static_cast<std::size_t>(target)];
+}
+
+std::string flagOf(Target target, Choice choice) {
+    return formatted("--{}-{}", choice == Choice::Block ? "block" : "allow", flagSuffixOf(target));
 }
 
 } // namespace halfscope

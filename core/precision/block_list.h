@@ -52,6 +52,11 @@ bool matchesAnything(const Model& model, const ScopeTree& scopes, const Rule& ru
 /// them, as a scope does.
 Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list);
 
+/// "--block-node", "--allow-regex".
+std::string flagOf(Target target, Choice choice);
+/// "node", "regex".
+std::string_view flagSuffixOf(Target target);
+
 /// "node", "scope", "pattern" or "op type".
 std::string_view nounOf(Target target);
 

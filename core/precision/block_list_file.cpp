@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/precision/foreign_lists.h"
 #include "core/reader/model_file.h"
 
 #include <array>
@@ -23,62 +24,12 @@ Result<LoadedBlockList> decode(const Json& json, const Model& model, const Scope
     return adoptRules(readRules(json), origin.value("name", "unnamed"), model, scopes);
 }
 
-/// Takes a quoted name off the front of `line`. Word processors curl the quotes.
-Result<std::optional<std::string>> takeQuoted(std::string_view& line) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 4> quotes{
-        {{"\"", "\""}, {"'", "'"}, {"“", "”"}, {"‘", "’"}}};
-    for (const auto& [open, close] : quotes) {
-        if (!line.starts_with(open))
-            continue;
-        std::string name;
-        for (line.remove_prefix(open.size()); !line.starts_with(close); line.remove_prefix(1)) {
-            if (line.starts_with("\\\\") || line.starts_with("\\\"") || line.starts_with("\\'"))
-                line.remove_prefix(1);
-            if (line.empty())
-                return fail("a quote is not closed");
-            name += line.front();
-        }
-        line.remove_prefix(close.size());
-        return name;
-    }
-    return std::nullopt;
-}
-
-Result<> parseLine(std::string_view line, const Model& model, BlockList& rules) {
-    const auto add = [&](std::string_view name) { rules[{Target::Node, std::string(name)}] = Choice::Block; };
-    while (!(line = trimmed(line)).empty()) {
-        // A name may itself hold commas, quotes or brackets.
-        if (model.nodeById.contains(line)) {
-            add(line);
-            break;
-        }
-        if (line.front() == '#')
-            break;
-        if (std::string_view("[],;").find(line.front()) != std::string_view::npos) {
-            line.remove_prefix(1);
-            continue;
-        }
-        HS_ASSIGN(const std::optional<std::string> quoted, takeQuoted(line));
-        const std::size_t length = quoted ? 0 : std::min(line.find(','), line.size());
-        add(quoted ? *quoted : trimmed(line.substr(0, length)));
-        line.remove_prefix(length);
-    }
-    return {};
-}
-
 Result<LoadedBlockList> parse(std::string_view bytes, const Model& model, const ScopeTree& scopes) {
     std::string text = decodeText(bytes);
     if (trimmed(text).starts_with('{'))
         return format.read(text, [&](const Json& json) { return decode(json, model, scopes); });
-    if (text.find('\0') != std::string::npos)
-        return fail("it is not a text file");
-    if (text.find('\n') == std::string::npos)
-        std::ranges::replace(text, '\r', '\n');
-    LoadedBlockList loaded;
-    int number = 0;
-    for (const std::string_view line : split(text, '\n'))
-        HS_TRY(within(std::format("line {}", ++number), parseLine(line, model, loaded.rules)));
-    return loaded;
+    HS_ASSIGN(BlockList rules, parseForeignList(std::move(text), model));
+    return LoadedBlockList{std::move(rules)};
 }
 
 } // namespace
@@ -118,9 +69,8 @@ Result<LoadedBlockList> adoptRules(BlockList rules, std::string_view origin, con
     if (saved > 0 && rules.empty())
         return fail("the block list was made for another model ({}), and none of its rules matches this one",
                     printable(origin));
-    const std::string notice =
-        std::format("the block list was made for a different model ({}): {} of its {} still match", printable(origin),
-                    rules.size(), countOf(saved, "rule"));
+    const std::string notice = formatted("the block list was made for a different model ({}): {} of its {} still match",
+                                         printable(origin), rules.size(), countOf(saved, "rule"));
     return LoadedBlockList{std::move(rules), {notice}};
 }
 

@@ -13,7 +13,7 @@ struct LoadedBlockList {
     std::vector<std::string> notices;
 };
 
-/// Reads our JSON, or node names as plain text: one a line, or quoted and between commas as in Python.
+/// Reads our JSON, or what parseForeignList() takes.
 /// A list saved for another model keeps the rules that still match, with a notice.
 Result<LoadedBlockList> loadBlockList(const std::filesystem::path& path, const Model& model, const ScopeTree& scopes);
 

@@ -10,9 +10,9 @@ constexpr std::uint64_t largestFullTable = std::uint64_t{1} << 20;
 
 NodePlan decideAlone(const Plan& plan, NodeId id) {
     const Model& model = plan.model();
-    const Support support = plan.subject->support.of(id);
+    const Support support = plan.support->of(id);
     if (support == Support::NoFloat32) {
-        const auto isHalf = [&](ValueId value) { return precisionOf(model.values[value]) == Precision::Half; };
+        const auto isHalf = [&](ValueId value) { return plan.inSource(value) == Precision::Half; };
         return {std::ranges::any_of(present(model.nodes[id].outputs), isHalf) ? Precision::Half : Precision::Other};
     }
     const auto choice = plan.rules.choiceOf(id);
@@ -20,9 +20,18 @@ NodePlan decideAlone(const Plan& plan, NodeId id) {
         return {Precision::Full, Cause::Rule};
     if (support != Support::Convertible)
         return {Precision::Full, Cause::Schema};
+    if (plan.options.format == Format::Fp32)
+        return {Precision::Full};
     if (choice)
         return {Precision::Half, Cause::Rule};
-    return plan.risks.ofNode[id].blocks ? NodePlan{Precision::Full, Cause::Risk} : NodePlan{Precision::Half};
+    if (plan.risks.ofNode[id].blocks)
+        return {Precision::Full, Cause::Risk};
+    if (plan.subject->wasBlocked[id])
+        return {Precision::Full, Cause::Recorded};
+    if (plan.pins.deviceOf(id) == Device::Cpu && !model.nodes[id].is("Constant"))
+        return {Precision::Full, Cause::Pinned};
+    return plan.options.keepsKernels && plan.support->losesKernel(id) ? NodePlan{Precision::Full, Cause::Kernel}
+                                                                      : NodePlan{Precision::Half};
 }
 
 /// Consumers look through a Cast that loses nothing, and so share the Casts of its input.
@@ -33,12 +42,15 @@ void seeThroughCasts(Plan& plan) {
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         if (!node.is("Cast") || !node.schema || node.input(0) == none<ValueId> || node.output(0) == none<ValueId> ||
-            plan.rules.choiceOf(id) == Choice::Block)
+            plan.rules.choiceOf(id) == Choice::Block || plan.subject->wasBlocked[id])
             continue;
         const Value& output = model.values[node.output(0)];
         const bool widens =
-            precisionOf(output) == Precision::Full && precisionOf(model.values[node.input(0)]) == Precision::Half;
-        if (!widens && !isIdleCast(model, node))
+            plan.inSource(node.output(0)) == Precision::Full && plan.inSource(node.input(0)) == Precision::Half;
+        // One that widens for a float32 output has to stay, so it serves the other float32 consumers too.
+        const bool isNeeded = output.isGraphOutput && output.graph == mainGraph &&
+                              plan.atBoundary(mainGraph, node.output(0)) == Precision::Full;
+        if (widens ? isNeeded : !isIdleCast(model, node))
             continue;
         plan.values[node.output(0)].origin = plan.values[node.input(0)].origin;
         if (!output.isGraphOutput)
@@ -68,7 +80,7 @@ private:
     [[nodiscard]] bool hasTies() const { return m_model.graphs.size() > 1 || m_hasSequences; }
 
     bool widen(NodeId node, Cause cause) {
-        if (m_plan.nodes[node].precision != Precision::Half || m_plan.subject->support.of(node) != Support::Convertible)
+        if (m_plan.nodes[node].precision != Precision::Half || m_plan.support->of(node) != Support::Convertible)
             return false;
         m_plan.nodes[node] = {Precision::Full, cause};
         m_hasChanged = true;
@@ -90,7 +102,7 @@ private:
     void widenSequences() {
         const auto widenAround = [&](ValueId id) {
             const Value& value = m_model.values[id];
-            if (value.type.isTensor() || precisionOf(value) != Precision::Full)
+            if (value.type.isTensor() || m_plan.inSource(id) != Precision::Full)
                 return;
             m_hasSequences = true;
             const std::vector<NodeId> handlers = handlersOf(id);
@@ -104,17 +116,6 @@ private:
         std::ranges::for_each(m_model.values.ids() | std::views::reverse, widenAround);
     }
 
-    /// It rounds nothing of its own accord, and nobody asked for it to be float16.
-    [[nodiscard]] bool isFlexible(NodeId id) const {
-        const Node& node = m_model.nodes[id];
-        if (m_plan.nodes[id] != NodePlan{Precision::Half} || m_plan.subject->support.of(id) != Support::Convertible)
-            return false;
-        const auto* table =
-            node.is("Gather") && node.input(0) != none<ValueId> ? m_model.values[node.input(0)].constant : nullptr;
-        return (movesData(node) || isAnyOf(node, {"Cast", "ConstantOfShape"})) &&
-               (!table || byteSizeOf(*table) <= largestFullTable);
-    }
-
     [[nodiscard]] bool hasExactInputs(const Node& node) const {
         return node.is("Cast") || std::ranges::all_of(present(node.inputs), [&](ValueId input) {
                    return m_isExact[m_plan.values[input].origin];
@@ -126,13 +127,13 @@ private:
         m_isExact = IdVector<ValueId, bool>(m_model.values.size());
         for (const ValueId id : m_model.values.ids()) {
             const Value& value = m_model.values[id];
-            if (value.constant || precisionOf(value) != Precision::Full)
-                m_isExact[id] = precisionOf(value) != Precision::Half;
+            if (value.constant || m_plan.inSource(id) != Precision::Full)
+                m_isExact[id] = m_plan.inSource(id) != Precision::Half;
             else if (value.producer == none<NodeId>)
                 m_isExact[id] = !value.isGraphInput || m_plan.atBoundary(value.graph, id) == Precision::Full;
             else
                 m_isExact[id] = isFull(value.producer) ||
-                                (isFlexible(value.producer) && hasExactInputs(m_model.nodes[value.producer]));
+                                (isFlexible(m_plan, value.producer) && hasExactInputs(m_model.nodes[value.producer]));
         }
     }
 
@@ -144,7 +145,7 @@ private:
         for (const NodeId id : m_model.nodes.ids() | std::views::reverse) {
             const Node& node = m_model.nodes[id];
             const auto isWanted = [&](ValueId output) { return m_isWantedFull[output] && m_isExact[output]; };
-            if (isFlexible(id) && std::ranges::any_of(present(node.outputs), isWanted))
+            if (isFlexible(m_plan, id) && std::ranges::any_of(present(node.outputs), isWanted))
                 widen(id, Cause::SavesRounding);
             for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
                 if (node.inputs[slot] != none<ValueId> && !m_plan.nodes[id].isRemoved() &&
@@ -157,7 +158,7 @@ private:
         for (const Graph& body : m_model.graphs | std::views::drop(1)) {
             const auto isMadeFull = [&](ValueId output) {
                 const Value& value = m_model.values[m_plan.values[output].origin];
-                return precisionOf(value) == Precision::Full && !value.constant &&
+                return value.type.element == ElementType::Float32 && !value.constant &&
                        m_isExact[m_plan.values[output].origin] &&
                        (value.producer == none<NodeId> || isFull(value.producer) || isBetweenFull(body.owner));
             };
@@ -181,6 +182,16 @@ private:
 };
 
 } // namespace
+
+bool isFlexible(const Plan& plan, NodeId id) {
+    const Node& node = plan.model().nodes[id];
+    if (plan.nodes[id] != NodePlan{Precision::Half} || plan.support->of(id) != Support::Convertible)
+        return false;
+    const auto* table =
+        node.is("Gather") && node.input(0) != none<ValueId> ? plan.model().values[node.input(0)].constant : nullptr;
+    return (movesData(node) || isAnyOf(node, {"Cast", "ConstantOfShape"})) &&
+           (!table || byteSizeOf(*table) <= largestFullTable);
+}
 
 void decidePrecisions(Plan& plan) {
     plan.values = IdVector<ValueId, ValuePlan>(plan.model().values.size());

@@ -4,7 +4,6 @@
 namespace halfscope {
 namespace {
 
-constexpr float largestExactInteger = 2048;
 /// Up to this angle, rounding it costs no more than a few roundings of the sine itself.
 constexpr float largestSafePhase = 8;
 
@@ -70,13 +69,16 @@ IdVector<ValueId, Source> findSources(const Model& model) {
 }
 
 /// Whether a small change of input `slot` changes the node's result by much.
-bool needsExactInput(const Model& model, const Node& node, std::size_t slot, Source source, const Range* range) {
+bool needsExactInput(const Model& model, const Node& node, std::size_t slot, Source source, const Range* range,
+                     const HalfFormat& format) {
     if (isAnyOf(node, {"Sin", "Cos", "Tan"}))
         return range ? range->peak() > largestSafePhase : source != Source::Learned;
     if (node.is("OneHot"))
         return slot < 2;
-    const bool isLarge = range && range->peak() > largestExactInteger;
-    if (source != Source::Integers && !isLarge)
+    const bool isLarge = range && range->peak() > format.largestExactInteger();
+    // A learned value is no count, however large it is.
+    if (source != Source::Integers &&
+        (!isLarge || (source == Source::Learned && range->peak() <= float16.largestExactInteger())))
         return false;
     if (isAnyOf(node, {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Mod"}))
         return !range || isLarge;
@@ -95,12 +97,16 @@ bool steersShape(const Node& node, std::size_t slot) {
 void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks) {
     const IdVector<ValueId, Source> sources = findSources(model);
     IdVector<ValueId, bool> mustBeExact(model.values.size());
+    const auto note = [&](NodeId node, ValueId value) {
+        const Range* range = ranges.find(value);
+        risks.note(node, {RiskKind::ExactValue, true, value, range ? range->peak() : 0});
+    };
     for (const NodeId id : model.nodes.ids() | std::views::reverse) {
         const Node& node = model.nodes[id];
         bool isExact = false;
         for (const ValueId output : present(node.outputs)) {
             if (mustBeExact[output] && !model.values[output].constant) {
-                risks.note(id, {RiskKind::ExactValue, true, output});
+                note(id, output);
                 isExact = sources[output] != Source::Learned || movesData(node);
             }
         }
@@ -108,9 +114,10 @@ void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks)
             const ValueId input = node.inputs[slot];
             if (!isFloat32(model, input) || !carriesData(model, node, slot))
                 continue;
-            const bool isSensitive = needsExactInput(model, node, slot, sources[input], ranges.find(input));
+            const bool isSensitive =
+                needsExactInput(model, node, slot, sources[input], ranges.find(input), *risks.format);
             if (isSensitive)
-                risks.note(id, {RiskKind::ExactValue, true, input});
+                note(id, input);
 
             mustBeExact[input] = mustBeExact[input] || isExact || isSensitive || steersShape(node, slot);
         }

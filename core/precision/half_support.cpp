@@ -1,40 +1,41 @@
 #include "core/precision/half_support.h"
 
+#include "core/base/text.h"
+#include "core/inference/runtime_schemas.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/placement/kernel_lookup.h"
 #include "core/precision/risk_rules.h"
 
+#include <functional>
 #include <onnx/onnx_pb.h>
 
 namespace halfscope {
 namespace {
 
-std::vector<bool> slotsAllowingHalf(const Model& model, const Node& node, Side side) {
-    const std::vector<ValueId>& values = side == Side::Input ? node.inputs : node.outputs;
-    std::vector<bool> allowed(values.size());
-    for (std::size_t slot = 0; slot < values.size(); ++slot) {
-        // Resize's region holds coordinates. The schema allows float16 there, but runtimes read float32.
-        const bool isRegion = node.is("Resize") && side == Side::Input && slot == 1;
-        if (isFloat32(model, values[slot]) && !isRegion)
-            allowed[slot] = SlotRule(node, side, slot)
-                                .allows(schemaTypeName(model.values[values[slot]].type, ElementType::Float16));
-    }
-    return allowed;
+using Entry = HalfSupport::Entry;
+
+/// The schema allows half precision there, but runtimes read float32.
+bool isReadAsFloat32(const Node& node, std::size_t input) {
+    return node.is("Resize")
+               ? input == 1
+               : node.domain == microsoftDomain && node.op.ends_with("GroupNorm") && (input == 1 || input == 2);
 }
 
-bool sharesTypeWithInput(const Node& node, std::size_t output) {
-    const std::string_view variable = SlotRule(node, Side::Output, output).typeVariable();
+bool sharesTypeWithInput(const Node& node, const onnx::OpSchema* schema, std::size_t output) {
+    const std::string_view variable = SlotRule(schema, Side::Output, output).typeVariable();
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
-        if (node.inputs[slot] != none<ValueId> && SlotRule(node, Side::Input, slot).typeVariable() == variable)
+        if (node.inputs[slot] != none<ValueId> && SlotRule(schema, Side::Input, slot).typeVariable() == variable)
             return true;
     return false;
 }
 
 /// Their schemas allow float16, but the result would be wrong or would not run.
 bool isUnreliableInHalf(const Node& node) {
-    // Operators of other domains keep float32 numbers in attributes. BitCast depends on the width, the function behind
-    // MeanVarianceNormalization adds a float32 epsilon, and the runtime's float16 QuantizeLinear rounds wrongly.
-    if (!node.domain.empty() || isAnyOf(node, {"BitCast", "MeanVarianceNormalization", "QuantizeLinear"}))
+    // Those of ai.onnx.ml and the like keep float32 numbers in attributes. BitCast depends on the width, the function
+    // behind MeanVarianceNormalization adds a float32 epsilon, and the runtime's float16 QuantizeLinear rounds wrongly.
+    if ((!node.domain.empty() && node.domain != microsoftDomain) || node.op == "QuantizeLinear" ||
+        isAnyOf(node, {"BitCast", "MeanVarianceNormalization"}))
         return true;
     const onnx::AttributeProto* reduction =
         node.op.starts_with("Scatter") ? findAttribute(*node.proto, "reduction") : nullptr;
@@ -52,57 +53,166 @@ std::vector<ValueId> valuesThatMatter(const Model& model, const Node& node) {
     return values;
 }
 
+class Examiner {
+public:
+    Examiner(const Model& model, const HalfFormat& format, const Release& release, int opset)
+        : m_model(model), m_format(format), m_release(release), m_opset(opset), m_isRaised(opset != opsetOf(model)) {}
+
+    [[nodiscard]] IdVector<NodeId, Entry> examineAll() const {
+        IdVector<NodeId, Entry> entries;
+        for (const Node& node : m_model.nodes) {
+            const onnx::OpSchema* schema = schemaOf(node);
+            Entry entry = examine(node, schema);
+            entry.schema = schema;
+            entry.losesKernel =
+                entry.support == Support::Convertible && !node.is("Constant") && losesKernel(node, entry);
+            entries.add(std::move(entry));
+        }
+        return entries;
+    }
+
+    /// Why the model cannot simply be declared to be of this opset. Empty if it can.
+    [[nodiscard]] std::string findObstacle() const {
+        for (const Node& node : m_model.nodes) {
+            if (!keepsMeaningAt(node, m_opset))
+                return formatted("opset {} defines {} differently", m_opset, printable(node.op));
+            if (hasCudaKernel(signatureOf(node, {.schema = node.schema})) &&
+                !hasCudaKernel(signatureOf(node, {.schema = schemaOf(node)})))
+                return formatted("at opset {}, {} has no CUDA kernel in ONNX Runtime {}", m_opset, printable(node.op),
+                                 m_release.name);
+        }
+        return {};
+    }
+
+private:
+    [[nodiscard]] const onnx::OpSchema* schemaOf(const Node& node) const {
+        return m_isRaised && node.domain.empty() ? findSchema("", node.op, m_opset) : node.schema;
+    }
+
+    [[nodiscard]] bool hasCudaKernel(const Signature& signature) const {
+        return findKernel(m_release.cuda, signature).kernel != nullptr;
+    }
+
+    /// With the slots that `entry` marks in half precision.
+    [[nodiscard]] Signature signatureOf(const Node& node, const Entry& entry) const {
+        const auto typesOf = [&](const std::vector<ValueId>& values, const std::vector<bool>& isHalf) {
+            std::vector<SlotType> types(values.size());
+            for (std::size_t slot = 0; slot < values.size(); ++slot)
+                if (values[slot] != none<ValueId>)
+                    types[slot].emplace(m_model.values[values[slot]].type.kind,
+                                        slot < isHalf.size() && isHalf[slot]
+                                            ? m_format.element
+                                            : m_model.values[values[slot]].type.element);
+            return types;
+        };
+        return {&node, entry.schema, typesOf(node.inputs, entry.inputs), typesOf(node.outputs, entry.outputs)};
+    }
+
+    [[nodiscard]] bool losesKernel(const Node& node, const Entry& entry) const {
+        const Signature half = signatureOf(node, entry);
+        if (hasCudaKernel(half))
+            return false;
+        // The runtime replaces a function by its body, which it can always run in float16, but seldom in bfloat16.
+        const Signature full = signatureOf(node, {.schema = entry.schema});
+        if (isDefinedByFunction(entry.schema) && !hasCudaKernel(full))
+            return m_format.element == ElementType::BFloat16 && !node.is("CastLike");
+        return hasCudaKernel(full) || (runsOnCpu(m_release, full) && !runsOnCpu(m_release, half));
+    }
+
+    [[nodiscard]] std::vector<bool> slotsAllowingHalf(const Node& node, const onnx::OpSchema* schema, Side side) const {
+        const std::vector<ValueId>& values = side == Side::Input ? node.inputs : node.outputs;
+        std::vector<bool> allowed(values.size());
+        for (std::size_t slot = 0; slot < values.size(); ++slot)
+            if (isFloat32(m_model, values[slot]) && (side == Side::Output || !isReadAsFloat32(node, slot)))
+                allowed[slot] = SlotRule(schema, side, slot)
+                                    .allows(schemaTypeName(m_model.values[values[slot]].type, m_format.element));
+        return allowed;
+    }
+
+    [[nodiscard]] Entry examine(const Node& node, const onnx::OpSchema* schema) const {
+        const std::vector<ValueId> values = valuesThatMatter(m_model, node);
+        const auto any = [&](auto predicate) {
+            return std::ranges::any_of(values, [&](ValueId value) { return predicate(m_model.values[value].type); });
+        };
+        if (!any([](const ValueType& type) { return type.element == ElementType::Float32; }))
+            return {Support::NoFloat32};
+        if (!schema)
+            return {Support::NoSchema};
+        if (any([](const ValueType& type) { return type.element == ElementType::Unknown; }))
+            return {Support::UnknownType};
+        if (isUnreliableInHalf(node))
+            return {Support::Unreliable};
+        const auto bodyTakesHalf = [&](const ValueType& type) {
+            return type.element != ElementType::Float32 ||
+                   SlotRule(schema, Side::Output, 0).allows(schemaTypeName(type, m_format.element));
+        };
+        if ((!node.bodies.empty() && (!isAnyOf(node, {"If", "Loop", "Scan"}) || any(std::not_fn(bodyTakesHalf)))) ||
+            (m_format.element == ElementType::BFloat16 && m_opset < firstBfloat16Opset))
+            return {Support::Forbidden};
+        if (node.is("Constant") ? !m_model.values[values.back()].constant
+                                : node.is("Optional") && node.input(0) == none<ValueId>)
+            return {Support::TypeInAttribute};
+
+        Entry entry{Support::Convertible, slotsAllowingHalf(node, schema, Side::Input),
+                    slotsAllowingHalf(node, schema, Side::Output)};
+        if (isFloat32(m_model, node.input(0)) && !entry.inputs[0])
+            return {Support::Forbidden};
+        // The writer knows how to change these nodes' types; for sequences, the item's type follows the container's.
+        const bool setsOwnType = isAnyOf(node, {"Cast", "Constant", "ConstantOfShape", "If", "Loop", "Scan"}) ||
+                                 any([](const ValueType& type) { return !type.isTensor(); });
+        for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
+            if (!isFloat32(m_model, node.outputs[slot]))
+                continue;
+            const bool isTied = setsOwnType || sharesTypeWithInput(node, schema, slot);
+            if (!entry.outputs[slot] && (slot == 0 || isTied))
+                return {Support::Forbidden};
+            // The statistics that a layer norm can hand out are float32 whatever its input is.
+            if (!isTied && !node.op.ends_with("LayerNormalization"))
+                return {Support::TypeInAttribute};
+            entry.outputs[slot] = isTied;
+        }
+        const bool changes = !node.bodies.empty() ||
+                             std::ranges::count(entry.inputs, true) + std::ranges::count(entry.outputs, true) > 0;
+        return changes ? entry : Entry{Support::Forbidden};
+    }
+
+    const Model& m_model;
+    const HalfFormat& m_format;
+    const Release& m_release;
+    int m_opset;
+    bool m_isRaised;
+};
+
 } // namespace
 
 bool takesAnyPrecision(const Node& node, std::size_t slot) {
     return slot == 0 && node.schema && (readsOnlyShape(node) || node.is("Cast"));
 }
 
-HalfSupport::HalfSupport(const Model& model) {
-    for (const Node& node : model.nodes)
-        m_nodes.add(examine(model, node));
-}
-
-HalfSupport::Entry HalfSupport::examine(const Model& model, const Node& node) {
-    const std::vector<ValueId> values = valuesThatMatter(model, node);
-    const auto any = [&](auto predicate) {
-        return std::ranges::any_of(values, [&](ValueId value) { return predicate(model.values[value].type); });
+HalfSupport::HalfSupport(const Model& model, const HalfFormat& format, const Release& release)
+    : m_nodes(Examiner(model, format, release, opsetOf(model)).examineAll()), m_opset(opsetOf(model)) {
+    if (format.element != ElementType::BFloat16 || m_opset == 0)
+        return;
+    const auto gainOf = [&](const IdVector<NodeId, Entry>& entries) {
+        return std::ranges::count_if(model.nodes.ids(), [&](NodeId node) {
+            return entries[node].support == Support::Convertible && !entries[node].losesKernel &&
+                   !model.nodes[node].is("Constant");
+        });
     };
-    if (!any([](const ValueType& type) { return type.element == ElementType::Float32; }))
-        return {Support::NoFloat32};
-    if (!node.schema)
-        return {Support::NoSchema};
-    if (any([](const ValueType& type) { return type.element == ElementType::Unknown; }))
-        return {Support::UnknownType};
-    if (isUnreliableInHalf(node))
-        return {Support::Unreliable};
-    if (!node.bodies.empty() && !isAnyOf(node, {"If", "Loop", "Scan"}))
-        return {Support::Forbidden};
-    if (node.is("Constant") ? !model.values[values.back()].constant
-                            : node.is("Optional") && node.input(0) == none<ValueId>)
-        return {Support::TypeInAttribute};
-
-    Entry entry{Support::Convertible, slotsAllowingHalf(model, node, Side::Input),
-                slotsAllowingHalf(model, node, Side::Output)};
-    if (isFloat32(model, node.input(0)) && !entry.inputs[0])
-        return {Support::Forbidden};
-    // The writer knows how to change these nodes' types; for sequences, the item's type follows the container's.
-    const bool setsOwnType = isAnyOf(node, {"Cast", "Constant", "ConstantOfShape", "If", "Loop", "Scan"}) ||
-                             any([](const ValueType& type) { return !type.isTensor(); });
-    for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
-        if (!isFloat32(model, node.outputs[slot]))
+    // The opsets that brought bfloat16 to most operators: the plain ones, control flow, and convolutions.
+    for (const int opset : {firstBfloat16Opset, 16, 22}) {
+        if (opset <= m_opset)
             continue;
-        const bool isTied = setsOwnType || sharesTypeWithInput(node, slot);
-        if (!entry.outputs[slot] && (slot == 0 || isTied))
-            return {Support::Forbidden};
-        // The statistics that LayerNormalization can hand out are float32 whatever its input is.
-        if (!isTied && !node.is("LayerNormalization"))
-            return {Support::TypeInAttribute};
-        entry.outputs[slot] = isTied;
+        const Examiner raised(model, format, release, opset);
+        IdVector<NodeId, Entry> entries = raised.examineAll();
+        if (gainOf(entries) <= gainOf(m_nodes))
+            continue;
+        m_obstacle = raised.findObstacle();
+        if (m_obstacle.empty()) {
+            m_nodes = std::move(entries);
+            m_opset = opset;
+        }
     }
-    const bool changes =
-        !node.bodies.empty() || std::ranges::count(entry.inputs, true) + std::ranges::count(entry.outputs, true) > 0;
-    return changes ? entry : Entry{Support::Forbidden};
 }
 
 } // namespace halfscope

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/inference/schema_slots.h"
+#include "core/model/half_format.h"
+#include "core/placement/kernel_table.h"
 
 namespace halfscope {
 
-/// Whether a node's schema lets it run in float16.
+/// Whether a node's schema lets it run in half precision.
 enum class Support : std::uint8_t {
     NoFloat32,
     Convertible,
@@ -15,31 +17,46 @@ enum class Support : std::uint8_t {
     Unreliable
 };
 
-/// What each node can do. It depends on the model alone, so it is worked out once.
+/// What each node can do in one format. It does not depend on the user's rules, so it is worked out once.
 class HalfSupport {
 public:
-    explicit HalfSupport(const Model& model);
+    /// For bfloat16, it raises the opset if more nodes can then convert, and none changes its meaning or loses its
+    /// CUDA kernel.
+    HalfSupport(const Model& model, const HalfFormat& format, const Release& release);
 
     [[nodiscard]] Support of(NodeId node) const { return m_nodes[node].support; }
-    /// Whether the slot turns from float32 to float16 when its node does.
+    /// Whether the slot turns from float32 to half when its node does.
     [[nodiscard]] bool follows(NodeId node, Side side, std::size_t slot) const {
         const Entry& entry = m_nodes[node];
         return entry.support == Support::Convertible && (side == Side::Input ? entry.inputs : entry.outputs)[slot];
     }
+    /// Whether ONNX Runtime would then have to run it on the CPU, or could not run it at all.
+    [[nodiscard]] bool losesKernel(NodeId node) const { return m_nodes[node].losesKernel; }
 
-private:
+    /// That of the export, and the schema that the node has there.
+    [[nodiscard]] int opset() const { return m_opset; }
+    [[nodiscard]] const onnx::OpSchema* schemaOf(NodeId node) const { return m_nodes[node].schema; }
+    /// Why a higher opset, which would let more nodes convert, is not safe. Empty if none would.
+    [[nodiscard]] const std::string& obstacle() const { return m_obstacle; }
+
     struct Entry {
         Support support = Support::NoFloat32;
         std::vector<bool> inputs;
         std::vector<bool> outputs;
+        const onnx::OpSchema* schema = nullptr;
+        bool losesKernel = false;
     };
 
-    static Entry examine(const Model& model, const Node& node);
-
+private:
     IdVector<NodeId, Entry> m_nodes;
+    int m_opset;
+    std::string m_obstacle;
 };
 
 /// It gives the same answer for its first input in either precision, so needs no Cast in front.
 bool takesAnyPrecision(const Node& node, std::size_t slot);
+
+/// Before it, Cast does not take bfloat16.
+inline constexpr int firstBfloat16Opset = 13;
 
 } // namespace halfscope

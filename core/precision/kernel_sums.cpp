@@ -1,4 +1,6 @@
+#include "core/inference/schema_slots.h"
 #include "core/model/op_traits.h"
+#include "core/model/protos.h"
 #include "core/precision/risk_rules.h"
 
 namespace halfscope {
@@ -8,8 +10,8 @@ namespace {
 constexpr double longSum = 8192;
 
 std::optional<double> elementsOf(const Model& model, const RangeTable& ranges, ValueId value) {
-    if (const auto& tensor = ranges.tensors[value]; tensor && tensor->largestShape)
-        return tensor->largestCount();
+    if (const auto& tensor = ranges.tensors[value]; tensor && tensor->largestShape())
+        return elementsIn(*tensor->largestShape());
     const auto count = model.values[value].type.elementCount();
     return count ? std::optional(static_cast<double>(*count)) : std::nullopt;
 }
@@ -23,9 +25,81 @@ double sumBehind(const Node& node, const Range& result, double terms) {
     return result.hasFinite() ? std::exp(std::min(result.max, 80.0F)) : 0;
 }
 
+bool isFusedWithSums(const Node& node) {
+    return node.op.ends_with("Attention") || node.op == "EmbedLayerNormalization" ||
+           (node.op.starts_with("Skip") && !node.domain.empty());
+}
+
+/// The last dimension of a value, or 1 if that is unknown.
+double widthOf(const Model& model, const RangeTable& ranges, ValueId value) {
+    if (const auto& tensor = ranges.tensors[value];
+        tensor && tensor->largestShape() && !tensor->largestShape()->empty())
+        return static_cast<double>(tensor->largestShape()->back());
+    const auto& shape = model.values[value].type.shape;
+    return shape && !shape->empty() && shape->back().isFixed() ? static_cast<double>(shape->back().size) : 1;
+}
+
+/// The root mean square, from the histogram if there is one.
+double typicalSize(const TensorProfile& tensor) {
+    double squares = 0;
+    for (const auto& [exponent, count] : tensor.exponents.byExponent())
+        squares += static_cast<double>(count) * std::ldexp(2.0, 2 * exponent);
+    return squares > 0
+               ? std::min<double>(std::sqrt(squares / static_cast<double>(tensor.range.count)), tensor.range.peak())
+               : tensor.range.peak();
+}
+
+/// A query's product with a key: either both peaks meet, or a whole head of typical elements lines up.
+double largestScore(const Model& model, const RangeTable& ranges, const Node& node) {
+    const ValueId query = node.input(0);
+    const ValueId other = ranges.find(node.input(1)) ? node.input(1) : query;
+    const TensorProfile& first = *ranges.tensors[query];
+    const TensorProfile& second = *ranges.tensors[other];
+    const double width = widthOf(model, ranges, query);
+    const bool isSplit = first.largestShape() && first.largestShape()->size() > 3;
+    const auto heads =
+        std::max<std::int64_t>(1, intAttribute(*node.proto, node.domain.empty() ? "q_num_heads" : "num_heads", 1));
+    const double head = isSplit ? width : width / static_cast<double>(heads);
+    if (node.op == "Attention" && !node.domain.empty()) { // Its second input projects the first.
+        const double projected =
+            std::max(typicalSize(first) * std::sqrt(width), double{first.range.peak()}) * typicalSize(second);
+        return projected * projected * head;
+    }
+    return std::max(double{first.range.peak()} * second.range.peak(), typicalSize(first) * typicalSize(second) * head);
+}
+
+/// How large the sum inside a fused kernel can get. Nothing if its inputs were not measured.
+std::optional<double> largestFusedSum(const Model& model, const RangeTable& ranges, const Node& node) {
+    if (!ranges.run || (isFloat32(model, node.input(0)) && !ranges.find(node.input(0))))
+        return {};
+    if (node.op.ends_with("Attention"))
+        return ranges.find(node.input(0)) ? largestScore(model, ranges, node) : 0;
+    double sum = 0;
+    for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
+        if (const std::string_view name = SlotRule(node, Side::Input, slot).name();
+            name != "gamma" && name != "beta" && ranges.find(node.inputs[slot]))
+            sum += ranges.find(node.inputs[slot])->peak();
+    return node.op == "SkipGroupNorm" ? sum : sum * sum; // The layer norms add up squares.
+}
+
+void findFusedSums(const Model& model, const RangeTable& ranges, Risks& risks) {
+    for (const NodeId id : model.nodes.ids()) {
+        const Node& node = model.nodes[id];
+        if (!isFusedWithSums(node) || node.input(0) == none<ValueId> || !isFloat32(model, node.output(0)))
+            continue;
+        if (const auto largest = largestFusedSum(model, ranges, node); !largest)
+            risks.note(id, {RiskKind::KernelSum, false, node.input(0)});
+        else if (*largest > risks.threshold)
+            risks.note(id, {RiskKind::KernelSum, true, node.input(0), static_cast<float>(std::min(*largest, 1e38))});
+    }
+}
+
 } // namespace
 
 void findKernelSums(const Model& model, const RangeTable& ranges, Risks& risks) {
+    if (risks.format->element != ElementType::Float16)
+        return; // bfloat16 holds any sum that float32 does.
+    findFusedSums(model, ranges, risks);
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         const ValueId input = node.input(0);

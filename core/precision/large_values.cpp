@@ -5,7 +5,7 @@ namespace halfscope {
 namespace {
 
 bool isSoftmax(const Node& node) {
-    return isAnyOf(node, {"Softmax", "LogSoftmax", "Attention"});
+    return isAnyOf(node, {"Softmax", "LogSoftmax"}) || node.op == "BiasSoftmax" || node.op.ends_with("Attention");
 }
 
 bool passesMaskOn(const Node& node) {
@@ -41,11 +41,12 @@ IdVector<ValueId, bool> findMasks(const Model& model, const RangeTable& ranges, 
     return isMask;
 }
 
-Risk judge(const Range& range, bool isConstant, bool isProfiled, float threshold) {
+Risk judge(const Range& range, bool isConstant, bool isProfiled, const Risks& risks) {
+    const float threshold = risks.threshold;
     const float peak = range.peak();
     if (range.nan > 0 || range.inf > 0)
         return {.kind = RiskKind::NotFinite, .blocks = true, .magnitude = peak};
-    if (isConstant && peak > halfLimit)
+    if (isConstant && peak > risks.format->limit)
         return {.kind = RiskKind::Weight, .blocks = true, .magnitude = peak};
     if (isProfiled && peak > threshold)
         return {.kind = RiskKind::Overflow, .blocks = true, .magnitude = peak};
@@ -64,6 +65,17 @@ Risk inherit(const Model& model, const Node& producer, const IdVector<ValueId, R
     return worst;
 }
 
+/// The node that first makes a value of this kind. None for one that enters the graph so.
+NodeId originOf(const Model& model, ValueId id, const IdVector<ValueId, Risk>& ofValue) {
+    const Value& value = model.values[id];
+    NodeId origin = value.constant ? none<NodeId> : value.producer;
+    if (origin != none<NodeId>)
+        for (const ValueId input : present(model.nodes[value.producer].inputs))
+            if (ofValue[input].kind == ofValue[id].kind)
+                origin = std::min(origin, ofValue[input].origin);
+    return origin;
+}
+
 } // namespace
 
 void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks) {
@@ -76,16 +88,19 @@ void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks)
             continue;
         Risk& risk = ofValue[id];
         if (range)
-            risk = judge(*range, isFixed(model, id), ranges.run.has_value(), risks.threshold);
+            risk = judge(*range, isFixed(model, id), ranges.run.has_value(), risks);
         else if (value.producer != none<NodeId>)
             risk = inherit(model, model.nodes[value.producer], ofValue, !value.type.isTensor());
         // A mask blocks even if these samples masked nothing: the next batch may be padded.
         const bool isWorse = range && (range->max > risks.threshold || range->nan > 0);
         if (isMask[id] && !isWorse)
-            risk = {.kind = RiskKind::Mask, .blocks = true};
+            risk = {.kind = RiskKind::Mask,
+                    .blocks = true,
+                    .magnitude = range && range->peak() > risks.threshold ? range->peak() : 0};
         risk.value = id;
         if (risk.kind == RiskKind::None)
             continue;
+        risk.origin = originOf(model, id, ofValue);
         if (value.producer != none<NodeId>)
             risks.note(value.producer, risk);
         for (const Use& use : value.uses)

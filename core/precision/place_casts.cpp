@@ -26,21 +26,21 @@ void setMadePrecisions(Plan& plan) {
     for (const ValueId id : model.values.ids()) {
         const Value& value = model.values[id];
         plan.values[id].made =
-            value.isGraphInput && !value.constant ? plan.atBoundary(value.graph, id) : precisionOf(value);
+            value.isGraphInput && !value.constant ? plan.atBoundary(value.graph, id) : plan.inSource(id);
     }
     for (const Graph& graph : model.graphs)
         for (const ValueId sparse : graph.sparseInitializers)
-            plan.values[sparse].made = precisionOf(model.values[sparse]);
+            plan.values[sparse].made = plan.inSource(sparse);
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
             if (plan.nodes[id].precision == Precision::Half && !node.is("Constant") &&
-                plan.subject->support.follows(id, Side::Output, slot))
+                plan.support->follows(id, Side::Output, slot))
                 plan.values[node.outputs[slot]].made = Precision::Half;
     }
 }
 
-/// A Cast to float16 has no work left once its input is made in float16.
+/// A Cast to half precision has no work left once its input is made so.
 void removeIdleCasts(Plan& plan) {
     const Model& model = plan.model();
     for (const NodeId id : model.nodes.ids()) {
@@ -49,7 +49,7 @@ void removeIdleCasts(Plan& plan) {
             continue;
         const ValueId source = plan.values[node.input(0)].origin;
         const Value& output = model.values[node.output(0)];
-        if (precisionOf(output) == Precision::Half && plan.values[source].made == Precision::Half &&
+        if (plan.inSource(node.output(0)) == Precision::Half && plan.values[source].made == Precision::Half &&
             !output.isGraphOutput) {
             plan.values[node.output(0)].origin = source;
             plan.nodes[id] = {Precision::Other, Cause::DoesNothing};
@@ -80,14 +80,15 @@ IdVector<ValueId, Demand> findDemands(const Plan& plan) {
     return demands;
 }
 
-bool mayStoreAsHalf(const Plan& plan, const Value& value) {
+bool mayStoreAsHalf(const Plan& plan, ValueId id) {
+    const Value& value = plan.model().values[id];
     if (value.producer != none<NodeId>)
-        return plan.subject->support.of(value.producer) == Support::Convertible &&
+        return plan.support->of(value.producer) == Support::Convertible &&
                plan.rules.choiceOf(value.producer) != Choice::Block;
     // Before IR version 4 every initializer had to be listed as an input. Since then, that lets callers override it.
     const bool isOverridable =
         value.isGraphInput && plan.model().file->proto().ir_version() >= onnx::IR_VERSION_2019_1_22;
-    return !isOverridable || (value.graph == mainGraph && plan.options.convertsInterface);
+    return !isOverridable || (value.graph == mainGraph && plan.atBoundary(mainGraph, id) == Precision::Half);
 }
 
 } // namespace
@@ -100,7 +101,7 @@ void placeCasts(Plan& plan) {
     for (const ValueId id : model.values.ids()) {
         const Value& value = model.values[id];
         ValuePlan& planned = plan.values[id];
-        if (value.constant && planned.made == Precision::Full && mayStoreAsHalf(plan, value)) {
+        if (value.constant && planned.made == Precision::Full && mayStoreAsHalf(plan, id)) {
             const bool isOnlyReadAsHalf = demands[id].full == none<GraphId> && demands[id].half != none<GraphId>;
             planned.made = isOnlyReadAsHalf ? Precision::Half : Precision::Full;
             planned.otherIsCopy = !value.isGraphInput;

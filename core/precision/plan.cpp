@@ -6,21 +6,45 @@
 namespace halfscope {
 namespace {
 
-std::string explainSchema(const Node& node, Support support) {
-    switch (support) {
-    case Support::NoSchema: return "ONNX has no schema for this operator, so its types are left as they are";
+std::string explainSchema(const Plan& plan, NodeId id) {
+    switch (plan.support->of(id)) {
+    case Support::NoSchema: return "no schema is known for this operator, so its types are left as they are";
     case Support::UnknownType: return "the type of one of its tensors is unknown, so it is left as it is";
-    case Support::Unreliable: return "its schema allows float16, but it would then fail or give wrong results";
+    case Support::Unreliable:
+        return formatted("its schema allows {}, but it would then fail or give wrong results", plan.half->name);
     case Support::TypeInAttribute: return "an attribute sets its output type; the result is cast afterwards";
-    default: return std::format("{} of opset {} does not take float16", printable(node.op), schemaVersionOf(node));
+    default:
+        const std::string& obstacle = plan.support->obstacle();
+        return formatted("{} of opset {} does not take {}{}", printable(plan.model().nodes[id].op),
+                         versionOf(plan.support->schemaOf(id)), plan.half->name,
+                         obstacle.empty() ? "" : ", and the opset cannot be raised: " + obstacle);
     }
+}
+
+const HalfFormat& halfFormatFor(const Model& model, Format format) {
+    const auto has = [&](ElementType type) {
+        return std::ranges::any_of(model.values, [&](const Value& value) { return value.type.element == type; });
+    };
+    return format == Format::Fp32 && has(ElementType::BFloat16) && !has(ElementType::Float16) ? bfloat16
+                                                                                              : halfFormatOf(format);
+}
+
+Result<> checkEnds(const Model& model, const PlanOptions& options) {
+    std::vector<std::string_view> ends;
+    for (const auto* values : {&model.graphs[mainGraph].inputs, &model.graphs[mainGraph].outputs})
+        std::ranges::transform(*values, std::back_inserter(ends),
+                               [&](ValueId value) -> std::string_view { return model.values[value].id; });
+    for (const std::string& id : std::views::keys(options.convertsEnd))
+        if (std::ranges::find(ends, id) == ends.end())
+            return fail("the model has no input or output named '{}'.{}", printable(id), suggestNear(id, ends));
+    return {};
 }
 
 std::string explainRule(const Plan& plan, NodeId node) {
     const Rule& rule = *plan.rules.ruleOf(node);
     const bool isBlocked = plan.rules.choiceOf(node) == Choice::Block;
-    std::string text = std::format("{} by the rule for {} '{}'", isBlocked ? "blocked" : "allowed", nounOf(rule.target),
-                                   printable(rule.name));
+    std::string text = formatted("{} by the rule for {} '{}'", isBlocked ? "blocked" : "allowed", nounOf(rule.target),
+                                 printable(rule.name));
     if (plan.risks.ofNode[node].blocks)
         text += (isBlocked ? "; also, " : ", although ") + explain(plan.model(), plan.risks, node);
     return text;
@@ -28,29 +52,39 @@ std::string explainRule(const Plan& plan, NodeId node) {
 
 } // namespace
 
-Precision precisionOf(const Value& value) {
-    if (value.type.element == ElementType::Float32)
+Precision Plan::inSource(ValueId value) const {
+    const ElementType element = model().values[value].type.element;
+    if (element == ElementType::Float32)
         return Precision::Full;
-    return value.type.element == ElementType::Float16 ? Precision::Half : Precision::Other;
+    return element == half->element ? Precision::Half : Precision::Other;
 }
 
 Precision Plan::wanted(NodeId node, std::size_t slot) const {
     const Node& consumer = model().nodes[node];
-    const Value& value = model().values[consumer.inputs[slot]];
+
     // A Cast of a constant sees its original bits.
     const bool castsConstant = consumer.is("Cast") && model().values[values[consumer.inputs[slot]].origin].constant;
     if (takesAnyPrecision(consumer, slot) && !castsConstant)
         return Precision::Other;
     const bool narrows =
-        nodes[node].precision == Precision::Half && !castsConstant && subject->support.follows(node, Side::Input, slot);
-    return narrows ? Precision::Half : precisionOf(value);
+        nodes[node].precision == Precision::Half && !castsConstant && support->follows(node, Side::Input, slot);
+    return narrows ? Precision::Half : inSource(consumer.inputs[slot]);
 }
 
 Precision Plan::atBoundary(GraphId graph, ValueId id) const {
+    const Precision given = inSource(id);
+    if (graph != mainGraph)
+        return given == Precision::Full && nodes[model().graphs[graph].owner].precision == Precision::Half
+                   ? Precision::Half
+                   : given;
     const Value& value = model().values[id];
-    const bool narrows = graph == mainGraph ? options.convertsInterface && value.type.isTensor()
-                                            : nodes[model().graphs[graph].owner].precision == Precision::Half;
-    return narrows && precisionOf(value) == Precision::Full ? Precision::Half : precisionOf(value);
+    const auto own = options.convertsEnd.find(value.id);
+    const bool canCast =
+        value.type.isTensor() && (half->element != ElementType::BFloat16 || support->opset() >= firstBfloat16Opset);
+    if (given == Precision::Other || !canCast ||
+        !(own == options.convertsEnd.end() ? options.convertsInterface : own->second))
+        return given;
+    return options.format == Format::Fp32 ? Precision::Full : Precision::Half;
 }
 
 bool Plan::castsInput(NodeId node, std::size_t slot) const {
@@ -59,18 +93,26 @@ bool Plan::castsInput(NodeId node, std::size_t slot) const {
     return !nodes[node].isRemoved() && source.hasCast() && precision != Precision::Other && precision != source.made;
 }
 
-Result<> checkThreshold(float threshold) {
-    if (std::isnan(threshold) || threshold <= 0 || threshold > halfLimit)
-        return fail("the threshold must be above 0 and at most {}", formatNumber(halfLimit));
+Result<> checkThreshold(float threshold, Format format) {
+    if (const HalfFormat& half = halfFormatOf(format);
+        std::isnan(threshold) || threshold <= 0 || threshold > half.limit)
+        return fail("the threshold must be above 0 and at most {}", formatNumber(half.limit));
     return {};
 }
 
 Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options) {
-    HS_TRY(checkThreshold(options.threshold));
-    auto plan = std::make_shared<Plan>(subject, options);
-    HS_ASSIGN(plan->rules, resolveRules(*subject->model, subject->scopes, options.blockList));
-    plan->risks = assessRisks(*subject->model, ranges, options.threshold);
+    const Model& model = *subject->model;
+    HS_TRY(checkThreshold(options.threshold, options.format));
+    HS_TRY(checkEnds(model, options));
+    auto plan = std::make_shared<Plan>(subject, options, &halfFormatFor(model, options.format));
+    // Fp32 narrows nothing, so no opset is raised for it.
+    plan->support = &subject->support(halfFormatOf(options.format), Release::named(options.release));
+    HS_ASSIGN(plan->rules, resolveRules(model, subject->scopes, options.blockList));
+    HS_ASSIGN(plan->pins, resolvePins(model, subject->scopes, options.pins));
+    plan->risks = options.format == Format::Fp32 ? Risks{IdVector<NodeId, Risk>(model.nodes.size())}
+                                                 : assessRisks(model, ranges, *plan->half, options.threshold);
     decidePrecisions(*plan);
+    saveCasts(*plan);
     placeCasts(*plan);
     summarize(*plan, ranges);
     return plan;
@@ -79,17 +121,25 @@ Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, co
 std::string explain(const Plan& plan, NodeId node) {
     const NodePlan& decision = plan.nodes[node];
     switch (decision.cause) {
-    case Cause::Schema: return explainSchema(plan.model().nodes[node], plan.subject->support.of(node));
+    case Cause::Schema: return explainSchema(plan, node);
     case Cause::Rule: return explainRule(plan, node);
     case Cause::Risk: return explain(plan.model(), plan.risks, node);
+    case Cause::Recorded: return "it was blocked when this model was exported";
+    case Cause::Kernel:
+        return formatted("ONNX Runtime {} has no {} CUDA kernel for {}-{}", plan.options.release, plan.half->name,
+                         printable(plan.model().nodes[node].op), versionOf(plan.support->schemaOf(node)));
+    case Cause::Pinned: return "it is pinned to the CPU, which computes in float32";
+    case Cause::SavesCasts: return "it only moves data, and needs fewer Casts around it this way";
     case Cause::Sequence: return "a sequence cannot be cast, and something else that handles this one stays float32";
     case Cause::Body: return "a float32 node in its body makes or reads a value that it passes on";
     case Cause::SavesRounding:
-        return "it only hands float32 values to a float32 consumer, so float16 would round them for nothing";
+        return "it only hands float32 values to a float32 consumer, so half precision would round them for nothing";
     case Cause::Constant: return "a constant is stored in the precision that its consumers read";
     case Cause::DoesNothing: return "this Cast would change nothing, so the export leaves it out";
     case Cause::Default: break;
     }
+    if (decision.precision == Precision::Full)
+        return "the target is float32";
     return decision.precision == Precision::Half ? "nothing keeps it in float32"
                                                  : "it has no float32 tensor to convert";
 }
@@ -98,7 +148,8 @@ BlockList effectiveBlockList(const Plan& plan) {
     BlockList list = plan.options.blockList;
     for (const NodeId id : plan.model().nodes.ids())
         // A rule for the owner of a body would reach further than its risk does.
-        if (const Node& node = plan.model().nodes[id]; plan.nodes[id].cause == Cause::Risk && node.bodies.empty())
+        if (const Node& node = plan.model().nodes[id];
+            plan.nodes[id].isBlocked() && plan.nodes[id].cause != Cause::Rule && node.bodies.empty())
             list[{Target::Node, node.id}] = Choice::Block;
     return list;
 }

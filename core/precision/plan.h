@@ -1,32 +1,38 @@
 #pragma once
 
-#include "core/precision/block_list.h"
+#include "core/precision/plan_options.h"
 #include "core/precision/risk.h"
 #include "core/precision/subject.h"
 
 namespace halfscope {
 
-/// What the user decides about a conversion.
-struct PlanOptions {
-    BlockList blockList;
-    float threshold = defaultThreshold;
-    bool convertsInterface = false; ///< Whether the model's inputs and outputs become float16.
-
-    bool operator==(const PlanOptions&) const = default;
-};
-
-/// `Other` is for what is neither float16 nor float32, and stays as it is.
+/// `Other` is for what is neither float32 nor of the plan's half format, and stays as it is.
 enum class Precision : std::uint8_t { Other, Half, Full };
 
 /// Why a node has its precision.
-enum class Cause : std::uint8_t { Default, Schema, Rule, Risk, Sequence, Body, SavesRounding, Constant, DoesNothing };
+enum class Cause : std::uint8_t {
+    Default,
+    Schema,
+    Rule,
+    Risk,
+    Recorded,
+    Kernel,
+    Pinned,
+    Sequence,
+    Body,
+    SavesRounding,
+    SavesCasts,
+    Constant,
+    DoesNothing
+};
 
 struct NodePlan {
     Precision precision = Precision::Other;
     Cause cause = Cause::Default;
 
     [[nodiscard]] bool isBlocked() const {
-        return precision == Precision::Full && (cause == Cause::Rule || cause == Cause::Risk);
+        return precision == Precision::Full &&
+               (cause == Cause::Rule || cause == Cause::Risk || cause == Cause::Recorded);
     }
     [[nodiscard]] bool isRemoved() const { return cause == Cause::DoesNothing; }
     bool operator==(const NodePlan&) const = default;
@@ -60,7 +66,11 @@ struct PlanTotals {
 struct Plan {
     SubjectPtr subject;
     PlanOptions options;
+    /// With Format::Fp32, the one that the model has already.
+    const HalfFormat* half = &float16;
+    const HalfSupport* support = nullptr;
     ResolvedRules rules;
+    ResolvedPins pins;
     Risks risks;
     IdVector<NodeId, NodePlan> nodes;
     IdVector<ValueId, ValuePlan> values;
@@ -69,6 +79,11 @@ struct Plan {
 
     [[nodiscard]] const Model& model() const { return *subject->model; }
 
+    /// The precision that the source model gives a value.
+    [[nodiscard]] Precision inSource(ValueId value) const;
+    [[nodiscard]] ElementType elementOf(Precision precision) const {
+        return precision == Precision::Half ? half->element : ElementType::Float32;
+    }
     /// The precision in which a node reads an input. `Other` if it takes the value as it is made.
     [[nodiscard]] Precision wanted(NodeId node, std::size_t slot) const;
     /// The precision of a graph's input or output.
@@ -79,13 +94,10 @@ struct Plan {
 
 using PlanPtr = std::shared_ptr<const Plan>;
 
-Result<> checkThreshold(float threshold);
+Result<> checkThreshold(float threshold, Format format);
 
 /// Fails if a rule matches nothing or the threshold is out of range. Does not touch the disk.
 Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options);
-
-/// The precision that the source model gives a value.
-Precision precisionOf(const Value& value);
 
 /// Why the node has its precision, in words a user can act on.
 std::string explain(const Plan& plan, NodeId node);

@@ -5,13 +5,45 @@
 
 namespace halfscope {
 
-Risks assessRisks(const Model& model, const RangeTable& ranges, float threshold) {
-    Risks risks{IdVector<NodeId, Risk>(model.nodes.size()), threshold};
+namespace {
+
+/// A risk that its rule did not trace starts at the first of a run of nodes that have its kind.
+void findOrigins(const Model& model, Risks& risks) {
+    for (const NodeId id : model.nodes.ids()) {
+        Risk& risk = risks.ofNode[id];
+        if (risk.kind == RiskKind::None || risk.origin != none<NodeId>)
+            continue;
+        risk.origin = id;
+        for (const ValueId input : present(model.nodes[id].inputs))
+            if (const Value& value = model.values[input]; risk.kind != RiskKind::KernelSum && !value.constant &&
+                                                          value.producer != none<NodeId> &&
+                                                          risks.ofNode[value.producer].kind == risk.kind)
+                risk.origin = std::min(risk.origin, risks.ofNode[value.producer].origin);
+    }
+}
+
+} // namespace
+
+Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold) {
+    Risks risks{IdVector<NodeId, Risk>(model.nodes.size()), &format, threshold};
     findLargeValues(model, ranges, risks);
     findKernelSums(model, ranges, risks);
     findUnderflows(model, ranges, risks);
     findExactValues(model, ranges, risks);
+    findOrigins(model, risks);
     return risks;
+}
+
+std::optional<double> headroomOf(const Risks& risks, NodeId node) {
+    const Risk& risk = risks.ofNode[node];
+    const double magnitude = risk.magnitude;
+    if (risk.kind == RiskKind::NotFinite)
+        return 0;
+    if (magnitude == 0)
+        return {};
+    if (risk.kind == RiskKind::Underflow)
+        return magnitude / risks.format->smallest();
+    return (risk.kind == RiskKind::ExactValue ? risks.format->largestExactInteger() : risks.format->limit) / magnitude;
 }
 
 std::string_view keyOf(RiskKind kind) {
@@ -35,32 +67,30 @@ std::string explain(const Model& model, const Risks& risks, NodeId node) {
         return {};
     const std::vector<ValueId>& outputs = model.nodes[node].outputs;
     const bool isOutput = std::ranges::find(outputs, risk.value) != outputs.end();
-    const std::string tensor = std::format("{} '{}'", isOutput ? "output" : "input", model.values[risk.value].id);
+    const std::string tensor = formatted("{} '{}'", isOutput ? "output" : "input", model.values[risk.value].id);
     const std::string magnitude = formatNumber(risk.magnitude);
     const std::string threshold = formatNumber(risks.threshold);
+    const std::string_view half = risks.format->name;
     switch (risk.kind) {
     case RiskKind::NearThreshold:
-        return std::format("{} reaches {}, over half the threshold of {}", tensor, magnitude, threshold);
+        return formatted("{} reaches {}, over half the threshold of {}", tensor, magnitude, threshold);
     case RiskKind::ExactValue:
-        return std::format("{} carries a size, position or phase, which float16 would round", tensor);
+        return formatted("{} carries a size, position or phase, which {} would round", tensor, half);
     case RiskKind::Underflow:
-        return std::format("{} depends on values as small as {}, which float16 would lose", tensor, magnitude);
+        return formatted("{} depends on values as small as {}, which {} would lose", tensor, magnitude, half);
     case RiskKind::Mask:
-        return std::format("{} carries an attention mask; in float16 a fully masked row would become NaN", tensor);
+        return formatted("{} carries an attention mask; in {} a fully masked row would become NaN", tensor, half);
     case RiskKind::KernelSum:
         return risk.blocks
-                   ? std::format("its sum over {} reaches {}, and GPU kernels keep that sum in float16", tensor,
-                                 magnitude)
-                   : std::format("GPU kernels keep its long sum over {} in float16; profile to see whether it fits",
-                                 tensor);
-    case RiskKind::Weight:
-        return std::format("{} holds the constant {}, which does not fit float16", tensor, magnitude);
-    case RiskKind::Overflow:
-        return std::format("{} reaches {}, past the threshold of {}", tensor, magnitude, threshold);
+                   ? formatted("its sum over {} can reach {}, and GPU kernels keep that sum in {}", tensor, magnitude,
+                               half)
+                   : formatted("GPU kernels keep its sum over {} in {}; profile to see whether it fits", tensor, half);
+    case RiskKind::Weight: return formatted("{} holds the constant {}, which does not fit {}", tensor, magnitude, half);
+    case RiskKind::Overflow: return formatted("{} reaches {}, past the threshold of {}", tensor, magnitude, threshold);
     case RiskKind::NotFinite:
     case RiskKind::None: break;
     }
-    return std::format("{} holds NaN or infinity even in float32", tensor);
+    return formatted("{} holds NaN or infinity even in float32", tensor);
 }
 
 } // namespace halfscope

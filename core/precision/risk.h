@@ -1,11 +1,10 @@
 #pragma once
 
+#include "core/model/half_format.h"
 #include "core/model/model.h"
 #include "core/ranges/range_table.h"
 
 namespace halfscope {
-
-inline constexpr float defaultThreshold = 50000;
 
 /// From the mildest to the worst.
 enum class RiskKind : std::uint8_t {
@@ -20,17 +19,19 @@ enum class RiskKind : std::uint8_t {
     NotFinite
 };
 
-/// The worst thing that float16 would do to a node.
+/// The worst thing that half precision would do to a node.
 struct Risk {
     RiskKind kind = RiskKind::None;
     bool blocks = false; ///< If not, it is a warning.
     ValueId value = none<ValueId>;
     float magnitude = 0;
+    NodeId origin = none<NodeId>; ///< Where the trouble starts, upstream or at the node itself.
 };
 
 struct Risks {
     IdVector<NodeId, Risk> ofNode;
-    float threshold = defaultThreshold;
+    const HalfFormat* format = &float16;
+    float threshold = float16.defaultThreshold;
 
     /// Keeps the worse of `risk` and what the node has.
     void note(NodeId node, const Risk& risk) {
@@ -40,7 +41,11 @@ struct Risks {
     }
 };
 
-Risks assessRisks(const Model& model, const RangeTable& ranges, float threshold);
+Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold);
+
+/// By what factor the values could still move before the format fails them. Below 1, it fails them now.
+/// Nothing if that was not measured.
+std::optional<double> headroomOf(const Risks& risks, NodeId node);
 
 /// The `kind` of `risks --json`.
 std::string_view keyOf(RiskKind kind);

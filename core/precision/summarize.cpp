@@ -3,6 +3,8 @@
 #include "core/precision/plan_stages.h"
 #include "core/reader/model_file.h"
 
+#include <set>
+
 namespace halfscope {
 namespace {
 
@@ -24,7 +26,7 @@ PlanTotals addUp(const Plan& plan) {
         totals.addedCasts += value.hasCast() ? 1 : 0;
         if (const onnx::TensorProto* constant = model.values[id].constant) {
             const std::uint64_t bytes = byteSizeOf(*constant);
-            totals.weightBytes += value.made == precisionOf(model.values[id]) ? bytes : bytes / 2;
+            totals.weightBytes += value.made == plan.inSource(id) ? bytes : bytes / 2;
             totals.weightBytes += value.otherIsCopy && value.otherIn != none<GraphId> ? bytes / 2 : 0;
         }
     }
@@ -34,7 +36,7 @@ PlanTotals addUp(const Plan& plan) {
 
 void warnOfUnknownRanges(Plan& plan, const RangeTable& ranges) {
     if (!ranges.run) {
-        if (plan.totals.halfNodes > 0)
+        if (plan.totals.halfNodes > 0 && plan.options.format == Format::Fp16)
             plan.warnings.emplace_back(
                 "with no profile, it is unknown whether activations overflow; profile the model to find out");
         return;
@@ -51,8 +53,8 @@ void warnOfUnknownRanges(Plan& plan, const RangeTable& ranges) {
     });
     if (unseen > 0)
         plan.warnings.push_back(
-            std::format("the profile has no range for {} that the export narrows, which were empty or never ran",
-                        countOf(unseen, "tensor")));
+            formatted("the profile has no range for {} that the export narrows, which were empty or never ran",
+                      countOf(unseen, "tensor")));
 }
 
 void warnOfInterface(Plan& plan, const RangeTable& ranges) {
@@ -62,32 +64,60 @@ void warnOfInterface(Plan& plan, const RangeTable& ranges) {
         for (const ValueId id : *ends) {
             const Value& value = model.values[id];
             const Range* range = ranges.find(id);
-            if (value.constant && value.isGraphInput && plan.values[id].hasCast() && !plan.options.convertsInterface)
+            if (value.constant && value.isGraphInput && plan.values[id].hasCast() &&
+                plan.values[id].made == Precision::Full)
                 overridableBytes += byteSizeOf(*value.constant);
-            if (!value.constant && plan.atBoundary(mainGraph, id) != precisionOf(value) && range &&
+            if (!value.constant && plan.atBoundary(mainGraph, id) < plan.inSource(id) && range &&
                 range->peak() > plan.options.threshold)
-                plan.warnings.push_back(
-                    std::format("'{}' reaches {}, yet becomes float16; keep inputs and outputs float32", value.id,
-                                formatNumber(range->peak())));
+                plan.warnings.push_back(formatted("'{}' reaches {}, yet becomes {}; keep it float32", value.id,
+                                                  formatNumber(range->peak()), plan.half->name));
         }
     }
     if (overridableBytes > 0)
         plan.warnings.push_back(
-            std::format("{} of weights are also inputs, so they stay float32 unless inputs are converted",
-                        formatBytes(overridableBytes)));
+            formatted("{} of weights are also inputs, so they stay float32 unless inputs are converted",
+                      formatBytes(overridableBytes)));
+}
+
+void warnOfRuntime(Plan& plan) {
+    const Model& model = plan.model();
+    const auto tell = [&](Cause cause, Support support, const std::string& why) {
+        std::set<std::string> ops;
+        std::size_t count = 0;
+        for (const NodeId id : model.nodes.ids()) {
+            if (plan.nodes[id].cause == cause && plan.support->of(id) == support) {
+                ops.insert(printable(model.nodes[id].op));
+                ++count;
+            }
+        }
+        if (count > 0)
+            plan.warnings.push_back(formatted("float32 is kept for {} ({}): {}", countOf(count, "node"),
+                                              join(std::vector(ops.begin(), ops.end()), ", "), why));
+    };
+    tell(Cause::Kernel, Support::Convertible,
+         formatted("ONNX Runtime {} has no {} CUDA kernel for them", plan.options.release, plan.half->name));
+    if (const std::string& obstacle = plan.support->obstacle(); !obstacle.empty())
+        tell(Cause::Schema, Support::Forbidden,
+             formatted("they do not take {} at opset {}, and {}", plan.half->name, plan.support->opset(), obstacle));
+    if (plan.support->opset() != opsetOf(model))
+        plan.warnings.push_back(formatted("the opset is raised from {} to {}, where more operators take {}",
+                                          opsetOf(model), plan.support->opset(), plan.half->name));
 }
 
 } // namespace
 
 void summarize(Plan& plan, const RangeTable& ranges) {
     plan.totals = addUp(plan);
-    warnOfUnknownRanges(plan, ranges);
-    warnOfInterface(plan, ranges);
+    if (plan.options.format != Format::Fp32) {
+        warnOfUnknownRanges(plan, ranges);
+        warnOfInterface(plan, ranges);
+        warnOfRuntime(plan);
+    }
     const auto allowed = std::ranges::count_if(plan.model().nodes.ids(), [&](NodeId node) {
         return plan.nodes[node] == NodePlan{Precision::Half, Cause::Rule} && plan.risks.ofNode[node].blocks;
     });
     if (allowed > 0)
-        plan.warnings.push_back(std::format("the block list allows {} at risk", countOf(allowed, "node")));
+        plan.warnings.push_back(formatted("the block list allows {} at risk", countOf(allowed, "node")));
 }
 
 } // namespace halfscope

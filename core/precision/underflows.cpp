@@ -4,11 +4,27 @@
 namespace halfscope {
 namespace {
 
-/// Below this, float16 keeps fewer than five bits of a number. The usual epsilon of 1e-6 is just above.
-constexpr float barelyKept = 0x1p-20F;
-/// Next to a peak this large, what vanishes is less than the peak's own rounding error.
-constexpr float dwarfsTheLoss = 0x1p-14F;
-constexpr float roundsToOne = 1 - 0x1p-12F;
+/// Where a format stops serving small numbers.
+struct SmallEnd {
+    explicit SmallEnd(const HalfFormat& format)
+        : barelyKept(16 * format.smallest()), dwarfsTheLoss(1024 * format.smallest()),
+          roundsToOne(1 - (0.5F / format.largestExactInteger())), m_format(format) {}
+
+    [[nodiscard]] std::uint64_t vanishing(const Range& range) const {
+        return m_format.element == ElementType::Float16 ? range.vanishing
+                                                        : std::uint64_t{range.smallest < m_format.smallest()};
+    }
+
+    /// Below this, fewer than five bits of a number are kept. In float16, the usual epsilon of 1e-6 is just above.
+    float barelyKept;
+    /// Next to a peak this large, what vanishes is less than the peak's own rounding error.
+    float dwarfsTheLoss;
+    float roundsToOne;
+
+private:
+    const HalfFormat& m_format;
+};
+
 /// A longer constant is a weight, whose few tiny elements are only rounded.
 constexpr std::uint64_t longestGuard = 8;
 
@@ -39,15 +55,16 @@ IdVector<ValueId, bool> reachingDivisor(const Model& model, bool (*passesOn)(con
     return reaches;
 }
 
-bool isMostlyLost(const Range& range, bool isConstant) {
-    const bool mostVanish = range.vanishing * 2 > range.count - range.zero;
-    return (range.peak() > 0 && range.peak() < barelyKept) ||
-           (mostVanish && (isConstant || range.peak() < dwarfsTheLoss));
+bool isMostlyLost(const Range& range, bool isConstant, const SmallEnd& end) {
+    const bool mostVanish = end.vanishing(range) * 2 > range.count - range.zero;
+    return (range.peak() > 0 && range.peak() < end.barelyKept) ||
+           (mostVanish && (isConstant || range.peak() < end.dwarfsTheLoss));
 }
 
 } // namespace
 
 void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks) {
+    const SmallEnd end(*risks.format);
     const IdVector<ValueId, bool> guardsDivisor = reachingDivisor(model, appliesGuard);
     const IdVector<ValueId, bool> isDivisor = reachingDivisor(model, keepsValues);
     // The tiny magnitude that each value must keep, or zero.
@@ -59,22 +76,22 @@ void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks) 
         const Value& value = model.values[id];
         const Range* range = ranges.find(id);
         const bool isConstant = isFixed(model, id);
-        if (range && (isMostlyLost(*range, isConstant) || (range->vanishing > 0 && isDivisor[id])))
+        if (range && (isMostlyLost(*range, isConstant, end) || (end.vanishing(*range) > 0 && isDivisor[id])))
             lost[id] = range->smallest;
         if (isConstant && range && guardsDivisor[id] &&
-            (lost[id] > 0 || (range->vanishing > 0 && range->count <= longestGuard)))
+            (lost[id] > 0 || (end.vanishing(*range) > 0 && range->count <= longestGuard)))
             guard[id] = range->smallest;
 
         // A bound just below 1 guards log(1 - p), and would round to 1.
         if (isConstant && range && guardsDivisor[id] && range->count == 1 && range->max < 1 &&
-            range->max >= roundsToOne)
+            range->max >= end.roundsToOne)
             guard[id] = 1 - range->max;
 
         if (!isConstant && value.producer != none<NodeId>) {
             const Node& producer = model.nodes[value.producer];
             for (const ValueId input : present(producer.inputs)) {
                 const float passed = producer.is("Sqrt") ? std::sqrt(guard[input]) : guard[input];
-                if (guardsDivisor[id] && appliesGuard(producer) && (passed < barelyKept || !producer.is("Sqrt")))
+                if (guardsDivisor[id] && appliesGuard(producer) && (passed < end.barelyKept || !producer.is("Sqrt")))
                     guard[id] = std::max(guard[id], passed);
                 if (!range && keepsValues(producer))
                     lost[id] = std::max(lost[id], lost[input]);

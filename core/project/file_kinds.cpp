@@ -2,9 +2,12 @@
 
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/placement/measurement.h"
+#include "core/placement/placement_file.h"
 #include "core/project/project.h"
 
 #include <algorithm>
+#include <array>
 
 namespace halfscope {
 namespace {
@@ -30,6 +33,11 @@ std::vector<fs::path> filesIn(const fs::path& folder, std::string_view extension
     return found;
 }
 
+bool holdsSamples(const fs::path& folder) {
+    return std::ranges::any_of(std::array{".npz", ".npy", ".pb"},
+                               [&](const char* extension) { return !filesIn(folder, extension, 1).empty(); });
+}
+
 std::string startOf(const fs::path& path) {
     const auto file = File::openToRead(path);
     std::string bytes(file ? std::min<std::uint64_t>(file->size(), 512) : 0, '\0');
@@ -40,18 +48,24 @@ std::string startOf(const fs::path& path) {
 
 FileKind kindOf(const fs::path& path) {
     if (std::error_code ignored; fs::is_directory(path, ignored))
-        return filesIn(path, ".onnx", 0).empty() && !filesIn(path, ".npz", 0).empty() ? FileKind::Samples
-                                                                                      : FileKind::ModelFolder;
+        return filesIn(path, ".onnx", 1).empty() && holdsSamples(path) ? FileKind::Samples : FileKind::ModelFolder;
     const std::string extension = lowerCase(path.extension().string());
     const std::string start = startOf(path);
     const bool isJson = trimmed(start).starts_with('{');
-    if (extension == ".npz" || extension == ".npy")
+    const bool isPolygraphy = extension == ".json" && start.find("\"array\"") != std::string::npos &&
+                              start.find("\"format\"") == std::string::npos;
+    if (extension == ".npz" || extension == ".npy" || extension == ".pb" || isPolygraphy)
         return FileKind::Samples;
     if (isJson && start.find("\"halfscope-profile\"") != std::string::npos)
         return FileKind::Profile;
     if (extension == Project::extension || extension == ".profile")
         return extension == ".profile" ? FileKind::Profile : FileKind::Project;
-    return extension == ".txt" || extension == ".json" ? FileKind::Rules : FileKind::Model;
+    if (isJson && looksLikePlacement(start))
+        return FileKind::Pins;
+    if (extension != ".onnx" && looksLikeMeasurement(start))
+        return FileKind::Measurement;
+    return std::ranges::count(std::array{".txt", ".json", ".py", ".sh", ".log"}, extension) > 0 ? FileKind::Rules
+                                                                                                : FileKind::Model;
 }
 
 std::vector<fs::path> modelsIn(const fs::path& folder) {

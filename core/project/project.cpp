@@ -2,6 +2,8 @@
 
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/placement/placement_file.h"
 #include "core/precision/block_list_file.h"
 
 namespace halfscope {
@@ -9,12 +11,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr SavedFormat format{"halfscope-project", "project", 1};
+constexpr SavedFormat format{"halfscope-project", "project", 2};
 
 /// With its links resolved, so that ".." means the same to us as to the system.
 fs::path folderOf(const fs::path& path) {
     std::error_code ignored;
     return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
+}
+
+Result<FusionOptions> readFusion(const Json& json) {
+    FusionOptions fusion;
+    const auto* target = std::ranges::find(fusionTargetKeys, json.value("target", "cuda"));
+    if (target == fusionTargetKeys.end())
+        return fail("the fusions' 'target' must be cuda, cpu or onnx");
+    fusion.target = static_cast<FusionTarget>(target - fusionTargetKeys.begin());
+    fusion.rules = json.value("rules", fusion.rules);
+    fusion.raisesOpset = json.value("raises_opset", false);
+    fusion.skipped = json.value("skipped", fusion.skipped);
+    fusion.dequantized = json.value("dequantized", fusion.dequantized);
+    return fusion;
+}
+
+/// Version 1 had only the rules, the threshold and "io".
+Result<PlanOptions> readOptions(const Json& json) {
+    PlanOptions options{readRules(json), json.at("threshold"), json.at("io") == "convert"};
+    const std::optional<Format> target = formatWithKey(json.value("to", "fp16"));
+    if (!target)
+        return fail("'to' must be fp16, bf16 or fp32");
+    options.format = *target;
+    options.convertsEnd = json.value("converts_io", options.convertsEnd);
+    options.release = json.value("release", options.release);
+    options.keepsKernels = json.value("keeps_kernels", true);
+    HS_ASSIGN(options.pins, readPins(json));
+    HS_ASSIGN(options.fusion, readFusion(json.value("fusion", Json::object())));
+    HS_TRY(checkThreshold(options.threshold, options.format));
+    return options;
 }
 
 } // namespace
@@ -29,7 +60,18 @@ Result<> saveProject(const Project& project, const fs::path& path) {
     json["profile"] = project.profile.empty() ? Json() : Json(relative(project.profile));
     json["threshold"] = project.options.threshold;
     json["io"] = project.options.convertsInterface ? "convert" : "keep";
+    json["converts_io"] = project.options.convertsEnd;
+    json["to"] = keyOf(project.options.format);
+    json["release"] = project.options.release;
+    json["keeps_kernels"] = project.options.keepsKernels;
+    const FusionOptions& fusion = project.options.fusion;
+    json["fusion"] = {{"rules", fusion.rules},
+                      {"target", fusionTargetKeys.at(static_cast<std::size_t>(fusion.target))},
+                      {"raises_opset", fusion.raisesOpset},
+                      {"skipped", fusion.skipped},
+                      {"dequantized", fusion.dequantized}};
     writeRules(project.options.blockList, json);
+    writePins(project.options.pins, json);
     return writeWholeFile(path, dumpJson(json, 2) + "\n");
 }
 
@@ -39,8 +81,7 @@ Result<Project> loadProject(const fs::path& path) {
     };
     HS_ASSIGN(const std::string text, readWholeFile(path));
     return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
-        const PlanOptions options{readRules(json), json.at("threshold"), json.at("io") == "convert"};
-        HS_TRY(checkThreshold(options.threshold));
+        HS_ASSIGN(const PlanOptions options, readOptions(json));
         return Project{resolve(json.at("model").at("path")), json.at("model").at("fingerprint"),
                        resolve(json.at("profile")), options};
     }));

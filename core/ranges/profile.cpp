@@ -19,38 +19,83 @@ Result<Profile> decode(const Json& json) {
                     .runtimeVersion = run.at("runtime_version"),
                     .samples = run.at("samples"),
                     .hasRandomInputs = run.at("random_inputs"),
+                    .isEmulated = run.value("emulated", false),
                     .runSeconds = run.at("seconds")};
     for (const auto& [id, entry] : json.at("tensors").items()) {
-        TensorProfile& tensor = profile.tensors[id];
-        tensor.range = rangeFromJson(entry);
-        if (entry.contains("shape"))
-            tensor.largestShape = entry.at("shape").get<std::vector<std::int64_t>>();
+        HS_ASSIGN(profile.tensors[id], within(formatted("tensor '{}'", printable(id)), tensorFromJson(entry)));
     }
+    profile.neverRan = json.value("never_ran", profile.neverRan);
     return profile;
+}
+
+bool hasWholeHistogram(const TensorProfile& tensor) {
+    const Range& range = tensor.range;
+    return tensor.exponents.total() == range.count - range.nan - range.inf - range.zero;
+}
+
+/// "cpu, cuda:0".
+std::string uniteLists(std::string_view first, std::string_view second) {
+    std::set<std::string> names;
+    for (const std::string_view list : {first, second})
+        for (const std::string_view name : split(list, ','))
+            names.emplace(trimmed(name));
+    return join(std::vector(names.begin(), names.end()), ", ");
 }
 
 } // namespace
 
-void TensorProfile::merge(const TensorProfile& other) {
-    range.merge(other.range);
-    if (std::pair(other.largestCount(), other.largestShape) > std::pair(largestCount(), largestShape))
-        largestShape = other.largestShape;
-}
-
-std::optional<double> TensorProfile::largestCount() const {
-    if (!largestShape)
-        return {};
+double elementsIn(const Extents& shape) {
     double count = 1;
-    for (const std::int64_t dim : *largestShape)
+    for (const std::int64_t dim : shape)
         count *= static_cast<double>(dim);
     return count;
 }
 
+void TensorProfile::merge(const TensorProfile& other) {
+    const auto height = [](const Range& each) { return each.hasFinite() ? each.peak() : -1; };
+    const bool winsTie = !other.peakSample.empty() && (peakSample.empty() || other.peakSample < peakSample);
+    if (height(other.range) > height(range) || (height(other.range) == height(range) && winsTie))
+        peakSample = other.peakSample;
+    range.merge(other.range);
+    exponents.merge(other.exponents);
+    if (!hasWholeHistogram(*this))
+        exponents = {};
+    for (const Extents& shape : other.shapes)
+        if (std::ranges::find(shapes, shape) == shapes.end())
+            shapes.push_back(shape);
+    std::ranges::sort(shapes, std::greater(), [](const Extents& shape) { return std::pair(elementsIn(shape), shape); });
+    shapes.resize(std::min(shapes.size(), mostShapes));
+}
+
+Result<> mergeProfile(Profile& profile, const Profile& other) {
+    if (profile.fingerprint != other.fingerprint)
+        return fail("it was made for another model ({}) than the first profile ({})", printable(other.modelName),
+                    printable(profile.modelName));
+    if (profile.weightsFingerprint != other.weightsFingerprint)
+        return fail("it was made for the same graph as the first profile, but with different weights ({})",
+                    printable(other.modelName));
+    for (const auto& [id, tensor] : other.tensors) {
+        // Every profile holds the weights once, however many samples it ran.
+        const auto [known, isNew] = profile.tensors.try_emplace(id, tensor);
+        if (!isNew && (!tensor.shapes.empty() || !known->second.shapes.empty()))
+            known->second.merge(tensor);
+    }
+    std::erase_if(profile.neverRan, [&](const std::string& id) { return !other.neverRan.contains(id); });
+    profile.device = uniteLists(profile.device, other.device);
+    profile.runtimeVersion = uniteLists(profile.runtimeVersion, other.runtimeVersion);
+    profile.samples += other.samples;
+    profile.hasRandomInputs = profile.hasRandomInputs || other.hasRandomInputs;
+    profile.isEmulated = profile.isEmulated || other.isEmulated;
+    profile.runSeconds += other.runSeconds;
+    return {};
+}
+
 std::string describeRun(const Profile& profile) {
-    return std::format("{} on {} with ONNX Runtime {}{}",
-                       countOf(profile.samples, profile.hasRandomInputs ? "random sample" : "sample"),
-                       printable(profile.device), printable(profile.runtimeVersion),
-                       profile.hasRandomInputs ? "; random inputs understate real ranges" : "");
+    return formatted("{} on {} with ONNX Runtime {}{}{}",
+                     countOf(profile.samples, profile.hasRandomInputs ? "random sample" : "sample"),
+                     printable(profile.device), printable(profile.runtimeVersion),
+                     profile.isEmulated ? ", half precision emulated" : "",
+                     profile.hasRandomInputs ? "; random inputs understate real ranges" : "");
 }
 
 Result<> saveProfile(const Profile& profile, const std::filesystem::path& path) {
@@ -58,17 +103,13 @@ Result<> saveProfile(const Profile& profile, const std::filesystem::path& path) 
     json["model"] = {{"name", profile.modelName},
                      {"fingerprint", profile.fingerprint},
                      {"weights_fingerprint", profile.weightsFingerprint}};
-    json["run"] = {{"device", profile.device},
-                   {"runtime_version", profile.runtimeVersion},
-                   {"samples", profile.samples},
-                   {"random_inputs", profile.hasRandomInputs},
-                   {"seconds", profile.runSeconds}};
+    json["run"] = {{"device", profile.device},       {"runtime_version", profile.runtimeVersion},
+                   {"samples", profile.samples},     {"random_inputs", profile.hasRandomInputs},
+                   {"emulated", profile.isEmulated}, {"seconds", profile.runSeconds}};
+    json["never_ran"] = profile.neverRan;
     Json& tensors = json["tensors"] = Json::object();
-    for (const auto& [id, tensor] : profile.tensors) {
-        Json& entry = tensors[id] = rangeToJson(tensor.range);
-        if (tensor.largestShape)
-            entry["shape"] = *tensor.largestShape;
-    }
+    for (const auto& [id, tensor] : profile.tensors)
+        tensors[id] = tensorToJson(tensor);
     return writeWholeFile(path, dumpJson(json) + "\n");
 }
 

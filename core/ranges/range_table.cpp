@@ -42,8 +42,11 @@ RangeTable constantRanges(const Model& model) {
             isMeasurable(model.values[id].type.element) ? sourceOfElements(model, id) : nullptr;
         if (!tensor || byteSizeOf(*tensor) > largestSmallConstant)
             continue;
-        if (const auto numbers = model.file->store().numbers(*tensor))
-            table.tensors[id] = TensorProfile{measure(std::vector<float>(numbers->begin(), numbers->end()))};
+        if (const auto numbers = model.file->store().numbers(*tensor)) {
+            ExponentCounts exponents{};
+            const Range range = measure(std::vector<float>(numbers->begin(), numbers->end()), &exponents);
+            table.tensors[id] = TensorProfile{range, Histogram::of(exponents)};
+        }
     }
     return table;
 }
@@ -67,11 +70,11 @@ Result<RangeTable> profiledRanges(const Model& model, const Profile& profile) {
     if (!hasSameStructure && matched == 0)
         return fail("the profile was made for another model ({}), and none of its tensors is in this one", origin);
     if (!hasSameStructure)
-        table.notices.push_back(std::format(
+        table.notices.push_back(formatted(
             "the profile was made for a different model ({}): {} of its {} match by id. Profile this model to be sure",
             origin, formatCount(matched), countOf(profile.tensors.size(), "tensor")));
     else if (!hasSameWeights)
-        table.notices.push_back(std::format(
+        table.notices.push_back(formatted(
             "the profile was made for a model with the same graph but different weights ({}): all its tensors "
             "match by id, but their ranges may differ. Profile this model to be sure",
             origin));
@@ -88,17 +91,18 @@ Result<> scanWeights(const Model& model, RangeTable& table, const JobContext& jo
             tensors.push_back(model.values[value].constant);
         }
     }
-    std::vector<Range> ranges(tensors.size());
+    std::vector<TensorProfile> measured(tensors.size());
     std::mutex mutex;
     HS_TRY(streamWeights(model.file->store(), tensors, "Scanning weights", job,
                          [&](std::size_t index, std::uint64_t, std::span<const std::byte> bytes) {
-                             const Range piece = measure(elementTypeOf(*tensors[index]), bytes);
+                             ExponentCounts exponents{};
+                             const Range piece = measure(elementTypeOf(*tensors[index]), bytes, &exponents);
                              const std::scoped_lock lock(mutex);
-                             ranges[index].merge(piece);
+                             measured[index].merge({piece, Histogram::of(exponents)});
                              return Result<>();
                          }));
     for (std::size_t index = 0; index < values.size(); ++index)
-        table.tensors[values[index]] = TensorProfile{ranges[index]};
+        table.tensors[values[index]] = std::move(measured[index]);
     return {};
 }
 

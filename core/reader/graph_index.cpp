@@ -5,6 +5,7 @@
 #include "core/reader/model_file.h"
 #include "core/reader/node_order.h"
 
+#include "core/base/formatted.h"
 #include <onnx/onnx_pb.h>
 
 namespace halfscope {
@@ -85,7 +86,7 @@ private:
     ValueId define(std::string_view name, GraphId graph) {
         const ValueId value = m_model.values.add({.name = name, .graph = graph});
         if (!m_scopes.back().insert_or_assign(name, value).second)
-            noteDefect(std::format("tensor '{}' is defined twice", printable(name)));
+            noteDefect(formatted("tensor '{}' is defined twice", printable(name)));
         return value;
     }
 
@@ -94,7 +95,7 @@ private:
         for (const auto& scope : m_scopes | std::views::reverse)
             if (const auto found = scope.find(name); found != scope.end())
                 return found->second;
-        noteDefect(std::format("tensor '{}' is used, but nothing makes it or it is part of a cycle", printable(name)));
+        noteDefect(formatted("tensor '{}' is used, but nothing makes it or it is part of a cycle", printable(name)));
         return define(name, graph);
     }
 

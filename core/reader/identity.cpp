@@ -4,6 +4,7 @@
 #include "core/base/unique_names.h"
 #include "core/reader/model_file.h"
 
+#include "core/base/formatted.h"
 #include <onnx/onnx_pb.h>
 #include <xxhash.h>
 
@@ -14,7 +15,7 @@ class Hash {
 public:
     void add(std::string_view text) { m_value = XXH3_64bits_withSeed(text.data(), text.size(), m_value); }
     void add(std::int64_t number) { m_value = XXH3_64bits_withSeed(&number, sizeof number, m_value); }
-    [[nodiscard]] std::string text() const { return std::format("{:016x}", m_value); }
+    [[nodiscard]] std::string text() const { return formatted("{:016x}", m_value); }
 
 private:
     std::uint64_t m_value = 0;
@@ -22,7 +23,7 @@ private:
 
 std::string qualifier(const Model& model, GraphId graph) {
     const Graph& body = model.graphs[graph];
-    return graph == mainGraph ? "" : std::format("{}/{}/", model.nodes[body.owner].id, printable(body.attribute));
+    return graph == mainGraph ? "" : formatted("{}/{}/", model.nodes[body.owner].id, printable(body.attribute));
 }
 
 void assignNodeIds(Model& model, GraphId graph, UniqueNames& taken) {
@@ -43,7 +44,7 @@ void assignNodeIds(Model& model, GraphId graph, UniqueNames& taken) {
         auto outputs = present(node.outputs);
         const std::string_view output = outputs.empty() ? "" : model.values[outputs.front()].name;
         node.id = taken.claim(
-            std::format("{}{}@{}", prefix, printable(node.name.empty() ? node.op : node.name), printable(output)), "#");
+            formatted("{}{}@{}", prefix, printable(node.name.empty() ? node.op : node.name), printable(output)), "#");
     }
 }
 

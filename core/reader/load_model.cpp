@@ -46,7 +46,12 @@ void normalizeConstants(onnx::GraphProto& graph) {
 Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& job) {
     job.report("Reading the graph");
     HS_ASSIGN(const std::shared_ptr<ModelFile> file, ModelFile::read(path, job));
-    HS_ASSIGN(const InlinedCalls inlined, within("cannot read " + path.string(), inlineFunctions(file->proto())));
+    return buildModel(file, job);
+}
+
+Result<ModelPtr> buildModel(const std::shared_ptr<ModelFile>& file, const JobContext& job) {
+    HS_ASSIGN(const InlinedCalls inlined,
+              within("cannot read " + file->path().string(), inlineFunctions(file->proto())));
     normalizeConstants(*file->proto().mutable_graph());
 
     auto model = std::make_shared<Model>();

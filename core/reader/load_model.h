@@ -11,6 +11,9 @@ namespace halfscope {
 /// A model with missing data or a broken graph opens too, with notices.
 Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& job = {});
 
+/// The same for a file that has been read, or made in memory.
+Result<ModelPtr> buildModel(const std::shared_ptr<ModelFile>& file, const JobContext& job = {});
+
 /// Fails, naming the cause, unless the graph is sound and all of its weights can be read.
 Result<> requireComplete(const Model& model);
 

@@ -54,4 +54,12 @@ Result<> ModelFile::refuseAsOutput(const std::filesystem::path& target) const {
     return {};
 }
 
+std::shared_ptr<ModelFile> ModelFile::derive(std::vector<Recipe> recipes) const {
+    TensorStore store = m_store;
+    store.setRecipes(std::move(recipes));
+    auto arena = std::make_shared<google::protobuf::Arena>();
+    auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(arena.get());
+    return std::make_shared<ModelFile>(m_path, std::move(arena), proto, std::move(store));
+}
+
 } // namespace halfscope

@@ -22,6 +22,9 @@ public:
               TensorStore store)
         : m_path(std::move(path)), m_arena(std::move(arena)), m_proto(&proto), m_store(std::move(store)) {}
 
+    /// An empty model, to be filled in. Tensors that are copied from this one still find their data.
+    [[nodiscard]] std::shared_ptr<ModelFile> derive(std::vector<Recipe> recipes) const;
+
     /// Absolute, and as the user named it: a link stays a link.
     [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
     [[nodiscard]] const onnx::ModelProto& proto() const { return *m_proto; }

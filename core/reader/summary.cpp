@@ -6,6 +6,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "core/base/formatted.h"
 #include <unordered_set>
 
 namespace halfscope {
@@ -37,7 +38,7 @@ std::string describeOpsets(const Summary& summary) {
     std::vector<std::string> opsets;
     opsets.reserve(summary.opsets.size());
     for (const auto& [domain, version] : summary.opsets)
-        opsets.push_back(std::format("{} {}", domain, version));
+        opsets.push_back(formatted("{} {}", domain, version));
     return join(opsets, ", ");
 }
 

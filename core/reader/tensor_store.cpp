@@ -6,6 +6,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "core/base/formatted.h"
 #include <charconv>
 #include <set>
 
@@ -60,6 +61,20 @@ Result<> streamRaw(const TensorStore::Address& address, std::uint64_t begin, std
     return {};
 }
 
+Result<> streamMade(const TensorStore& store, const Recipe& recipe, std::uint64_t begin, std::uint64_t end,
+                    const TensorStore::Sink& sink) {
+    const std::uint64_t step = std::max<std::uint64_t>(4 * pieceSize / recipe.rowBytes, 1);
+    const std::uint64_t lastRow = (end + recipe.rowBytes - 1) / recipe.rowBytes;
+    for (std::uint64_t row = begin / recipe.rowBytes; row < lastRow; row += step) {
+        HS_ASSIGN(const std::string made, recipe.make(store, row, std::min(step, lastRow - row)));
+        const std::uint64_t start = row * recipe.rowBytes;
+        const std::uint64_t from = std::max(start, begin);
+        HS_TRY(sink(from,
+                    std::as_bytes(std::span(made)).subspan(from - start, std::min(start + made.size(), end) - from)));
+    }
+    return {};
+}
+
 } // namespace
 
 TensorStore::TensorStore(const std::filesystem::path& modelPath, DataFile modelFile,
@@ -79,7 +94,7 @@ TensorStore::TensorStore(const std::filesystem::path& modelPath, DataFile modelF
         }
     });
     if (unreadable > m_problems.size())
-        m_problems.back() += std::format(" ({} in all cannot be read)", countOf(unreadable, "weight"));
+        m_problems.back() += formatted(" ({} in all cannot be read)", countOf(unreadable, "weight"));
 }
 
 Result<TensorStore::Address> TensorStore::locate(const onnx::TensorProto& tensor) const {
@@ -87,6 +102,9 @@ Result<TensorStore::Address> TensorStore::locate(const onnx::TensorProto& tensor
         return fail("tensor '{}' has an impossible shape", printable(tensor.name()));
     if (isExternal(tensor))
         return locateExternal(tensor);
+    HS_ASSIGN(const std::uint64_t recipe, numberEntry(tensor, Recipe::key, UINT64_MAX));
+    if (recipe < m_recipes.size())
+        return Address{.recipe = &m_recipes[recipe]};
     HS_ASSIGN(const std::uint64_t index, numberEntry(tensor, Skeleton::payloadKey, UINT64_MAX));
     if (index >= m_payloads.size())
         return Address{};
@@ -116,6 +134,8 @@ Result<> TensorStore::stream(const onnx::TensorProto& tensor, std::uint64_t begi
     HS_ASSIGN(const Address address, locate(tensor));
     const std::uint64_t size = byteSizeOf(tensor);
     end = std::min(end, size);
+    if (address.recipe)
+        return streamMade(*this, *address.recipe, std::min(begin, end), end, sink);
     if (address.isRaw)
         return streamRaw(address, std::min(begin, end), end, sink);
 
@@ -139,9 +159,9 @@ Result<> TensorStore::stream(const onnx::TensorProto& tensor, std::uint64_t begi
     return {};
 }
 
-Result<std::string> TensorStore::bytes(const onnx::TensorProto& tensor, std::uint64_t most) const {
+Result<std::string> TensorStore::bytes(const onnx::TensorProto& tensor, std::uint64_t most, std::uint64_t from) const {
     std::string all;
-    HS_TRY(stream(tensor, 0, most, [&](std::uint64_t, std::span<const std::byte> piece) -> Result<> {
+    HS_TRY(stream(tensor, from, from + most, [&](std::uint64_t, std::span<const std::byte> piece) -> Result<> {
         all.append(reinterpret_cast<const char*>(piece.data()), piece.size());
         return {};
     }));

@@ -26,7 +26,9 @@ Result<std::vector<Task>> splitIntoTasks(const TensorStore& store, std::span<con
     for (std::size_t index = 0; index < tensors.size(); ++index) {
         HS_ASSIGN(const TensorStore::Address address, store.locate(*tensors[index]));
         const std::uint64_t size = byteSizeOf(*tensors[index]);
-        const std::uint64_t step = address.isRaw ? taskSize : size;
+        std::uint64_t step = address.isRaw ? taskSize : size;
+        if (address.recipe)
+            step = address.recipe->rowBytes * (1 + (taskSize / address.recipe->rowBytes));
         for (std::uint64_t begin = 0; begin < size; begin += step)
             tasks.push_back({index, begin, std::min(size, begin + step)});
     }

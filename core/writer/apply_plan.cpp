@@ -8,10 +8,6 @@
 namespace halfscope {
 namespace {
 
-ElementType elementOf(Precision precision) {
-    return precision == Precision::Half ? ElementType::Float16 : ElementType::Float32;
-}
-
 Precision opposite(Precision precision) {
     return precision == Precision::Half ? Precision::Full : Precision::Half;
 }
@@ -53,10 +49,26 @@ private:
     struct Names {
         std::string made;
         std::string other;
+        /// A Cast of the source model that was left out, and whose names the planned one takes over.
+        NodeId formerCast = none<NodeId>;
     };
+
+    void findFormerCasts() {
+        for (const NodeId id : m_model.nodes.ids() | std::views::reverse) {
+            if (!m_plan.nodes[id].isRemoved())
+                continue;
+            const ValueId output = m_model.nodes[id].output(0);
+            const ValueId origin = m_plan.values[output].origin;
+            const ValuePlan& planned = m_plan.values[origin];
+            if (planned.hasCast() && planned.otherIn == m_model.nodes[id].graph &&
+                m_plan.inSource(output) == opposite(planned.made))
+                m_names[origin].formerCast = id;
+        }
+    }
 
     /// The original name stays with the form that the graph hands out, or else with the form that is made.
     void nameValues() {
+        const Format halfKey = m_plan.half->element == ElementType::BFloat16 ? Format::Bf16 : Format::Fp16;
         UniqueNames taken;
         std::set<std::pair<GraphId, std::string_view>> defined;
         for (const Value& value : m_model.values) {
@@ -72,6 +84,7 @@ private:
                     return value.producer != none<NodeId> || value.isGraphInput || value.constant;
             return false;
         };
+        findFormerCasts();
         for (const ValueId id : m_model.values.ids()) {
             const Value& value = m_model.values[id];
             const ValuePlan& planned = m_plan.values[id];
@@ -82,7 +95,14 @@ private:
             const bool handsOutOther =
                 value.isGraphOutput && !value.isGraphInput && m_plan.atBoundary(value.graph, id) != planned.made;
             const Precision renamed = handsOutOther ? planned.made : opposite(planned.made);
-            names.other = taken.claim(names.made + (renamed == Precision::Half ? "_fp16" : "_fp32"));
+            if (names.formerCast != none<NodeId> && !handsOutOther &&
+                !isShadowing(m_model.values[m_model.nodes[names.formerCast].output(0)])) {
+                names.other = m_model.values[m_model.nodes[names.formerCast].output(0)].name;
+                continue;
+            }
+            names.formerCast = none<NodeId>;
+            names.other =
+                taken.claim(formatted("{}_{}", names.made, keyOf(renamed == Precision::Half ? halfKey : Format::Fp32)));
             if (handsOutOther)
                 std::swap(names.made, names.other);
         }
@@ -98,23 +118,27 @@ private:
     }
 
     [[nodiscard]] bool isNarrowed(ValueId id) const {
-        return id != none<ValueId> && m_plan.values[id].made != precisionOf(m_model.values[id]);
+        return id != none<ValueId> && m_plan.values[id].made != m_plan.inSource(id);
     }
     [[nodiscard]] bool hasCopy(ValueId id) const {
         return m_plan.values[id].otherIsCopy && m_plan.values[id].otherIn != none<GraphId>;
     }
 
     onnx::NodeProto* makeOtherForm(ValueId id, const char* op) {
-        onnx::NodeProto& node = m_copy.makeNode(std::format("{}/{}", m_names[id].other, op));
+        onnx::NodeProto& node = m_copy.makeNode(formatted("{}/{}", m_names[id].other, op));
         node.set_op_type(op);
         node.add_output(m_names[id].other);
         return &node;
     }
 
     onnx::NodeProto* makeCast(ValueId id) {
+        if (const NodeId former = m_names[id].formerCast; former != none<NodeId>) {
+            m_copy.node(former).set_input(0, m_names[id].made);
+            return &m_copy.node(former);
+        }
         onnx::NodeProto* cast = makeOtherForm(id, "Cast");
         cast->add_input(m_names[id].made);
-        setIntAttribute(*cast, "to", static_cast<int>(elementOf(opposite(m_plan.values[id].made))));
+        setIntAttribute(*cast, "to", static_cast<int>(m_plan.elementOf(opposite(m_plan.values[id].made))));
         return cast;
     }
 
@@ -157,7 +181,7 @@ private:
 
     void narrowAttributes(const Node& node, onnx::NodeProto& proto) {
         if (node.is("Cast") || node.is("SequenceEmpty"))
-            setIntAttribute(proto, node.is("Cast") ? "to" : "dtype", onnx::TensorProto::FLOAT16);
+            setIntAttribute(proto, node.is("Cast") ? "to" : "dtype", static_cast<int>(m_plan.half->element));
         if (!node.is("Constant") && !node.is("ConstantOfShape"))
             return;
         if (!findAttribute(proto, "value")) { // It means a float32 zero.
@@ -188,7 +212,7 @@ private:
     void declare(onnx::ValueInfoProto& info, ValueId id, Precision precision) {
         info.set_name(nameIn(id, precision));
         if (precision != Precision::Other && valueTypeOf(info.type()).element != ElementType::Unknown)
-            setElementType(*info.mutable_type(), elementOf(precision));
+            setElementType(*info.mutable_type(), m_plan.elementOf(precision));
     }
 
     void editInterface(GraphId id) {

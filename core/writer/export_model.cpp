@@ -1,5 +1,6 @@
 #include "core/writer/export_model.h"
 
+#include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/model/protos.h"
 #include "core/reader/load_model.h"
@@ -21,7 +22,7 @@ fs::path freeDataPath(const fs::path& target) {
     std::error_code ignored;
     fs::path path = target.string() + ".data";
     for (int number = 2; fs::exists(fs::symlink_status(path, ignored)); ++number)
-        path = std::format("{}.{}.data", target.string(), number);
+        path = formatted("{}.{}.data", target.string(), number);
     return path;
 }
 
@@ -29,9 +30,7 @@ fs::path freeDataPath(const fs::path& target) {
 std::vector<fs::path> dataOfReplacedExport(const fs::path& target, const ModelFile& source) {
     std::error_code ignored;
     const auto replaced = ModelFile::read(target);
-    if (!replaced || fs::is_symlink(target, ignored) ||
-        std::ranges::none_of((*replaced)->proto().metadata_props(),
-                             [](const auto& entry) { return entry.key() == sourceKey; }))
+    if (!replaced || fs::is_symlink(target, ignored) || !findMetadata((*replaced)->proto(), sourceKey))
         return {};
     std::vector<fs::path> paths;
     const std::string ownPrefix = fs::weakly_canonical(target, ignored).string() + ".";
@@ -41,19 +40,36 @@ std::vector<fs::path> dataOfReplacedExport(const fs::path& target, const ModelFi
     return paths;
 }
 
-void stamp(onnx::ModelProto& proto, const Model& source) {
-    auto& entries = *proto.mutable_metadata_props();
-    const auto found = std::ranges::find_if(entries, [](const auto& entry) { return entry.key() == sourceKey; });
-    auto& entry = found == entries.end() ? *entries.Add() : *found;
-    entry.set_key(sourceKey);
-    entry.set_value(source.fingerprint);
+void recordBlocks(const Plan& plan, ModelCopy& copy) {
+    Json outputs = Json::array();
+    for (const NodeId id : plan.model().nodes.ids()) {
+        const auto& names = copy.node(id).output();
+        const auto first = std::ranges::find_if_not(names, &std::string::empty);
+        const bool staysBlocked = plan.options.format == Format::Fp32 && plan.subject->wasBlocked[id];
+        if ((plan.nodes[id].isBlocked() || staysBlocked) && first != names.end())
+            outputs.push_back(*first);
+    }
+    setMetadata(copy.proto(), Subject::blocksKey, outputs.empty() ? "" : dumpJson(outputs));
 }
 
-/// A model of only ai.onnx.ml operators does not import the domain that Cast is in.
-void importCast(onnx::ModelProto& proto, const Plan& plan) {
-    constexpr int opsetWithCast = 13;
-    if (plan.totals.addedCasts > 0 && !opsetsOf(proto).contains(""))
-        proto.add_opset_import()->set_version(opsetWithCast);
+void annotatePins(const Plan& plan, ModelCopy& copy) {
+    if (plan.options.pins.rules.empty())
+        return;
+    for (const NodeId id : plan.model().nodes.ids())
+        if (const Device device = plan.pins.deviceOf(id); device != Device::Automatic)
+            setMetadata(copy.node(id), layerAnnotationKey, std::string(annotationOf(device)));
+    setMetadata(copy.proto(), layerSettingKey, std::string(layerSetting));
+}
+
+void declare(const Plan& plan, ModelCopy& copy) {
+    onnx::ModelProto& proto = copy.proto();
+    if (!findMetadata(proto, sourceKey))
+        setMetadata(proto, sourceKey, plan.model().fingerprint);
+    recordBlocks(plan, copy);
+    annotatePins(plan, copy);
+    // A model of only ai.onnx.ml operators does not import the domain that Cast is in.
+    if (const int opset = plan.support->opset(); opset > 0 || plan.totals.addedCasts > 0)
+        requireOpset(proto, "", opset > 0 ? opset : firstBfloat16Opset);
 }
 
 Result<> requireExportable(const Model& model, const fs::path& target) {
@@ -96,10 +112,12 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
     while (true) {
         ModelCopy copy(model);
         const NarrowedTensors narrowed = applyPlan(*plan, copy);
-        HS_ASSIGN(WrittenWeights weights, writeWeights(copy.proto(), narrowed, model.file->store(), dataPath, job));
+        HS_ASSIGN(WrittenWeights weights,
+                  writeWeights(copy.proto(), narrowed, plan->half->element, model.file->store(), dataPath, job));
         for (const auto& [value, range] : weights.ranges)
-            if (model.values[value].constant)
-                ranges.tensors[value] = TensorProfile{range};
+            if (auto& known = ranges.tensors[value];
+                model.values[value].constant && (!known || (known->shapes.empty() && known->range != range)))
+                known = TensorProfile{range};
         HS_ASSIGN(const PlanPtr informed, makePlan(subject, ranges, plan->options));
         const PlanPtr written = std::exchange(plan, informed);
         if (!std::ranges::equal(written->values, plan->values) ||
@@ -107,8 +125,7 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
             continue;
 
         job.report("Saving");
-        stamp(copy.proto(), model);
-        importCast(copy.proto(), *plan);
+        declare(*plan, copy);
         const std::string bytes = copy.proto().SerializeAsString();
         if (bytes.empty())
             return fail("the converted graph is larger than the 2 GiB that an ONNX file can hold");
@@ -117,8 +134,8 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
         HS_ASSIGN(std::vector<fs::path> files, commit(modelFile, weights.dataFile, target, dataPath, *model.file));
         std::vector<std::string> warnings = plan->warnings;
         if (plan->totals.blockedNodes > blockedAtFirst)
-            warnings.push_back(std::format("some weights do not fit float16, which blocked {} more",
-                                           countOf(plan->totals.blockedNodes - blockedAtFirst, "node")));
+            warnings.push_back(formatted("some weights do not fit {}, which blocked {} more", plan->half->name,
+                                         countOf(plan->totals.blockedNodes - blockedAtFirst, "node")));
         return Exported{plan, std::move(ranges), std::move(files), std::move(warnings)};
     }
 }

@@ -1,45 +1,32 @@
 #include "core/writer/scripts.h"
 
+#include "core/base/quoting.h"
+#include "core/base/regex_text.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/precision/block_list_file.h"
 #include "core/reader/model_file.h"
 
 namespace halfscope {
+
 namespace {
 
 constexpr std::string_view ortTemplate =
 #include "embedded/convert_with_ort.py.inc"
     ;
+constexpr std::string_view occTemplate =
+#include "embedded/convert_with_occ.py.inc"
+    ;
+constexpr std::string_view sharedPython =
+#include "embedded/convert_common.py.inc"
+    ;
 
-/// Bytes that are not UTF-8 come back as Python reads them in paths.
-std::string pythonString(std::string_view text) {
-    const bool isValid = std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
-        std::string plain(line);
-        std::erase_if(plain, [](char letter) { return (letter >= 0 && letter < ' ') || letter == 0x7F; });
-        return printable(plain) == plain;
-    });
-    std::string literal = "\"";
-    for (const char letter : text) {
-        const auto byte = static_cast<unsigned char>(letter);
-        if (letter == '"' || letter == '\\')
-            literal += {'\\', letter};
-        else if (byte < ' ' || byte == 0x7F)
-            literal += std::format("\\x{:02x}", byte);
-        else if (byte > 0x7F && !isValid)
-            literal += std::format("\\udc{:02x}", byte);
-        else
-            literal += letter;
-    }
-    return literal + '"';
-}
-
-std::string pythonList(std::string_view variable, const std::vector<std::string>& items) {
-    std::string text = std::format("{}{} = [\n", variable, items.empty() ? ": list[str]" : "");
-    for (const std::string& item : items)
-        text += std::format("    {},\n", pythonString(item));
-    return text + "]\n";
-}
+/// What stays float32, for converters that know only names and op types.
+struct KeptFull {
+    std::vector<std::string> ops;
+    std::vector<std::string> names;
+    std::vector<std::string> outputs; ///< Of the nodes with no name of their own.
+};
 
 /// Whether a rule blocks the op type, with no node of it allowed.
 bool blocksWholeOp(const Plan& plan, const Rule& rule, Choice choice) {
@@ -49,53 +36,123 @@ bool blocksWholeOp(const Plan& plan, const Rule& rule, Choice choice) {
            std::ranges::all_of(nodes, [&](NodeId node) { return plan.rules.choiceOf(node) == Choice::Block; });
 }
 
-std::string ortSettings(const Plan& plan) {
+KeptFull findKeptFull(const Plan& plan) {
     const Model& model = plan.model();
-    std::vector<std::string> ops;
+    KeptFull kept;
     for (const auto& [rule, choice] : plan.options.blockList)
         if (blocksWholeOp(plan, rule, choice))
-            ops.push_back(rule.name);
+            kept.ops.push_back(rule.name);
 
     std::unordered_map<std::string_view, int> bearers;
     for (const Node& node : model.nodes)
         ++bearers[node.name];
-    std::vector<std::string> names;
-    std::vector<std::string> outputs;
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
-        if (plan.nodes[id].precision != Precision::Full || node.is("Constant") || std::ranges::count(ops, node.op) > 0)
+        // Those converters cannot enter functions, so the scripts block every call.
+        if (plan.nodes[id].precision != Precision::Full || node.is("Constant") ||
+            std::ranges::count(kept.ops, node.op) > 0 || node.call != none<CallId>)
             continue;
-        CallId call = node.call;
-        while (call != none<CallId> && model.calls[call].parent != none<CallId>)
-            call = model.calls[call].parent;
-        if (call != none<CallId>)
-            continue; // That converter cannot enter functions, so the script blocks every call.
         if (auto made = present(node.outputs); (node.name.empty() || bearers[node.name] > 1) && !made.empty())
-            outputs.emplace_back(model.values[made.front()].name);
+            kept.outputs.emplace_back(model.values[made.front()].name);
         else
-            names.emplace_back(node.name);
+            kept.names.emplace_back(node.name);
     }
-    return std::format("source_path = {}\nkeep_io_types = {}\n", pythonString(model.file->path().string()),
-                       plan.options.convertsInterface ? "False" : "True") +
-           pythonList("node_block_list", names) + "# Nodes with no name of their own, by their first output.\n" +
-           pythonList("output_block_list", outputs) + "# Added to the converter's default list.\n" +
-           pythonList("op_block_list", ops);
+    return kept;
 }
 
-std::string ortScript(const Plan& plan) {
+std::string pythonList(std::string_view variable, const std::vector<std::string>& items) {
+    std::string text = formatted("{}{} = [\n", variable, items.empty() ? ": list[str]" : "");
+    for (const std::string& item : items)
+        text += formatted("    {},\n", pythonString(item));
+    return text + "]\n";
+}
+
+std::string pythonInterface(const Plan& plan) {
+    if (plan.options.convertsEnd.empty())
+        return formatted("keep_io_types = {}\n", plan.options.convertsInterface ? "False" : "True");
+    std::vector<std::string> kept;
+    for (const auto* ends : {&plan.model().graphs[mainGraph].inputs, &plan.model().graphs[mainGraph].outputs})
+        for (const ValueId end : *ends)
+            if (plan.atBoundary(mainGraph, end) == Precision::Full)
+                kept.emplace_back(plan.model().values[end].name);
+    return pythonList("keep_io_types", kept);
+}
+
+std::string pythonScript(const Plan& plan, std::string_view pattern) {
     constexpr std::string_view begin = "# Settings.\n";
-    constexpr std::string_view end = "# End of settings.\n";
-    return std::format("{}{}{}", ortTemplate.substr(0, ortTemplate.find(begin) + begin.size()), ortSettings(plan),
-                       ortTemplate.substr(ortTemplate.find(end)));
+    constexpr std::string_view shared = "# Shared part.\n";
+    const KeptFull kept = findKeptFull(plan);
+    const std::size_t end = pattern.find("# End of settings.\n");
+    const std::size_t import = pattern.find("from convert_common import");
+    return formatted("{}source_path = {}\n", pattern.substr(0, pattern.find(begin) + begin.size()),
+                     pythonString(plan.model().file->path().string())) +
+           pythonInterface(plan) + pythonList("node_block_list", kept.names) +
+           "# Nodes with no name of their own, by their first output.\n" +
+           pythonList("output_block_list", kept.outputs) + "# Added to the converter's default list.\n" +
+           pythonList("op_block_list", kept.ops) +
+           formatted("{}{}{}", pattern.substr(end, import - end),
+                     sharedPython.substr(sharedPython.find(shared) + shared.size()),
+                     pattern.substr(pattern.find('\n', import) + 1));
 }
 
-} // namespace
+/// Each line holds words. The command refuses to replace a file.
+std::string shellScript(const std::string& comment, const std::string& target,
+                        const std::vector<std::vector<std::string>>& lines) {
+    std::vector<std::string> quoted;
+    for (std::vector<std::string> words : lines) {
+        std::ranges::transform(words, words.begin(), shellWord);
+        quoted.push_back(join(words, " "));
+    }
+    return formatted(
+        "#!/bin/sh\n{0}if [ -e {1} ]; then\n    echo 'error:' {1} 'exists' >&2\n    exit 1\nfi\n{2} \\\n    \"$@\"\n",
+        comment, shellWord(target), join(quoted, " \\\n    "));
+}
 
-std::string makeScript(const Plan& plan, ScriptFormat format) {
-    if (format == ScriptFormat::Ort)
-        return ortScript(plan);
-    if (format == ScriptFormat::Json)
-        return blockListToJson(effectiveBlockList(plan), plan.model());
+std::string targetName(const Plan& plan) {
+    return formatted("./{}_{}.onnx", plan.model().file->path().stem().string(), keyOf(plan.options.format));
+}
+
+std::string autoCastCommand(const Plan& plan) {
+    const KeptFull kept = findKeptFull(plan);
+    std::vector<std::vector<std::string>> lines{{"python", "-m", "modelopt.onnx.autocast"},
+                                                {"--onnx_path", plan.model().file->path().string()},
+                                                {"--output_path", targetName(plan)},
+                                                {"--low_precision_type", std::string(keyOf(plan.options.format))},
+                                                {"--data_max", formatted("{}", plan.options.threshold)}};
+    if (!plan.options.convertsInterface)
+        lines.push_back({"--keep_io_types"});
+    if (!kept.ops.empty())
+        lines.push_back({"--op_types_to_exclude"});
+    for (const std::string& op : kept.ops)
+        lines.push_back({op});
+    if (!kept.names.empty())
+        lines.push_back({"--nodes_to_exclude"});
+    for (const std::string& name : kept.names)
+        lines.push_back({formatted("^{}$", escapeRegex(name))});
+
+    std::string comment = "# Converts with NVIDIA's AutoCast. Add --calibration_data FILE to give it real inputs.\n";
+    if (!kept.outputs.empty())
+        comment += formatted("# It cannot address {} that should stay float32, for lack of a name.\n",
+                             countOf(kept.outputs.size(), "node"));
+    if (!plan.options.convertsEnd.empty())
+        comment += "# It keeps all inputs and outputs or none, so the choices for single ones are left out.\n";
+    return shellScript(comment, targetName(plan), lines);
+}
+
+std::string ownCommand(const Plan& plan) {
+    std::vector<std::vector<std::string>> lines{
+        {"halfscope-cli", "convert", plan.model().file->path().string(), "-o", targetName(plan)},
+        flagsFor(plan.options)};
+    for (const auto& [rule, choice] : effectiveBlockList(plan))
+        lines.push_back({formatted("{}={}", flagOf(rule.target, choice), rule.name)});
+    for (const NodeId id : plan.model().nodes.ids())
+        if (const Device device = plan.pins.deviceOf(id); device != Device::Automatic)
+            lines.push_back(
+                {formatted("--{}-node={}", device == Device::Cpu ? "cpu" : "cuda", plan.model().nodes[id].id)});
+    return shellScript("", targetName(plan), lines);
+}
+
+std::string blockedIds(const Plan& plan) {
     std::vector<std::string> ids;
     for (const NodeId id : plan.model().nodes.ids())
         if (const Node& node = plan.model().nodes[id];
@@ -104,9 +161,55 @@ std::string makeScript(const Plan& plan, ScriptFormat format) {
     return namesToText(ids);
 }
 
+} // namespace
+
+Result<std::string> makeScript(const Plan& plan, ScriptFormat format) {
+    const Format target = plan.options.format;
+    switch (format) {
+    case ScriptFormat::OwnList: return blockListToJson(effectiveBlockList(plan), plan.model());
+    case ScriptFormat::Text: return blockedIds(plan);
+    case ScriptFormat::Command: return ownCommand(plan);
+    case ScriptFormat::AutoCast:
+        if (target != Format::Fp32)
+            return autoCastCommand(plan);
+        break;
+    case ScriptFormat::Ort:
+    case ScriptFormat::Occ:
+        if (target == Format::Fp16)
+            return pythonScript(plan, format == ScriptFormat::Ort ? ortTemplate : occTemplate);
+    }
+    return fail("that converter cannot write {}; export the model itself, or the halfscope-cli command", keyOf(target));
+}
+
 Result<> saveScript(const Plan& plan, ScriptFormat format, const std::filesystem::path& target) {
     HS_TRY(plan.model().file->refuseAsOutput(target));
-    return writeWholeFile(target, makeScript(plan, format));
+    HS_ASSIGN(const std::string text, makeScript(plan, format));
+    return writeWholeFile(target, text);
+}
+
+std::vector<std::string> flagsFor(const PlanOptions& options) {
+    std::vector<std::string> flags{formatted("--to={}", keyOf(options.format)),
+                                   formatted("--io={}", options.convertsInterface ? "convert" : "keep"),
+                                   formatted("--threshold={}", options.threshold), "--release=" + options.release};
+    for (const auto& [id, converts] : options.convertsEnd)
+        flags.push_back(formatted("--{}-io={}", converts ? "convert" : "keep", id));
+    if (!options.keepsKernels)
+        flags.emplace_back("--ignore-kernels");
+    const FusionOptions& fusion = options.fusion;
+    if (fusion.rules.empty())
+        return flags;
+    flags.push_back("--fuse=" + join(std::vector(fusion.rules.begin(), fusion.rules.end()), ","));
+    flags.push_back(formatted("--target={}", fusionTargetKeys.at(static_cast<std::size_t>(fusion.target))));
+    if (fusion.raisesOpset)
+        flags.emplace_back("--raise-opset");
+    for (const std::string& id : fusion.skipped)
+        flags.push_back("--skip-match=" + id);
+    if (!fusion.onlyMatch.empty())
+        flags.push_back("--only-match=" + fusion.onlyMatch);
+    for (const ElementType type : fusion.dequantized)
+        if (!FusionOptions().dequantized.contains(type))
+            flags.push_back("--dequantize=" + nameOf(type));
+    return flags;
 }
 
 } // namespace halfscope

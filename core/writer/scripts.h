@@ -2,17 +2,23 @@
 
 #include "core/precision/plan.h"
 
-#include <filesystem>
-
 namespace halfscope {
 
 enum class ScriptFormat : std::uint8_t {
-    Ort,  ///< Python that converts with ONNX Runtime's own converter.
-    Json, ///< Our block list, with the nodes that risks block added.
-    Text, ///< The ids of the blocked nodes.
+    Ort,      ///< Python that converts with ONNX Runtime's own converter.
+    OwnList,  ///< Our block list, with the nodes that risks block added.
+    Text,     ///< The ids of the blocked nodes.
+    Occ,      ///< Python that converts with onnxconverter-common.
+    AutoCast, ///< A shell command for NVIDIA's AutoCast.
+    Command,  ///< The same for halfscope-cli, with no need of the profile.
 };
 
-std::string makeScript(const Plan& plan, ScriptFormat format);
+/// Fails if that tool cannot convert to the plan's format.
+Result<std::string> makeScript(const Plan& plan, ScriptFormat format);
+
 Result<> saveScript(const Plan& plan, ScriptFormat format, const std::filesystem::path& target);
+
+/// The flags with which halfscope-cli plans as `options` say, block list and pins aside.
+std::vector<std::string> flagsFor(const PlanOptions& options);
 
 } // namespace halfscope

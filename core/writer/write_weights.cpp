@@ -66,8 +66,9 @@ Result<> writePiece(const File& file, std::uint64_t offset, std::span<const std:
 
 } // namespace
 
-Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTensors& narrowed, const TensorStore& store,
-                                    const std::filesystem::path& dataPath, const JobContext& job) {
+Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTensors& narrowed, ElementType half,
+                                    const TensorStore& store, const std::filesystem::path& dataPath,
+                                    const JobContext& job) {
     std::vector<Move> moves = planMoves(model, narrowed);
     WrittenWeights written;
     const File* dataFile = nullptr;
@@ -86,7 +87,7 @@ Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTenso
                                  const std::span<const float> floats = asFloats(bytes);
                                  thread_local std::vector<std::uint16_t> halves;
                                  halves.resize(std::max(halves.size(), floats.size()));
-                                 narrow(floats, halves);
+                                 narrow(half, floats, halves);
                                  bytes = std::as_bytes(std::span(halves).first(floats.size()));
                                  offset /= 2;
                                  const Range piece = measure(floats);
@@ -102,7 +103,7 @@ Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTenso
 
     for (Move& move : moves) {
         if (move.narrows()) {
-            move.tensor->set_data_type(onnx::TensorProto::FLOAT16);
+            move.tensor->set_data_type(static_cast<int>(half));
             written.ranges.emplace_back(move.narrowedValue, move.range);
         }
         if (move.offset) {

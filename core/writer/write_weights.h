@@ -17,7 +17,8 @@ struct WrittenWeights {
 };
 
 /// Streams the data of each tensor in `model` to its new home, and points the tensor there.
-Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTensors& narrowed, const TensorStore& store,
-                                    const std::filesystem::path& dataPath, const JobContext& job);
+Result<WrittenWeights> writeWeights(onnx::ModelProto& model, const NarrowedTensors& narrowed, ElementType half,
+                                    const TensorStore& store, const std::filesystem::path& dataPath,
+                                    const JobContext& job);
 
 } // namespace halfscope

@@ -5,6 +5,7 @@ The judge is onnx's reference evaluator, which really computes in float16.
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -55,3 +56,38 @@ def test_converting_every_node_breaks_the_encoder(folder):
 
 def test_the_profiled_export_matches_float32(folder):
     assert all(cosine >= 0.999 for cosine in convert(folder, "half.onnx", "--profile", folder / "encoder.profile"))
+
+
+def test_the_script_for_onnx_runtimes_converter_rescues_it_too(folder):
+    script, converted = folder / "convert.py", folder / "scripted.onnx"
+    cli_json("script", folder / "encoder.onnx", "--profile", folder / "encoder.profile", "--format=ort", "-o", script)
+    subprocess.run([sys.executable, script, "--output", converted], check=True)
+    onnxruntime.InferenceSession(converted)
+    results = list(cosines(folder, converted))
+    share = converted.stat().st_size / (folder / "encoder.onnx").stat().st_size
+    print(f"\n{converted.name}: {share:.0%} of the source's size; cosines {results}")
+    assert share < 0.75
+    assert all(cosine >= 0.999 for cosine in results)
+
+
+def test_tuning_meets_a_limit_that_the_risks_alone_miss(folder):
+    source, blocks, inputs = folder / "encoder.onnx", folder / "tuned.json", ["--inputs", folder / "profiled"]
+    plain = cli_json("verify", source, "--profile", folder / "encoder.profile", *inputs)["max_error"]
+    tuned = cli_json(
+        "tune", source, "--profile", folder / "encoder.profile", *inputs, f"--max-error={plain / 2}", "-o", blocks
+    )
+    first = tuned["trials"][0]
+    print(f"\nrisks alone: error {plain:.2g}, {first['full_share']:.1%} of the compute in float32")
+    print(f"tuned in {len(tuned['trials'])} trials: error {tuned['max_error']:.2g}, {tuned['full_share']:.1%}")
+    assert tuned["max_error"] <= plain / 2
+    assert all(cosine >= 0.999 for cosine in convert(folder, "tuned.onnx", "--block-list", blocks))
+
+
+def test_every_attention_is_fused_and_the_outputs_match(folder):
+    source, fused = folder / "encoder.onnx", folder / "fused.onnx"
+    cli_json("convert", source, "--to=fp32", "--fuse=all", "--target=cpu", "-o", fused)
+    assert cli_json("info", fused)["ops"]["MultiHeadAttention"] == 12
+    sessions = [onnxruntime.InferenceSession(path) for path in (source, fused)]
+    for path in (folder / "judged").iterdir():
+        wanted, found = (session.run(None, dict(np.load(path)))[0] for session in sessions)
+        assert np.abs(found - wanted).max() <= 1e-4 * np.abs(wanted).max()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 import skeletons
@@ -26,9 +27,12 @@ quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
 print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(status != 0)"""
-PLAIN_RUN = """import sys, numpy, onnxruntime
-outputs = onnxruntime.InferenceSession(sys.argv[1]).run(None, dict(numpy.load(sys.argv[2])))
-assert all(numpy.isfinite(output).all() for output in outputs)"""
+PLAIN_RUN = """import sys, time, numpy, onnxruntime
+session, feed = onnxruntime.InferenceSession(sys.argv[1]), dict(numpy.load(sys.argv[2]))
+start = time.perf_counter()
+for _ in range(int(sys.argv[3])):
+    assert all(numpy.isfinite(output).all() for output in session.run(None, feed))
+open(sys.argv[2] + ".seconds", "w").write(str(time.perf_counter() - start))"""
 
 
 @dataclass
@@ -116,12 +120,13 @@ def bench_export(folder):
 
         convert = (CLI, "convert", path, "-o", out / "half.onnx")
         copy = ("sh", "-c", 'cp --reflink=never "$0" "$1" && sync "$1"', f"{path}.data", out / "copy")
-        peer, ours = compare(copy, convert, runs=runs, before_each=clear)
+        peer, fused, ours = compare(copy, (*convert, "--fuse=all"), convert, runs=runs, before_each=clear)
         report(f"convert, {name}", ours, "cp and sync", peer)
+        report(f"convert --fuse all, {name}", fused, "without", ours)
         onnx.checker.check_model(out / "half.onnx", full_check=True)
         print(f"  passes the full checker; {count_casts(onnx.load(out / 'half.onnx', load_external_data=False))} Casts")
         if name == "sd15_unet":
-            cost_of(sys.executable, "-c", PLAIN_RUN, out / "half.onnx", unet_sample(path, 16))
+            cost_of(sys.executable, "-c", PLAIN_RUN, out / "half.onnx", unet_sample(path, 16), "1")
             print("  runs in ONNX Runtime")
         shutil.rmtree(path.parent)
 
@@ -142,9 +147,39 @@ def bench_profile(folder):
     """profile, against a plain default run in ONNX Runtime"""
     path = skeletons.fill("sd15_unet", folder)
     sample = unet_sample(path, 64)
-    profile = (CLI, "profile", path, "--inputs", sample, "-o", path.with_suffix(".profile"))
-    ours, peer = compare(profile, (sys.executable, "-c", PLAIN_RUN, path, sample), runs=1)
-    report("profile, sd15_unet at 64x64, load and one sample", ours, "plain run", peer)
+    saved = path.with_suffix(".profile")
+    profile = (CLI, "profile", path, "--device=cpu", *("--inputs", sample) * 3, "-o", saved)
+    ours, peer = compare(profile, (sys.executable, "-c", PLAIN_RUN, path, sample, "3"), runs=1)
+    report("profile, sd15_unet at 64x64, load and three samples", ours, "plain run", peer)
+    each, plain = json.loads(saved.read_text())["run"]["seconds"] / 3, float(Path(f"{sample}.seconds").read_text()) / 3
+    print(
+        f"  a sample: {each:.2f} s against {plain:.2f} s, ratio {each / plain:.2f}; memory ratio {ours.mebibytes / peer.mebibytes:.2f}"
+    )
+    print("verify, sd15_unet:", cost_of(CLI, "verify", path, "--profile", saved, "--inputs", sample, "--device=cpu"))
+    path.with_suffix(".onnx.data").unlink()
+    path = skeletons.fill("sdxl_unet", folder)
+    print("profile, sdxl_unet at 64x64:", cost_of(CLI, "profile", path, "--device=cpu", "-o", saved))
+
+
+def bench_analyse(folder):
+    """placement and the search for fusions on SDXL, without loading it"""
+    command = [BIN / "analysis_bench", skeletons.fill("sdxl_unet", folder, sparse=True)]
+    for title, milliseconds in json.loads(subprocess.run(command, capture_output=True, check=True).stdout).items():
+        print(f"{title}: {milliseconds:.1f} ms")
+
+
+def bench_cost(folder):
+    """the cost model's CPU side, fitted to ONNX Runtime's own times for SD1.5"""
+    path = skeletons.fill("sd15_unet", folder)
+    options = onnxruntime.SessionOptions()
+    options.enable_profiling, options.profile_file_prefix = True, str(folder / "times")
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session, feed = onnxruntime.InferenceSession(path, options), dict(np.load(unet_sample(path, 64)))
+    for _ in range(3):
+        session.run(None, feed)
+    found = cli_json("place", path, "--measured", session.end_profiling(), "--save-devices", folder / "devices.json")
+    print("fit:", found["measured"]["fits"]["cpu"])
+    print("rates:", json.loads((folder / "devices.json").read_text())["cpu"])
 
 
 def bench_view(folder):
@@ -171,7 +206,7 @@ def bench_scale(folder):
 
 
 def main():
-    benches = {each.__name__[6:]: each for each in (bench_open, bench_export, bench_profile, bench_view, bench_scale)}
+    benches = {name[6:]: each for name, each in globals().items() if name.startswith("bench_")}
     listing = "\n".join(f"  {name:8} {bench.__doc__}" for name, bench in benches.items())
     parser = argparse.ArgumentParser(
         "./dev bench", description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter

@@ -144,6 +144,42 @@ def test_a_pasted_list_reads_like_a_clean_one(space, content):
     assert space.blocked("--block-list", space.folder / "list.txt") == AUTOMATIC | {"/first/Relu", "/last/Tanh"}
 
 
+@pytest.mark.parametrize("form", ["ort", "occ", "autocast", "json", "text", "command"])
+def test_each_format_round_trips_with_hostile_names(workspace, form):
+    names = ["a'b\"c", "x, y", "$(touch gone) `z`", "back\\slash.*", "größe ✓", "# no comment", "[0]", " padded "]
+    model = parse("g (float[2] v0) => (float[2] v9) {" + "".join(f"v{i + 1} = Neg(v{i})\n" for i in range(9)) + "}")
+    for node, name in zip(model.graph.node, [*names, "free"]):
+        node.name = name
+    space = workspace(model)
+    cli(
+        "script",
+        space.source,
+        *(f"--block-node={name}" for name in names),
+        "--format",
+        form,
+        "-o",
+        space.folder / "list",
+    )
+    assert space.blocked("--block-list", space.folder / "list") == set(names)
+
+
+def test_the_runtimes_overflow_dump_is_read_and_never_run(workspace):
+    space = workspace(parse('g (float[2] x) => (float[2] y) { ["it\'s"] a = Neg(x)\n [other] y = Abs(a) }'))
+    dump = """Found 1 nodes cannot be converted to half precision due to potential input/output overflow.
+Operator frequencies for these nodes:
+Neg : 1
+# -------
+from onnxruntime.transformers.onnx_model import OnnxModel
+open('ran', 'w')
+node_block_list = [
+  'it's',
+]
+m.convert_float_to_float16(keep_io_types=False, node_block_list=node_block_list)
+"""
+    (space.folder / "dump.txt").write_text(dump, "utf-16", newline="\r\n")
+    assert space.blocked("--block-list", space.folder / "dump.txt") == {"it's"}
+
+
 def test_a_list_for_another_model_says_what_still_matches(space):
     saved = {"format": "halfscope-block-list", "version": 1, "model": {"name": "old.onnx", "fingerprint": "0"}}
     (space.folder / "list.json").write_text(json.dumps({**saved, "block": {"nodes": ["/first/Relu", "gone"]}}))

@@ -2,17 +2,22 @@
 
 import json
 
+import onnxruntime
 import pytest
 
+import cuda_stand_ins
 import skeletons
-from harness import cli_json, parse
+from harness import cli, cli_error, cli_json, feeds_for, nodes_of, normal, parse
+from random_graphs import random_case
+
+CHAIN = "g (float[4] x) => (float[4] y) { [first] a = Abs(x)\n [middle] b = Exp(a)\n [last] y = Neg(b) }"
 
 
 def on_cpu(report):
     return {node["name"] for node in report["nodes"] if node["device"] == "cpu"}
 
 
-@pytest.mark.parametrize("name", ["sdxl_unet", "tiny_unet", "tiny_bert"])
+@pytest.mark.parametrize("name", ["sdxl_unet", "vae_decoder", "tiny_unet", "tiny_bert"])
 def test_the_prediction_equals_the_record(name):
     recorded = json.loads((skeletons.FOLDER / f"{name}.placement.json").read_text())
     report = cli_json("place", skeletons.FOLDER / f"{name}.onnx")
@@ -43,3 +48,134 @@ def test_a_fallback_has_its_reason_and_its_copies(workspace, node, reason):
     assert on_cpu(report) == {"slow"}
     assert reason in report["nodes"][1]["reason"]
     assert [copy["to"] for copy in report["copies"]] == ["cpu", "cuda"]
+
+
+def assert_placed_like_the_provider(path):
+    """For a model whose nodes all have names of their own."""
+    real, report = cuda_stand_ins.record_placement(path), cli_json("place", path)
+    for device in ("cpu", "cuda"):
+        devices = {node["name"]: node["device"] for node in report["nodes"]}
+        assert {name: devices[name] for name in real[device] if devices.get(name, device) != device} == {}
+    assert sorted(copy["to"] for copy in report["copies"]) == sorted(copy["to"] for copy in real["copies"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_graphs_and_their_exports_are_placed_like_the_provider(workspace, seed):
+    model, _, flags = random_case(seed)
+    for index, node in enumerate(nodes_of(model)):
+        node.name = node.name or f"unnamed{index}"
+    space = workspace(model)
+    assert_placed_like_the_provider(space.source)
+    space.convert(*flags)
+    assert_placed_like_the_provider(space.target)
+
+
+@pytest.mark.parametrize("target", ["fp32", "fp16", "bf16"])
+@pytest.mark.parametrize("name", ["tiny_unet", "tiny_unet_dynamo", "tiny_bert"])
+def test_exports_are_placed_like_the_provider(workspace, tmp_path, name, target):
+    space = workspace(skeletons.load(name, tmp_path))
+    space.convert("--to", target, loads=False)
+    assert_placed_like_the_provider(space.target)
+
+
+def test_the_causes_of_sdxls_copies_are_named():
+    cause = cli_json("place", skeletons.FOLDER / "sdxl_unet.onnx")["causes"][0]
+    assert (cause["copies"], cause["cause"]) == (280, "attention scale computed from a constant head size")
+
+
+def test_require_cuda_passes_shape_work_only(workspace):
+    cli("place", skeletons.FOLDER / "tiny_unet.onnx", "--require-cuda")
+    cli("place", workspace(parse(CHAIN.replace("Exp", "Acos"))).source, "--require-cuda", code=3)
+
+
+def test_a_node_keeps_its_kernel_and_one_that_loses_all_is_an_error(workspace):
+    space = workspace(parse(CHAIN.replace("Exp", "Selu"), 22))
+    cli("place", space.source, "--to=bf16", "--require-cuda")
+    assert "will not load" in cli("convert", space.source, "--to=bf16", "--ignore-kernels", "-o", space.target).stderr
+    with pytest.raises(RuntimeError, match="did not load"):
+        cuda_stand_ins.record_placement(space.target)
+
+
+def test_the_provider_honours_an_exported_pin(workspace):
+    space = workspace(parse(CHAIN))
+    converted = space.convert("--cpu-node=middle")
+    config = {entry.key: entry.value for entry in converted.metadata_props if entry.key.startswith("session.")}
+    assert "middle" in cuda_stand_ins.record_placement(space.target, config)["cpu"]
+    assert cuda_stand_ins.record_placement(space.target)["cpu"] == []
+    assert "middle" in on_cpu(cli_json("place", space.target))
+
+
+def test_an_illegal_pin_says_what_will_happen(workspace):
+    source = workspace(parse(CHAIN.replace("Exp", "Acos"))).source
+    assert "will run on the CPU in spite of a pin" in cli("place", source, "--cuda-op=Acos").stderr
+    assert "matches no node" in cli_error("place", source, "--cpu-node=nothing")
+
+
+@pytest.mark.parametrize("form", ["halfscope", "onnx-mlir", "onnx-mlir-old"])
+@pytest.mark.parametrize("what", ["--save-placement", "--save-pins"])
+def test_a_placement_round_trips(workspace, form, what):
+    space = workspace(parse(CHAIN.replace("middle", '"/a.b(1)*"').replace("last", '"/aXb1"')))
+    first, second = space.folder / "first.json", space.folder / "second.json"
+    saved = cli_json("place", space.source, "--cpu-node=/a.b(1)*", what, first, "--format", form)
+    assert (form == "halfscope") != ("judged for CUDA" in str(saved["warnings"]))
+    assert on_cpu(cli_json("place", space.source, "--placement", first, "--save-pins", second, "--format", form)) == {
+        "/a.b(1)*"
+    }
+    assert first.read_text() == second.read_text()
+
+
+def test_the_first_matching_rule_wins_and_a_bad_one_has_its_place(workspace):
+    space = workspace(parse(CHAIN))
+    rules = [
+        {"node_type": "onnx.Exp", "device": "nnpa"},
+        {"node_type": "onnx.*", "onnx_node_name": "(m|l).*", "device": "cpu"},
+    ]
+    path = space.folder / "rules.json"
+    path.write_text(json.dumps({"device_placement": rules}, indent=1))
+    assert on_cpu(cli_json("place", space.source, "--placement", path)) == {"last"}
+    path.write_text(path.read_text().replace("(m|l)", "(m"))
+    assert "line 7, rule 2" in cli_error("place", space.source, "--placement", path)
+
+
+def test_a_real_runtime_is_asked_and_its_log_is_read(workspace, tmp_path):
+    source = workspace(skeletons.load("tiny_unet", tmp_path)).source
+    asking = ["place", source, "--measure", "--runtime", cuda_stand_ins.RUNTIME]
+    off, on = (
+        cli_json(*asking, "--optimization", level, env=cuda_stand_ins.environment())["measured"]
+        for level in ("off", "all")
+    )
+    assert (off["copies"], off["differences"], on["copies"]) == (70, [], 34)
+    (tmp_path / "log").write_text(cuda_stand_ins.record_placement(source)["log"])
+    assert cli_json("place", source, "--measured", tmp_path / "log")["measured"] | {"source": ""} == off | {
+        "source": ""
+    }
+    assert "cannot measure" in cli_error("place", source, "--measure")
+
+
+def test_profiling_json_gives_times_and_a_fit(workspace, tmp_path):
+    model = skeletons.load("tiny_bert", tmp_path)
+    space, options = workspace(model), onnxruntime.SessionOptions()
+    options.enable_profiling, options.profile_file_prefix = True, str(tmp_path / "times")
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(space.source, options)
+    session.run(None, next(feeds_for(model, 1)))
+    report = cli_json(
+        "place", space.source, "--measured", session.end_profiling(), "--save-devices", tmp_path / "devices.json"
+    )
+    assert all(node["measured_seconds"] > 0 for node in report["nodes"] if node["op"] == "MatMul")
+    assert report["measured"]["fits"]["cpu"]["nodes"] > 100
+    assert cli_json("place", space.source, "--devices", tmp_path / "devices.json")["estimate"] == report["estimate"]
+
+
+def test_policies_weigh_work_against_copies(workspace):
+    text = """g (float[512,512] x, float[1] s) => (float[512,512] y, float[1] t) {
+        [big] p = MatMul(x, w)\n [mean] m = ReduceMean(p)\n [small] n = Neg(m)\n [scale] y = Mul(p, n)\n [apart] t = Abs(s) }"""
+    source = workspace(parse(text, w=normal(512, 512))).source
+    reports = [cli_json("place", source, "--policy", policy) for policy in ("legal", "faster", "faster-with-copies")]
+    assert [on_cpu(report) for report in reports] == [set(), {"small", "apart"}, {"apart"}]
+    assert min(reports, key=lambda report: report["estimate"]["seconds"]) is reports[2]
+
+
+def test_blocking_has_a_price():
+    estimate = cli_json("place", skeletons.FOLDER / "sd15_unet.onnx", "--block-op=Conv")["estimate"]
+    assert estimate["all_half_seconds"] < estimate["seconds"] < estimate["all_full_seconds"]

@@ -1,6 +1,9 @@
 """Profiles against numpy, and the inputs that people really have."""
 
+import csv
 import json
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +12,7 @@ import onnxruntime
 import pytest
 
 import skeletons
-from harness import FLOAT, cli, cli_error, f32, i64, normal, parse, run_plainly
+from harness import BIN, cli, cli_error, cli_json, f32, feeds_for, i64, normal, parse, run_plainly
 
 IDENTITY = "g (float[n,3] x) => (float[n,3] y) { y = Identity(x) }"
 
@@ -18,24 +21,18 @@ def numpy_range(arrays):
     values = np.concatenate([array.ravel() for array in arrays])
     finite = values[np.isfinite(values)]
     extremes = {"min": finite.min(), "max": finite.max()} if finite.size else {"min": None, "max": None}
-    return {**extremes, "nan": np.isnan(values).sum(), "inf": np.isinf(values).sum(), "zero": (values == 0).sum()}
+    magnitudes = np.abs(finite[finite != 0])
+    counts = {"nan": np.isnan(values).sum(), "inf": np.isinf(values).sum(), "zero": (values == 0).sum()}
+    if magnitudes.size:
+        exponents = np.maximum(np.frexp(magnitudes)[1] - 1, -127)
+        histogram = {"first_exponent": exponents.min(), "counts": np.bincount(exponents - exponents.min()).tolist()}
+        counts |= {"smallest": magnitudes.min(), "histogram": histogram}
+    return extremes | counts
 
 
 def assert_range(found, arrays):
     wanted = numpy_range(arrays)
     assert {key: found[key] for key in wanted} == wanted
-
-
-def feeds_for(model, count):
-    generator = np.random.default_rng(1)
-    for _ in range(count):
-        feed = {}
-        for value in model.graph.input:
-            dims = enumerate(value.type.tensor_type.shape.dim)
-            shape = [dim.dim_value or (8 if axis else 1) for axis, dim in dims]
-            is_float = value.type.tensor_type.elem_type == FLOAT
-            feed[value.name] = f32(generator.standard_normal(shape)) if is_float else generator.integers(0, 2, shape)
-        yield feed
 
 
 @pytest.mark.parametrize("name", ["tiny_unet", "tiny_unet_dynamo", "tiny_bert"])
@@ -196,3 +193,102 @@ def test_a_damaged_profile_is_named(workspace, edit, message):
     path = space.profile_flags[1]
     path.write_text(edit(path.read_text()))
     assert message in cli_error("risks", space.source, *space.profile_flags)
+
+
+def test_shapes_the_peaks_sample_and_branches_that_never_ran_are_kept(workspace):
+    text = """g (float[n,3] x, bool c) => (float[n,3] y, int64 k) { y, k = If(c) <
+        then_branch = t () => (float[n,3] a, int64 i) { [taken] a = Neg(x)  i = Size(x) },
+        else_branch = e () => (float[n,3] b, int64 j) { [left] b = Abs(x)  j = Size(x) } > }"""
+    feeds = [{"x": normal(rows, 3, scale=scale), "c": np.array(True)} for rows, scale in ((2, 1), (1, 99), (5, 1))]
+    space = workspace(parse(text.replace("  ", "\n"))).profile(*feeds)
+    assert [name.split("/")[-1] for name in space.report["never_ran"]] == ["Size@j", "left"]
+    assert space.ranges()["y"]["shapes"] == [[5, 3], [2, 3], [1, 3]]
+    assert space.ranges()["y"]["peak_sample"].endswith("001.npz")
+
+
+def test_merging_equals_one_run(workspace, tmp_path):
+    model = skeletons.load("tiny_bert", tmp_path)
+    space = workspace(model).profile(*feeds_for(model, 3))
+    parts = [tmp_path / f"{index}.profile" for index in (2, 0, 1)]
+    for part in parts:
+        cli("profile", space.source, "--inputs", space.folder / f"00{part.stem}.npz", "-o", part)
+    assert cli_json("merge", *parts, "-o", parts[0])["samples"] == 3
+    assert cli_json("ranges", space.source, "--profile", parts[0])["tensors"] == space.ranges()
+    other = workspace(parse(IDENTITY)).profile().profile_flags[1]
+    assert "another model" in cli_error("merge", parts[1], other, "-o", tmp_path / "mixed.profile")
+    assert "twice" in cli_error("merge", parts[1], parts[1], "-o", tmp_path / "mixed.profile")
+    assert "no profile" in cli_error("merge", parts[1], "-o", space.source)
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_cancelled_run_keeps_its_samples_but_replaces_nothing(workspace, earlier):
+    space = workspace(parse(IDENTITY))
+    output = space.folder / "run.profile"
+    if earlier:
+        cli("profile", space.source, "-o", output)
+    command = [BIN / "halfscope-cli", "profile", space.source, "--samples=1000000", "--progress=json", "-o", output]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        next(line for line in run.stderr if "sample 3 of" in line)
+        run.send_signal(signal.SIGINT)
+        assert "are kept in" in run.stderr.read()
+    assert run.returncode == 1
+    kept = output.with_suffix(".partial1.profile") if earlier else output
+    assert 2 <= cli_json("ranges", space.source, "--profile", kept)["samples"] < 1_000_000
+    assert not earlier or cli_json("ranges", space.source, "--profile", output)["samples"] == 1
+
+
+@pytest.mark.parametrize(("target", "infinite"), [("fp16", 3), ("bf16", 0)])
+def test_a_half_model_shows_what_rounding_does_to_it(workspace, target, infinite):
+    space = workspace(parse("g (float[3] x) => (float[3] y) { p = Mul(x, x)\n y = Div(p, x) }"))
+    half = workspace(space.convert("--to", target, loads=False)).profile({"x": f32([301, 301, 301])})
+    assert half.report["emulated"]
+    assert "GPU" in half.report["warnings"][0]
+    assert half.ranges()["p"]["inf"] == infinite
+    assert infinite or half.ranges()["p"]["max"] == 90112  # 300 squared, to eight bits.
+
+
+def test_a_sample_may_replace_an_initializer(workspace):
+    model = parse("g (float[2] x, float[2] w) => (float[2] y) { y = Add(x, w) }", w=f32([1, 2]))
+    assert workspace(model).profile({"x": f32([0, 0]), "w": f32([7e4, 0])}).ranges()["w"]["max"] == 7e4
+
+
+def test_a_distribution_can_be_chosen(workspace):
+    space = workspace(parse(IDENTITY))
+    found = space.profile(flags=["--dim=n=500", "--distribution=x=uniform(10, 11)"]).ranges()["x"]
+    assert 10 <= found["min"] < 10.1 < 10.9 < found["max"] <= 11
+    cli_error("profile", space.source, "--distribution=x=gamma(1)", "-o", space.target, code=2)
+
+
+@pytest.mark.parametrize("name", ["tiny_unet", "tiny_unet_dynamo", "tiny_bert"])
+def test_random_inputs_run_unaided(workspace, tmp_path, name):
+    assert workspace(skeletons.load(name, tmp_path)).profile().report["samples"] == 1
+
+
+def test_ranges_export_as_text_that_stays_text(workspace):
+    space = workspace(parse('g (float[2] x) => (float[2] y) { ["=cmd|a,\\"b"] y = Neg(x) }')).profile(
+        {"x": f32([1, 7e4])}
+    )
+    table, data = space.folder / "ranges.csv", space.folder / "ranges.json"
+    cli("ranges", space.source, *space.profile_flags, "--csv", table, "--model-explorer", data)
+    row = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))[-1]
+    assert (row["tensor"], row["node"], float(row["min"])) == ("y", "'=cmd|a,\"b", -7e4)
+    assert json.loads(data.read_text())["results"]['=cmd|a,"b']["value"] == 7e4
+
+
+@pytest.mark.parametrize(
+    ("name", "threshold"), [("tiny_unet", 3), ("tiny_unet_dynamo", 3), ("tiny_bert", 3), ("tiny_bert", 50000)]
+)
+def test_every_node_that_the_runtimes_dump_would_flag_is_reported(workspace, tmp_path, name, threshold):
+    model = skeletons.load(name, tmp_path)
+    feed = next(feeds_for(model, 1))
+    reported = {node["name"] for node in workspace(model).profile(feed).risks(f"--threshold={threshold}").values()}
+
+    names = [output for node in model.graph.node for output in node.output]
+    del model.graph.output[:]
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    arrays = dict(zip(names, run_plainly(model.SerializeToString(), feed))) | feed
+    arrays |= {weight.name: onnx.numpy_helper.to_array(weight) for weight in model.graph.initializer}
+    large = {name for name, array in arrays.items() if array.dtype == "f" and (np.abs(array) > threshold * 1.001).any()}
+    flagged = {node.name for node in model.graph.node if large & {*node.input, *node.output}}
+    assert flagged
+    assert flagged <= reported

@@ -39,6 +39,14 @@ Range plainRange(std::span<const float> floats) {
     return range;
 }
 
+ExponentCounts plainExponents(std::span<const float> floats) {
+    ExponentCounts counts{};
+    for (const float element : floats)
+        if (std::isfinite(element) && element != 0)
+            ++counts.at(std::max(std::ilogb(element) + Histogram::bias, 0));
+    return counts;
+}
+
 } // namespace
 
 /// Each test runs on every instruction set that this processor has.
@@ -62,7 +70,9 @@ private slots:
             for (const std::size_t count : {1, 2, 8, 9, 18, 8193, 30'001}) {
                 const std::vector<float> floats = hardFloats(count, isTame);
                 const auto unaligned = std::span(floats).subspan(1);
-                QVERIFY(measure(unaligned) == plainRange(unaligned));
+                ExponentCounts exponents{};
+                QVERIFY(measure(unaligned, &exponents) == plainRange(unaligned));
+                QVERIFY(exponents == plainExponents(unaligned));
             }
         }
     }
@@ -71,7 +81,7 @@ private slots:
         for (const bool isTame : {true, false}) {
             const std::vector<float> floats = hardFloats(200'003, isTame);
             std::vector<std::uint16_t> halves(floats.size() + 1, 0xABCD);
-            narrow(floats, halves);
+            narrow(ElementType::Float16, floats, halves);
             QCOMPARE(halves.back(), 0xABCD);
             for (std::size_t index = 0; index < floats.size(); ++index) {
                 if (std::isnan(floats[index]))

@@ -13,12 +13,33 @@ QString titleFor(bool blocked, std::string_view what) {
 
 /// The plan shown and the rules being edited belong to different models for a moment during a reload.
 bool isEditable(const Document& document) {
-    return document.isLoaded() && document.model().fingerprint == document.project().fingerprint;
+    return document.isLoaded() &&
+           document.analysis().sourcePlan()->model().fingerprint == document.project().fingerprint;
+}
+
+/// Rules always name the source's nodes, so that they hold with or without fusions.
+std::vector<Rule> rulesFor(const Document& document, std::span<const NodeId> nodes) {
+    const Analysis& analysis = document.analysis();
+    std::vector<Rule> rules;
+    for (const NodeId node :
+         analysis.showsFused ? analysis.fusion->membersOf(nodes) : std::vector(nodes.begin(), nodes.end()))
+        rules.push_back({Target::Node, analysis.sourcePlan()->model().nodes[node].id});
+    return rules;
+}
+
+/// A choice of nothing takes the rules away.
+BlockList withMembers(const Document& document, std::span<const NodeId> fusedNodes, std::optional<Choice> choice) {
+    BlockList list = document.project().options.blockList;
+    for (const Rule& rule : rulesFor(document, fusedNodes)) {
+        list.erase(rule);
+        if (choice)
+            list[rule] = *choice;
+    }
+    return list;
 }
 
 std::vector<NodeId> blockableOf(const Plan& plan, std::vector<NodeId> nodes) {
-    std::erase_if(nodes,
-                  [&](NodeId node) { return !isBlockable(*plan.subject, node) || plan.nodes[node].isRemoved(); });
+    std::erase_if(nodes, [&](NodeId node) { return !isBlockable(plan, node) || plan.nodes[node].isRemoved(); });
     return nodes;
 }
 
@@ -29,12 +50,33 @@ ScopeId selectedScope(Document& document) {
     const ScopeId scope = selected.items.size() == 1 && selected.nodes.empty()
                               ? document.analysis().outline->items[selected.items.front()].scope
                               : none<ScopeId>;
-    if (scope == none<ScopeId> || scope == rootScope)
+    if (scope == none<ScopeId> || scope == rootScope || document.analysis().showsFused)
         return none<ScopeId>;
     const auto members =
         matchRule(plan.model(), plan.subject->scopes, {Target::Scope, plan.subject->scopes.scopes[scope].path});
     return members && blockableOf(plan, *members) == blockableOf(plan, document.selection().nodes()) ? scope
                                                                                                      : none<ScopeId>;
+}
+
+void addPins(Document& document, const std::vector<Pin>& pins, Device device) {
+    if (!isEditable(document))
+        return;
+    PinList list = withPins(document.project().options.pins, pins);
+    // To unpin takes a rule of its own only where a wider one would still apply.
+    PinList without = list;
+    without.rules.erase(without.rules.begin(), without.rules.begin() + std::ssize(pins));
+    const Subject& source = *document.analysis().sourcePlan()->subject;
+    const auto devicesUnder = [&](const PinList& each) {
+        const ResolvedPins resolved = resolvePins(*source.model, source.scopes, each).value_or(ResolvedPins());
+        std::vector<Device> devices;
+        std::ranges::transform(source.model->nodes.ids(), std::back_inserter(devices),
+                               [&](NodeId node) { return resolved.deviceOf(node); });
+        return devices;
+    };
+    if (device == Device::Automatic)
+        document.editPins("Unpin", devicesUnder(list) == devicesUnder(without) ? without : list);
+    else
+        document.editPins(device == Device::Cpu ? "Pin to the CPU" : "Pin to CUDA", std::move(list));
 }
 
 } // namespace
@@ -45,12 +87,20 @@ void setNodesBlocked(Document& document, std::span<const NodeId> nodes, bool blo
     const std::string what =
         nodes.size() == 1 ? shortName(document.model().nodes[nodes.front()]) : countOf(nodes.size(), "Node");
     document.editBlockList(titleFor(blocked, what),
-                           withNodes(document.plan(), document.project().options.blockList, nodes, blocked));
+                           document.analysis().showsFused
+                               ? withMembers(document, nodes, blocked ? Choice::Block : Choice::Allow)
+                               : withNodes(document.plan(), document.project().options.blockList, nodes, blocked));
 }
 
 void setRule(Document& document, const Rule& rule, std::optional<Choice> choice) {
     if (!isEditable(document))
         return;
+    if (const Subject& source = *document.analysis().sourcePlan()->subject;
+        choice && !matchesAnything(*source.model, source.scopes, rule))
+        return setNodesBlocked(
+            document,
+            matchRule(document.model(), document.plan().subject->scopes, rule).value_or(std::vector<NodeId>()),
+            choice == Choice::Block);
     BlockList list = document.project().options.blockList;
     if (choice)
         list[rule] = *choice;
@@ -65,6 +115,9 @@ bool canBlockSelection(Document& document) {
 
 bool isSelectionBlocked(Document& document) {
     const std::vector<NodeId> nodes = blockableOf(document.plan(), document.selection().nodes());
+    if (document.analysis().showsFused)
+        return !nodes.empty() &&
+               std::ranges::all_of(nodes, [&](NodeId node) { return document.plan().nodes[node].isBlocked(); });
     return !nodes.empty() && findDiffering(document.plan(), document.project().options.blockList, nodes, true).empty();
 }
 
@@ -79,8 +132,38 @@ void toggleSelection(Document& document) {
 }
 
 void resetSelection(Document& document) {
-    document.editBlockList("Reset to Automatic", withoutRulesFor(document.plan(), document.project().options.blockList,
-                                                                 document.selection().nodes()));
+    document.editBlockList(
+        "Reset to Automatic",
+        document.analysis().showsFused
+            ? withMembers(document, document.selection().nodes(), {})
+            : withoutRulesFor(document.plan(), document.project().options.blockList, document.selection().nodes()));
+}
+
+void pinSelection(Document& document, Device device) {
+    std::vector<Pin> pins;
+    if (const ScopeId scope = selectedScope(document); scope != none<ScopeId>)
+        pins.push_back(pinFor({Target::Scope, document.plan().subject->scopes.scopes[scope].path}, device));
+    else
+        for (const Rule& rule : rulesFor(document, document.selection().nodes()))
+            pins.push_back(pinFor(rule, device));
+    addPins(document, pins, device);
+}
+
+void pinRule(Document& document, const Rule& rule, Device device) {
+    addPins(document, {pinFor(rule, device)}, device);
+}
+
+void setThreshold(Document& document, float threshold) {
+    PlanOptions options = document.project().options;
+    options.threshold = std::clamp(threshold, 1.0F, halfFormatOf(options.format).limit);
+    document.edit("Change Threshold", options);
+}
+
+void setFormat(Document& document, Format format) {
+    PlanOptions options = document.project().options;
+    if (&halfFormatOf(std::exchange(options.format, format)) != &halfFormatOf(format))
+        options.threshold = halfFormatOf(format).defaultThreshold;
+    document.edit("Convert to " + toQt(keyOf(format)), options);
 }
 
 } // namespace halfscope::ui

@@ -1,6 +1,6 @@
 #pragma once
 
-// The edits that menus, tables and keys make to a document's block list. Each is one step of undo.
+// The edits that menus, tables and keys make to a document's plan. Each is one step of undo.
 
 #include "ui/document/document.h"
 
@@ -20,5 +20,13 @@ bool isSelectionBlocked(Document& document);
 void toggleSelection(Document& document);
 /// Leaves the selection to the automatic choice.
 void resetSelection(Document& document);
+
+/// Pins the selection as a scope if it is one, and else node by node. Device::Automatic undoes that.
+void pinSelection(Document& document, Device device);
+void pinRule(Document& document, const Rule& rule, Device device);
+
+void setThreshold(Document& document, float threshold);
+/// The threshold becomes the format's usual one.
+void setFormat(Document& document, Format format);
 
 } // namespace halfscope::ui

@@ -1,5 +1,6 @@
 #include "ui/document/document.h"
 
+#include "core/placement/placement_file.h"
 #include "core/precision/block_list_file.h"
 #include "core/reader/model_file.h"
 #include "ui/widgets/qt_text.h"
@@ -41,7 +42,9 @@ public:
 
     void undo() override { m_document.setOptions(m_before); }
     void redo() override { m_document.setOptions(m_after); }
-    [[nodiscard]] int id() const override { return m_before.threshold != m_after.threshold ? 1 : -1; }
+    [[nodiscard]] int id() const override {
+        return m_before.threshold != m_after.threshold && m_before.format == m_after.format ? 1 : -1;
+    }
 
     bool mergeWith(const QUndoCommand* other) override {
         m_after = static_cast<const Edit*>(other)->m_after;
@@ -61,10 +64,37 @@ Document::Document(QObject* parent) : QObject(parent) {
     connect(&m_profileRun, &ProfileRun::failed, this, &Document::failed);
     connect(&m_exportRun, &ExportRun::succeeded, this, &Document::learnWeights);
     connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
+    connectChecks();
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
         if (m_subject && hasChangedOnDisk(*m_subject->model))
             emit changedOnDisk();
     });
+}
+
+void Document::connectChecks() {
+    // A result for a model that has been reloaded since names other nodes.
+    connect(&m_checkRun, &CheckRun::failed, this, &Document::failed);
+    connect(&m_checkRun, &CheckRun::verified, this,
+            [this](const SubjectPtr& subject, const std::shared_ptr<const Verdict>& verdict) {
+                m_observed.verdict = subject == m_subject ? verdict : nullptr;
+                analyse();
+            });
+    connect(&m_checkRun, &CheckRun::measured, this,
+            [this](const SubjectPtr& subject, const std::shared_ptr<const Measurement>& measurement,
+                   const QString& source) {
+                m_observed.measurement = subject == m_subject ? measurement : nullptr;
+                m_measurementSource = source;
+                analyse();
+            });
+    connect(&m_checkRun, &CheckRun::tuned, this,
+            [this](const SubjectPtr& subject, const std::vector<std::string>& added) {
+                if (subject != m_subject)
+                    return;
+                BlockList list = m_project.options.blockList;
+                for (const std::string& id : added)
+                    list[{Target::Node, id}] = Choice::Block;
+                editBlockList("Tune", std::move(list));
+            });
 }
 
 void Document::open(const Project& project, const fs::path& projectPath) {
@@ -88,16 +118,23 @@ bool Document::mayBeOutOfDate() const {
 
 void Document::load() {
     m_profileJob.abandon();
-    m_importJob.abandon();
+    m_importJobs.clear();
     const auto onDone = [this](Result<Loaded> loaded) {
         if (!loaded) {
             emit loadFailed(sentence(loaded.error().message));
             return;
         }
         m_subject = loaded->subject;
-        m_ranges = loaded->ranges;
+        m_observed = {};
+        setRanges(loaded->ranges);
         m_project.fingerprint = m_subject->model->fingerprint;
         m_project.options.blockList = loaded->rules.rules;
+        std::erase_if(m_project.options.convertsEnd, [&](const auto& end) {
+            const auto found = m_subject->model->valueById.find(end.first);
+            return found == m_subject->model->valueById.end() ||
+                   !(m_subject->model->values[found->second].isGraphInput ||
+                     m_subject->model->values[found->second].isGraphOutput);
+        });
         warn(m_subject->model->notices);
         warn(loaded->rules.notices);
         constexpr std::size_t mostWatched = 16; // A model may have a file for each weight.
@@ -111,8 +148,8 @@ void Document::load() {
 }
 
 bool Document::isSettled() const {
-    return !m_loadJob.isRunning() && !m_profileJob.isRunning() && !m_importJob.isRunning() &&
-           !m_analysisJob.isRunning();
+    return !m_loadJob.isRunning() && !m_profileJob.isRunning() &&
+           std::ranges::none_of(m_importJobs, &BackgroundJob::isRunning) && !m_analysisJob.isRunning();
 }
 
 bool Document::isModified() const {
@@ -142,19 +179,63 @@ void Document::editBlockList(const QString& title, BlockList list) {
     edit(title, options);
 }
 
+void Document::editPins(const QString& title, PinList pins) {
+    PlanOptions options = m_project.options;
+    options.pins = std::move(pins);
+    edit(title, options);
+}
+
+template <typename Read, typename Take>
+void Document::importWith(Read read, Take take) {
+    m_importJobs.remove_if([](const BackgroundJob& job) { return !job.isRunning(); });
+    m_importJobs.emplace_back().replace([subject = m_subject, read](const JobContext&) { return read(*subject); },
+                                        [this, take](auto loaded) {
+                                            if (loaded)
+                                                take(std::move(*loaded));
+                                            else
+                                                emit failed(sentence(loaded.error().message));
+                                        });
+}
+
 void Document::importBlockList(const fs::path& path) {
-    const auto work = [subject = m_subject, path](const JobContext&) {
-        return loadBlockList(path, *subject->model, subject->scopes);
-    };
-    m_importJob.replace(work, [this](Result<LoadedBlockList> loaded) {
-        if (!loaded) {
-            emit failed(sentence(loaded.error().message));
-            return;
-        }
-        warn(loaded->notices);
-        loaded->rules.insert(m_project.options.blockList.begin(), m_project.options.blockList.end());
-        editBlockList("Import Block List", loaded->rules);
-    });
+    importWith([path](const Subject& subject) { return loadBlockList(path, *subject.model, subject.scopes); },
+               [this](LoadedBlockList loaded) {
+                   warn(loaded.notices);
+                   loaded.rules.insert(m_project.options.blockList.begin(), m_project.options.blockList.end());
+                   editBlockList("Import Block List", loaded.rules);
+               });
+}
+
+void Document::importPins(const fs::path& path) {
+    importWith([path](const Subject& subject) { return loadPins(path, *subject.model, subject.scopes); },
+               [this](const LoadedPins& loaded) {
+                   warn(loaded.notices);
+                   editPins("Import Placement", loaded.pins);
+               });
+}
+
+void Document::importMeasurement(const fs::path& path) {
+    importWith([path](const Subject& subject) { return loadMeasurement(*subject.model, path); },
+               [this, path](Measurement measurement) {
+                   m_observed.measurement = std::make_shared<Measurement>(std::move(measurement));
+                   m_measurementSource = "the run in " + pathToQt(path.filename());
+                   analyse();
+               });
+}
+
+void Document::setPlacesPlan(bool placesPlan) {
+    if (std::exchange(m_placesPlan, placesPlan) != placesPlan)
+        analyse();
+}
+
+void Document::setShowsFused(bool showsFused) {
+    if (std::exchange(m_showsFused, showsFused) != showsFused)
+        analyse();
+}
+
+void Document::setRanges(RangesPtr ranges) {
+    m_ranges = std::move(ranges);
+    m_work = std::make_shared<LazyWork>(m_subject->model, m_ranges, DimSizes());
 }
 
 void Document::setOptions(const PlanOptions& options) {
@@ -189,7 +270,7 @@ void Document::readProfile() {
             return;
         }
         warn(ranges->notices);
-        m_ranges = std::make_shared<RangeTable>(std::move(*ranges));
+        setRanges(std::make_shared<RangeTable>(std::move(*ranges)));
         m_project.profile = path;
         // A profile that the user has a file of is no unsaved work, unless a project should now point to it.
         m_hasUnsavedProfile =
@@ -202,13 +283,33 @@ void Document::readProfile() {
 bool Document::requireRanges() {
     const bool isReading = m_loadJob.isRunning() || m_profileJob.isRunning();
     if (isReading)
-        emit warned("The model or its profile is still being read. Export again in a moment.");
+        emit warned("The model or its profile is still being read. Try again in a moment.");
     return !isReading;
 }
 
 void Document::exportModel(const fs::path& target) {
     if (requireRanges())
         m_exportRun.start(m_subject, m_ranges, m_project.options, target);
+}
+
+void Document::verify(const fs::path& converted) {
+    if (requireRanges())
+        m_checkRun.verify(m_subject, m_project, m_profileRun.request(), converted);
+}
+
+void Document::checkParity(const std::string& matchId) {
+    Project project = m_project;
+    project.options = {.format = Format::Fp32, .fusion = project.options.fusion};
+    project.options.fusion.onlyMatch = matchId;
+    if (!matchId.empty() || project.options.fusion.rules.empty())
+        project.options.fusion.rules = chooseFusionRules("all").value_or(std::set<std::string>());
+    if (requireRanges())
+        m_checkRun.verify(m_subject, project, m_profileRun.request(), {});
+}
+
+void Document::tune() {
+    if (requireRanges())
+        m_checkRun.tune(m_subject, m_project, m_profileRun.request());
 }
 
 /// An export measures the weights, and may block more for them. The window must show what was written.
@@ -226,19 +327,9 @@ void Document::learnWeights(const Exported& exported) {
 }
 
 void Document::analyse() {
-    const bool keepsOutline =
-        isLoaded() && plan().subject == m_subject && m_analysis.outlineOptions == m_outlineOptions;
-    const Analysis start{keepsOutline ? m_analysis.outline : nullptr, m_outlineOptions, m_ranges};
-    const auto work = [start, subject = m_subject, options = m_project.options](const JobContext&) -> Result<Analysis> {
-        Analysis analysis = start;
-        if (!analysis.outline)
-            analysis.outline = makeOutline(*subject->model, subject->scopes, analysis.outlineOptions);
-        HS_ASSIGN(analysis.plan, makePlan(subject, *analysis.ranges, options));
-        analysis.placement = std::make_shared<Placement>(predictPlacement(*subject->model, analysis.plan.get()));
-        analysis.facts = std::make_shared<OutlineFacts>(
-            gatherFacts(*analysis.plan, *analysis.ranges, *analysis.placement, *analysis.outline));
-        return analysis;
-    };
+    const Analysis start{m_outlineOptions, m_placesPlan, m_showsFused, m_ranges, m_work, m_observed};
+    const auto work = [start, subject = m_subject, options = m_project.options, previous = m_analysis](
+                          const JobContext& job) { return completeAnalysis(start, subject, options, previous, job); };
     m_analysisJob.replace(work, [this](Result<Analysis> analysis) {
         if (analysis)
             publish(std::move(*analysis));

@@ -7,22 +7,15 @@
 #include "ui/document/profile_run.h"
 #include "ui/document/selection.h"
 
+#include "core/cost/work.h"
+#include "core/fusion/fused_plan.h"
+#include "ui/document/analysis.h"
+#include "ui/document/check_run.h"
 #include <QFileSystemWatcher>
 #include <QUndoStack>
+#include <list>
 
 namespace halfscope::ui {
-
-using RangesPtr = std::shared_ptr<const RangeTable>;
-
-/// All that is derived from the model and the user's choices. Its parts always belong together.
-struct Analysis {
-    OutlinePtr outline;
-    OutlineOptions outlineOptions;
-    RangesPtr ranges;
-    PlanPtr plan;
-    std::shared_ptr<const Placement> placement; ///< Of the model as planned.
-    std::shared_ptr<const OutlineFacts> facts;
-};
 
 /// One open model and the work on it. Only the user's intent is stored and undone; the rest is derived in the
 /// background.
@@ -60,17 +53,30 @@ public:
     QUndoStack& undoStack() { return m_undoStack; }
     ProfileRun& profileRun() { return m_profileRun; }
     ExportRun& exportRun() { return m_exportRun; }
+    CheckRun& checkRun() { return m_checkRun; }
 
     /// One step of undo. Successive changes of the threshold alone merge.
     void edit(const QString& title, const PlanOptions& options);
     void editBlockList(const QString& title, BlockList list);
     void importBlockList(const std::filesystem::path& path);
+    void editPins(const QString& title, PinList pins);
+    void importPins(const std::filesystem::path& path);
+    /// A verbose log or profiling JSON.
+    void importMeasurement(const std::filesystem::path& path);
+    [[nodiscard]] const QString& measurementSource() const { return m_measurementSource; }
+    void setPlacesPlan(bool placesPlan);
+    void setShowsFused(bool showsFused);
 
     void setOutlineOptions(const OutlineOptions& options);
     void loadProfile(const std::filesystem::path& path);
     /// False, with a warning, while the model or a profile is being read: an export would miss its ranges.
     bool requireRanges();
     void exportModel(const std::filesystem::path& target);
+    /// With no file, it verifies the plan.
+    void verify(const std::filesystem::path& converted = {});
+    void tune();
+    /// Verifies the fusions alone, in float32: one match, or all that are chosen.
+    void checkParity(const std::string& matchId);
 
 signals:
     void progressed(const QString& stage);
@@ -85,8 +91,13 @@ signals:
 private:
     class Edit;
 
+    void connectChecks();
+    /// Reads a file for the current model in the background, and reports a failure.
+    template <typename Read, typename Take>
+    void importWith(Read read, Take take);
     void load();
     void setOptions(const PlanOptions& options);
+    void setRanges(RangesPtr ranges);
     void readProfile();
     void learnWeights(const Exported& exported);
     void analyse();
@@ -99,6 +110,11 @@ private:
     std::filesystem::path m_incomingProfile; ///< Chosen, but not yet read.
     SubjectPtr m_subject;
     RangesPtr m_ranges;
+    std::shared_ptr<const LazyWork> m_work;
+    Observations m_observed;
+    QString m_measurementSource;
+    bool m_placesPlan = true;
+    bool m_showsFused = false;
     OutlineOptions m_outlineOptions;
     Analysis m_analysis;
 
@@ -107,9 +123,10 @@ private:
     QFileSystemWatcher m_watcher;
     ProfileRun m_profileRun;
     ExportRun m_exportRun;
+    CheckRun m_checkRun;
     BackgroundJob m_loadJob;
     BackgroundJob m_profileJob;
-    BackgroundJob m_importJob;
+    std::list<BackgroundJob> m_importJobs;
     BackgroundJob m_analysisJob;
 };
 

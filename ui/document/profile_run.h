@@ -1,63 +1,32 @@
 #pragma once
 
-#include "core/base/job.h"
-#include "core/inputs/sample_source.h"
-
-#include <QProcess>
-
-#include <optional>
+#include "ui/document/cli_flags.h"
+#include "ui/document/cli_run.h"
 
 namespace halfscope::ui {
 
-struct ProfileRequest {
-    bool usesFiles = false;
-    std::vector<std::filesystem::path> inputs;
-    RandomInputs random;
-};
-
-/// A run of `halfscope-cli profile`. A crash in the runtime ends only that process, and Cancel always works.
-class ProfileRun final : public QObject {
+class ProfileRun final : public CliRun {
     Q_OBJECT
 
 public:
-    ProfileRun();
-    ProfileRun(const ProfileRun&) = delete;
-    ProfileRun(ProfileRun&&) = delete;
-    ProfileRun& operator=(const ProfileRun&) = delete;
-    ProfileRun& operator=(ProfileRun&&) = delete;
-    ~ProfileRun() override;
-
-    /// What the next run is fed.
-    ProfileRequest& request() { return m_request; }
-
+    /// What the next run is fed. Verifying and tuning take the same.
+    InputChoice& request() { return m_request; }
     void start(const std::filesystem::path& model, const std::filesystem::path& output);
-    void cancel();
 
-    /// Nothing while no run is under way.
-    [[nodiscard]] const std::optional<Progress>& progress() const { return m_progress; }
     [[nodiscard]] const std::filesystem::path& output() const { return m_output; }
-    [[nodiscard]] qint64 processId() const { return m_process.processId(); }
+    /// Why the last run took its device.
+    [[nodiscard]] const QString& deviceReason() const { return m_deviceReason; }
 
 signals:
-    void progressed();
+    /// Also for a run that was cut short after some samples.
     void succeeded(const std::filesystem::path& profile);
-    void failed(const QString& message);
 
 private:
-    void readMessages();
-    void finish(const QString& failure);
-    [[nodiscard]] QString describeExit(int code, QProcess::ExitStatus status) const;
+    void conclude(const std::string& json) override;
 
-    ProfileRequest m_request;
-    QProcess m_process;
+    InputChoice m_request;
     std::filesystem::path m_output;
-    std::optional<Progress> m_progress;
-    QString m_error;
-    QString m_otherOutput;
-    bool m_isCancelled = false;
+    QString m_deviceReason;
 };
-
-/// The path of a program that is installed beside this one.
-QString helperProgram(const QString& name);
 
 } // namespace halfscope::ui

@@ -22,7 +22,7 @@ fs::path ownFolder(const char* name) {
 }
 
 fs::path freshPath(const char* folder, std::string_view extension) {
-    return ownFolder(folder) / std::format("{}{}", QUuid::createUuid().toString(QUuid::Id128).toStdString(), extension);
+    return ownFolder(folder) / formatted("{}{}", QUuid::createUuid().toString(QUuid::Id128).toStdString(), extension);
 }
 
 QString lockPathOf(const fs::path& path) {
@@ -33,6 +33,14 @@ QString lockPathOf(const fs::path& path) {
 
 fs::path newProfilePath() {
     return freshPath("profiles", ".profile");
+}
+
+Machine loadOwnMachine() {
+    return loadMachine(ownFolder("settings") / "devices.json").value_or(Machine());
+}
+
+Result<> saveOwnMachine(const Machine& machine) {
+    return saveMachine(machine, ownFolder("settings") / "devices.json");
 }
 
 Result<fs::path> sampleModelPath() {
@@ -58,7 +66,7 @@ Result<> saveDocument(Document& document, const fs::path& path) {
         std::error_code ignored;
         project.profile = fs::path(path).replace_extension(".profile");
         for (int number = 2; fs::exists(project.profile, ignored); ++number)
-            project.profile = fs::path(path).replace_extension(std::format(".{}.profile", number));
+            project.profile = fs::path(path).replace_extension(formatted(".{}.profile", number));
         HS_TRY(writeWholeFile(project.profile, bytes));
     }
     HS_TRY(saveProject(project, path));

@@ -7,12 +7,17 @@
 #include <QLockFile>
 #include <QTimer>
 
+#include "core/cost/machine.h"
 #include <mutex>
 
 namespace halfscope::ui {
 
 /// A path for a new profile in the application's own folder.
 std::filesystem::path newProfilePath();
+
+/// The device description for estimates. It is the default one until the user changes it.
+Machine loadOwnMachine();
+Result<> saveOwnMachine(const Machine& machine);
 
 /// The built-in sample, written afresh if it is missing.
 Result<std::filesystem::path> sampleModelPath();

@@ -29,7 +29,9 @@ QStringList Legend::names() const {
     QStringList names;
     for (const Swatch& swatch : legendOf(m_view.colorMode()))
         names << swatch.name;
-    names << "Cast";
+    names << "Cast" << "Copy";
+    if (m_view.document().analysis().fusion)
+        names << "Fused";
     return m_view.colorMode() == ColorMode::Precision ? names : names << "Blocked";
 }
 
@@ -69,6 +71,10 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
             painter.drawText(mark, Qt::AlignCenter, swatches[index].glyph);
         } else if (index == swatches.size()) {
             paintCastMark(painter, theme, mark.center());
+        } else if (index == swatches.size() + 1) {
+            paintCopyMark(painter, theme, mark.center());
+        } else if (labels[static_cast<qsizetype>(index)] == "Fused") {
+            paintFusedOutline(painter, theme, mark);
         } else {
             paintBlockedTag(painter, theme, style.detail, mark.center());
         }

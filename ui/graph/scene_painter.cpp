@@ -31,8 +31,8 @@ QString labelOf(const Analysis& analysis, const Link& link) {
     if (link.values.size() > 1)
         return toQt(countOf(link.values.size(), "tensor"));
     ValueType type = analysis.plan->model().values[link.values.front()].type;
-    if (const auto& seen = analysis.ranges->tensors[link.values.front()]; seen && seen->largestShape)
-        std::ranges::transform(*seen->largestShape, std::back_inserter(type.shape.emplace()),
+    if (const auto& seen = analysis.ranges->tensors[link.values.front()]; seen && seen->largestShape())
+        std::ranges::transform(*seen->largestShape(), std::back_inserter(type.shape.emplace()),
                                [](std::int64_t size) { return Dim{size}; });
     if (type.shape)
         for (Dim& dim : *type.shape)
@@ -120,6 +120,8 @@ private:
         const Plan& plan = *m_look.analysis.plan;
         if (hasCast(plan, m_outline, group, link))
             paintCastMark(m_painter, m_theme, route.middle);
+        if (hasCopy(*m_look.analysis.placement, link))
+            paintCopyMark(m_painter, m_theme, route.path.pointAtPercent(0.72));
         if (m_zoom < showsTensors)
             return;
         if (const double room = roomBeside(group, route); room > shortestEdgeLabel)
@@ -182,6 +184,8 @@ private:
             for (const double offset : {6.0, 3.0})
                 m_painter.drawRoundedRect(rect.translated(offset, -offset), radius, radius);
         m_painter.drawRoundedRect(rect, radius, radius);
+        if (m_look.analysis.isFused && (*m_look.analysis.isFused)[id])
+            paintFusedOutline(m_painter, m_theme, rect.adjusted(-3, -3, 3, 3));
         if (item.isGroup() && facts.blocked > 0) {
             const double share = std::max(0.03, static_cast<double>(facts.blocked) / facts.nodes);
             m_painter.fillRect(
@@ -193,7 +197,9 @@ private:
                     rect.width() - (2 * BoxStyle::padding), BoxStyle::titleHeight);
         paintTitle(id, swatch, line);
         if (facts.fallbacks > 0 && m_look.mode != ColorMode::Placement)
-            paintCpuTag(rect.topRight() + QPointF(-30, -6));
+            paintTag(rect.topRight(), "CPU");
+        else if (facts.copies > 0 && m_look.mode == ColorMode::Placement)
+            paintTag(rect.topRight(), facts.copies == 1 ? "1 copy" : QString("%1 copies").arg(facts.copies));
         if (m_zoom < showsDetails)
             return;
         line = {line.bottomLeft(), QSizeF(line.width() + 1, BoxStyle::lineHeight)};
@@ -228,12 +234,13 @@ private:
         paintText(m_look.style.title, m_theme.text, line.adjusted(0, 0, 1 - BoxStyle::badgeWidth, 0), titleOf(item));
     }
 
-    void paintCpuTag(QPointF corner) {
-        const QRectF tag(corner, QSizeF(26, 11));
+    void paintTag(QPointF corner, const QString& text) {
+        const double width = QFontMetricsF(m_look.style.edge).horizontalAdvance(text) + 8;
+        const QRectF tag(corner - QPointF(width + 4, 6), QSizeF(width, 11));
         m_painter.setPen(thinPen(m_theme.text));
         m_painter.setBrush(m_theme.canvas);
         m_painter.drawRoundedRect(tag, 3, 3);
-        paintText(m_look.style.edge, m_theme.text, tag, "CPU", Qt::AlignHCenter);
+        paintText(m_look.style.edge, m_theme.text, tag, text, Qt::AlignHCenter);
     }
 
     void paintChevron(QPointF centre, bool isOpen) {
@@ -282,10 +289,27 @@ bool hasCast(const Plan& plan, const Outline& outline, const Item& group, const 
     return std::ranges::any_of(link.uses, [&](const Use& use) { return plan.castsInput(use.node, use.slot); });
 }
 
+bool hasCopy(const Placement& placement, const Link& link) {
+    return std::ranges::any_of(link.uses,
+                               [&](const Use& use) { return hasSlot(placement.copiedInputs[use.node], use.slot); });
+}
+
+void paintFusedOutline(QPainter& painter, const Theme& theme, const QRectF& rect) {
+    painter.setPen(thinPen(theme.text, Qt::DashLine));
+    painter.setBrush(Qt::NoBrush);
+    painter.drawRoundedRect(rect, cornerRadius, cornerRadius);
+}
+
+void paintCopyMark(QPainter& painter, const Theme& theme, QPointF centre) {
+    painter.setPen(thinPen(theme.text));
+    painter.setBrush(swatchOf(RiskLevel::Warning).hue);
+    painter.drawConvexPolygon(QPolygonF{{0, -5}, {5, 0}, {0, 5}, {-5, 0}}.translated(centre));
+}
+
 QString summaryOf(const ItemFacts& facts) {
     return toQt(countOf(facts.nodes, "node") +
-                (facts.blocked > 0 ? std::format(" · {} blocked", formatCount(facts.blocked)) : "") +
-                (facts.onCpu > 0 ? std::format(" · {}% CPU", std::max(1U, 100 * facts.onCpu / facts.nodes)) : ""));
+                (facts.blocked > 0 ? formatted(" · {} blocked", formatCount(facts.blocked)) : "") +
+                (facts.onCpu > 0 ? formatted(" · {}% CPU", std::max(1U, 100 * facts.onCpu / facts.nodes)) : ""));
 }
 
 void paintCastMark(QPainter& painter, const Theme& theme, QPointF centre) {

@@ -26,11 +26,16 @@ void paintScene(QPainter& painter, const Look& look, const QRectF& area, double 
 /// Whether the export has a Cast on the link.
 bool hasCast(const Plan& plan, const Outline& outline, const Item& group, const Link& link);
 
+/// Whether the runtime would copy it between the CPU and CUDA.
+bool hasCopy(const Placement& placement, const Link& link);
+
 /// "345 nodes · 12 blocked · 8% CPU".
 QString summaryOf(const ItemFacts& facts);
 
-/// The mark of a planned Cast, and the tag of a blocked node. The legend shows them too.
+/// The marks of a planned Cast and of a copy, and the tag of a blocked node. The legend shows them too.
 void paintCastMark(QPainter& painter, const Theme& theme, QPointF centre);
+void paintFusedOutline(QPainter& painter, const Theme& theme, const QRectF& rect);
+void paintCopyMark(QPainter& painter, const Theme& theme, QPointF centre);
 void paintBlockedTag(QPainter& painter, const Theme& theme, const QFont& font, QPointF centre);
 
 } // namespace halfscope::ui

@@ -4,6 +4,8 @@
 #include "ui/widgets/controls.h"
 #include "ui/widgets/table_model.h"
 
+#include "ui/panels/format_box.h"
+#include "ui/panels/op_table.h"
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QLineEdit>
@@ -18,33 +20,27 @@ public:
     BlockListPanel();
 
 private:
-    struct OpRow {
-        std::string op;
-        int nodes = 0;
-        int atRisk = 0;
-        int blocked = 0;
-    };
-
     void showAnalysis(bool isNewModel) override;
     void showSelection() override;
     QWidget* makeRulesPage();
     void showNodes();
-    void showOps();
+
     void showRules();
-    void toggleOp(int row, bool blocked);
+
     void addRule(Choice choice);
     void removeRules();
 
-    QDoubleSpinBox* m_threshold = new QDoubleSpinBox;
+    FormatBox* m_format = new FormatBox;
+    MagnitudeBox* m_threshold = new MagnitudeBox("Threshold", 1, halfLimit);
     TableView* m_nodeTable = new TableView("Nodes at risk or blocked", {"Node", "Peak"}, 0);
-    TableView* m_opTable = new TableView("Op types", {"Op type", "At risk"}, 0);
+    OpTable* m_opTable = new OpTable;
     TableView* m_ruleTable = new TableView("Rules", {"Rule", "Name"}, 1);
     QComboBox* m_ruleTarget = new QComboBox;
     QLineEdit* m_ruleName = new QLineEdit;
     QLabel* m_ruleError = makeNote();
 
     std::vector<NodeId> m_nodes;
-    std::vector<OpRow> m_ops;
+
     std::vector<Rule> m_rules;
 };
 

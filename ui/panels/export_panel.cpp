@@ -6,12 +6,15 @@
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/html.h"
 
+#include "core/placement/reasons.h"
+#include "ui/document/block_commands.h"
 #include <QFileDialog>
+#include <QScrollArea>
 
 namespace halfscope::ui {
 
 ExportPanel::ExportPanel()
-    : Panel("Export", "Open a model, then write its float16 form here."),
+    : Panel("Export", "Open a model, then write its converted form here."),
       m_exportButton(makeButton("Export Model", this, [this] { start(); })) {
     m_path->setAccessibleName("File to write");
     connect(m_path, &QLineEdit::textChanged, this,
@@ -21,48 +24,112 @@ ExportPanel::ExportPanel()
     connect(m_convertsInterface, &QCheckBox::clicked, this, [this](bool converts) {
         PlanOptions options = document()->project().options;
         options.convertsInterface = converts;
+        options.convertsEnd.clear();
         document()->edit(converts ? "Convert Inputs and Outputs" : "Keep Inputs and Outputs", options);
     });
+    connect(m_format, &QComboBox::activated, this, [this] { setFormat(*document(), m_format->chosen()); });
+    connect(&m_endTable->table(), &TableModel::toggled, this, &ExportPanel::toggleEnd);
+    m_endTable->setHeaderHidden(true);
+
+    auto* details = new QScrollArea;
+    details->setAccessibleName("What the export will hold");
+    details->setFrameShape(QFrame::NoFrame);
+    details->setWidgetResizable(true);
+    details->setWidget(makeColumn({makeRow({new QLabel("Convert to"), m_format}), m_summary, m_warnings, m_estimate,
+                                   m_convertsInterface, m_endTable, new QWidget},
+                                  6));
     content().setSpacing(8);
-    content().addWidget(m_summary);
-    content().addWidget(m_warnings);
-    content().addWidget(m_convertsInterface);
+    content().addWidget(details, 1);
+    content().addWidget(m_verifies);
     content().addWidget(m_path);
     content().addLayout(makeRow({m_exportButton, makeButton("Browse…", this, [this] { browse(); })}));
     content().addWidget(m_progress);
     content().addWidget(m_result);
-    content().addStretch();
+
     content().addWidget(makeButton("Export a Script or List Instead…", this, [this] { emit scriptRequested(); }));
 }
 
 void ExportPanel::connectTo(Document& document) {
     connect(&document.exportRun(), &ExportRun::progressed, this, &ExportPanel::showRun);
+    connect(&document.exportRun(), &ExportRun::succeeded, this, [this, &document](const Exported& exported) {
+        if (m_verifies->isChecked()) {
+            document.verify(exported.files.front());
+            emit verificationStarted();
+        }
+    });
 }
 
 void ExportPanel::showAnalysis(bool isNewModel) {
-    const Plan& plan = document()->plan();
+    const Analysis& analysis = document()->analysis();
+    const Plan& plan = *analysis.exportedPlan();
     const PlanTotals& totals = plan.totals;
     Html html(palette());
-    html.row("Float16", escaped(countOf(totals.halfNodes, "node")));
-    html.row("Float32", escaped(std::format("{} ({} blocked)", countOf(totals.fullNodes, "node"),
-                                            formatCount(totals.blockedNodes))));
-    html.row("Casts", escaped(std::format("{} added, {} removed", formatCount(totals.addedCasts),
-                                          formatCount(totals.removedCasts))));
-    html.row("Weights", escaped(std::format("{}, from {}", formatBytes(totals.weightBytes),
-                                            formatBytes(plan.model().file->store().totalBytes()))));
+    html.row(plan.half == &float16 ? "Float16" : "Bfloat16", escaped(countOf(totals.halfNodes, "node")));
+    html.row("Float32", escaped(formatted("{} ({} blocked)", countOf(totals.fullNodes, "node"),
+                                          formatCount(totals.blockedNodes))));
+    html.row("Casts", escaped(formatted("{} added, {} removed", formatCount(totals.addedCasts),
+                                        formatCount(totals.removedCasts))));
+    html.row("Weights", escaped(formatted("{}, from {}", formatBytes(totals.weightBytes),
+                                          formatBytes(plan.model().file->store().totalBytes()))));
+    if (analysis.fusion)
+        html.row("Fused", escaped(formatted("{}, from {}", countOf(plan.model().nodes.size(), "node"),
+                                            formatCount(analysis.sourcePlan()->model().nodes.size()))));
     m_summary->setText(html.finish());
 
     QStringList warnings;
     for (const std::string& warning : plan.warnings)
         warnings << "! " + sentence(warning);
+    const bool isPlaced = analysis.placesPlan && analysis.plan.get() == &plan;
+    for (const std::string& warning : isPlaced ? placementWarnings(plan.model(), *analysis.placement)
+                                               : placementWarnings(plan.model(), predictPlacement(plan)))
+        warnings << "! " + sentence(warning);
     m_warnings->setText(warnings.join("\n\n"));
     m_warnings->setVisible(!warnings.empty());
     m_convertsInterface->setChecked(document()->project().options.convertsInterface);
-    if (isNewModel) {
-        const QString chosen = document()->exportRun().target();
-        m_path->setText(chosen.isEmpty() ? suggestedPath(*document(), "_fp16.onnx") : chosen);
-        showRun();
-    }
+    const auto suggestionFor = [this](Format format) {
+        return suggestedPath(*document(), toQt(formatted("_{}.onnx", keyOf(format))));
+    };
+    const QString chosen = document()->exportRun().target();
+    const bool isSuggested =
+        chosen.isEmpty() ||
+        std::ranges::count(std::array{Format::Fp16, Format::Bf16, Format::Fp32}, chosen, suggestionFor) > 0;
+    if (const QString path = isSuggested ? suggestionFor(plan.options.format) : chosen;
+        path != m_path->text() || isNewModel)
+        m_path->setText(path);
+    m_format->showFor(*document());
+    m_estimate->showFor(document()->analysis());
+    showEnds();
+    showRun();
+}
+
+void ExportPanel::showEnds() {
+    const PlanPtr plan = document()->analysis().plan;
+    m_ends = plan->model().requiredInputs();
+    std::ranges::copy(plan->model().graphs[mainGraph].outputs, std::back_inserter(m_ends));
+    std::erase_if(m_ends, [&](ValueId end) { return plan->inSource(end) == Precision::Other; });
+    m_endTable->table().setRows(
+        static_cast<int>(m_ends.size()), [plan, ends = m_ends](int row, int column, int role) -> QVariant {
+            const std::string& id = plan->model().values[ends[row]].id;
+            const auto own = plan->options.convertsEnd.find(id);
+            if (role == Qt::CheckStateRole && column == 0)
+                return (own == plan->options.convertsEnd.end() ? plan->options.convertsInterface : own->second)
+                           ? Qt::Checked
+                           : Qt::Unchecked;
+            return role == Qt::DisplayRole
+                       ? toQt(column == 0 ? id : nameOf(plan->elementOf(plan->atBoundary(mainGraph, ends[row]))))
+                       : QVariant();
+        });
+    m_endTable->setFixedHeight(
+        (std::min(static_cast<int>(m_ends.size()), 6) * std::max(m_endTable->sizeHintForRow(0), 0)) + 6);
+}
+
+void ExportPanel::toggleEnd(int row, bool converts) {
+    PlanOptions options = document()->project().options;
+    const std::string& id = document()->model().values[m_ends[row]].id;
+    options.convertsEnd[id] = converts;
+    if (converts == options.convertsInterface)
+        options.convertsEnd.erase(id);
+    document()->edit((converts ? "Convert " : "Keep ") + withoutMnemonics(toQt(id)), options);
 }
 
 void ExportPanel::showRun() {

@@ -3,6 +3,9 @@
 #include "ui/panels/panel.h"
 #include "ui/widgets/controls.h"
 
+#include "ui/panels/estimate_note.h"
+#include "ui/panels/format_box.h"
+#include "ui/widgets/table_model.h"
 #include <QCheckBox>
 #include <QLineEdit>
 
@@ -19,6 +22,7 @@ public:
 
 signals:
     void scriptRequested();
+    void verificationStarted();
 
 private:
     void showAnalysis(bool isNewModel) override;
@@ -26,10 +30,17 @@ private:
     void browse();
     void start();
     void showRun();
+    void showEnds();
+    void toggleEnd(int row, bool converts);
 
     QLabel* m_summary = new QLabel;
     QLabel* m_warnings = makeNote();
-    QCheckBox* m_convertsInterface = new QCheckBox("Make inputs and outputs float16 too");
+    FormatBox* m_format = new FormatBox;
+    EstimateNote* m_estimate = new EstimateNote;
+    QCheckBox* m_convertsInterface = new QCheckBox("Convert inputs and outputs too");
+    TableView* m_endTable = new TableView("Inputs and outputs to convert", {"Input or output", "Type"}, 0);
+    std::vector<ValueId> m_ends;
+    QCheckBox* m_verifies = new QCheckBox("Verify it afterwards");
     QLineEdit* m_path = new QLineEdit;
     QPushButton* m_exportButton;
     ProgressRow* m_progress = new ProgressRow;

@@ -1,7 +1,9 @@
 #include "ui/panels/inspector_pages.h"
 
 #include "core/base/text.h"
+#include "core/cost/estimate.h"
 #include "core/explore/attributes.h"
+#include "core/placement/reasons.h"
 #include "core/reader/model_file.h"
 #include "core/reader/summary.h"
 #include "ui/graph/scene_painter.h"
@@ -11,10 +13,6 @@ namespace halfscope::ui {
 namespace {
 
 constexpr std::size_t mostListed = 24;
-
-QString nameOf(Precision precision) {
-    return precision == Precision::Half ? "float16" : "float32";
-}
 
 class PageWriter {
 public:
@@ -35,6 +33,10 @@ public:
     }
 
 private:
+    [[nodiscard]] QString nameOf(Precision precision) const {
+        return toQt(halfscope::nameOf(m_plan.elementOf(precision)));
+    }
+
     [[nodiscard]] QString linkTo(NodeId node) const {
         return Html::link(QString("node:%1").arg(static_cast<std::uint32_t>(node)), escaped(m_model.nodes[node].id));
     }
@@ -77,7 +79,7 @@ private:
         for (const Id id : ids | std::views::take(mostListed))
             m_html.paragraph(describe(id));
         if (ids.size() > mostListed)
-            m_html.paragraph(m_html.faint(escaped(std::format("and {} more", formatCount(ids.size() - mostListed)))));
+            m_html.paragraph(m_html.faint(escaped(formatted("and {} more", formatCount(ids.size() - mostListed)))));
     }
 
     void writeNodeList(const QString& heading, const std::vector<NodeId>& nodes) {
@@ -112,11 +114,11 @@ private:
             if (!item.detail.empty())
                 m_html.row("Class", escaped(item.detail));
             m_html.row("Holds", summaryOf(facts));
-            m_html.row("Planned", escaped(std::format("{} in float16, {} in float32", formatCount(facts.half),
-                                                      formatCount(facts.full))));
+            m_html.row("Planned", escaped(formatted("{} in {}, {} in float32", formatCount(facts.half),
+                                                    m_plan.half->name, formatCount(facts.full))));
             m_html.row("Predicted",
-                       escaped(std::format("{} on CUDA, {} on the CPU ({} for shapes)", formatCount(facts.onCuda),
-                                           formatCount(facts.onCpu), formatCount(facts.onCpu - facts.fallbacks))));
+                       escaped(formatted("{} on CUDA, {} on the CPU ({} for shapes)", formatCount(facts.onCuda),
+                                         formatCount(facts.onCpu), formatCount(facts.onCpu - facts.fallbacks))));
             m_html.row("Worst",
                        badge(facts.level) + (facts.peak > 0 ? ", peak " + escaped(formatNumber(facts.peak)) : ""));
         } else {
@@ -136,18 +138,15 @@ private:
         m_html.paragraph(escaped(node.id));
         const QString risk = sentence(explain(m_model, m_plan.risks, id)).toHtmlEscaped();
         m_html.paragraph(badge(levelOf(m_plan, *m_analysis.ranges, id)) + (risk.isEmpty() ? "" : "<br>" + risk), 10);
+        writeRiskFigures(id);
         const QString precision =
             decision.precision == Precision::Other ? "Unchanged" : "Runs in " + nameOf(decision.precision);
         const QString cause = decision.cause == Cause::Risk ? "It is blocked because of that risk."
                                                             : sentence(explain(m_plan, id)).toHtmlEscaped();
         m_html.paragraph("<b>" + (decision.isRemoved() ? "Removed" : precision) + "</b><br>" + cause, 10);
 
-        const Site site = m_analysis.placement->sites[id];
-        if (site != Site::Constant && site != Site::Removed)
-            m_html.paragraph(QString("<b>Predicted to run on %1</b><br>").arg(isOnCpu(site) ? "the CPU" : "CUDA") +
-                                 sentence(explain(m_model, *m_analysis.placement, id)).toHtmlEscaped(),
-                             10);
-
+        writePlacement(id);
+        writeObservations(id);
         writeSlots(id, Side::Input);
         writeSlots(id, Side::Output);
         const auto attributes = describeAttributes(m_model, node);
@@ -162,10 +161,56 @@ private:
         if (const std::string_view documentation = trimmed(documentationOf(node)); !documentation.empty()) {
             m_html.heading(Html::link("documentation", QString("%1 Documentation, opset %2")
                                                            .arg(m_extras.showsDocumentation ? "▾" : "▸")
-                                                           .arg(schemaVersionOf(node))));
+                                                           .arg(versionOf(node.schema))));
             if (m_extras.showsDocumentation)
                 m_html.paragraph("<span style='white-space:pre-wrap'>" + escaped(documentation) + "</span>");
         }
+    }
+
+    void writeRiskFigures(NodeId id) {
+        if (const std::optional<double> headroom = headroomOf(m_plan.risks, id))
+            m_html.row("Headroom", escaped("×" + formatNumber(*headroom)));
+        if (const NodeId origin = m_plan.risks.ofNode[id].origin; origin != none<NodeId> && origin != id)
+            m_html.row("Starts at", linkTo(origin));
+        if (const auto& run = m_analysis.ranges->run; run && run->neverRan.contains(m_model.nodes[id].id))
+            m_html.paragraph("It never ran: no sample took its branch.");
+    }
+
+    void writePlacement(NodeId id) {
+        const Placement& placement = *m_analysis.placement;
+        const Site site = placement.sites[id];
+        if (site == Site::Constant || site == Site::Removed)
+            return;
+        const QString heading = site == Site::Unrunnable
+                                    ? "Nothing can run it"
+                                    : QString("Predicted to run on ") + (isOnCpu(site) ? "the CPU" : "CUDA");
+        const QString legality = placement.isLegal(id) ? " It is legal on CUDA." : " It is not legal on CUDA.";
+        m_html.paragraph("<b>" + heading + "</b><br>" + sentence(explain(m_model, placement, id)).toHtmlEscaped() +
+                             (isOnCuda(site) ? "" : legality),
+                         10);
+    }
+
+    void writeObservations(NodeId id) {
+        if (const Measurement* measured = m_analysis.observed.measurement.get();
+            measured && measured->devices[id] != Device::Automatic)
+            m_html.row("Measured",
+                       (measured->devices[id] == Device::Cpu ? "on the CPU" : "on CUDA") +
+                           escaped(measured->seconds.empty() ? "" : ", " + formatSeconds(measured->seconds[id])));
+        if (const Verdict* verdict = m_analysis.observed.verdict.get(); verdict && verdict->nodes[id].isKnown())
+            m_html.row("Error", escaped(formatted("{:.2g}, of which it adds {:.2g}", verdict->nodes[id].error,
+                                                  verdict->nodes[id].growth)));
+    }
+
+    void writeProfile(const TensorProfile& tensor) {
+        for (const Extents& extents : tensor.shapes) {
+            Shape shape;
+            std::ranges::transform(extents, std::back_inserter(shape), [](std::int64_t size) { return Dim{size}; });
+            m_html.row(&extents == tensor.largestShape() ? "Seen as" : "", escaped(describeShape(shape)));
+        }
+        if (std::isfinite(tensor.range.smallest))
+            m_html.row("Smallest", escaped(formatNumber(tensor.range.smallest)));
+        if (!tensor.peakSample.empty())
+            m_html.row("Peak in", escaped(tensor.peakSample));
     }
 
     void writeSlots(NodeId id, Side side) {
@@ -189,10 +234,13 @@ private:
         m_html.row("Shape", escaped(describeShape(value.type.shape)));
         if (const QString range = describeRange(id); !range.isEmpty())
             m_html.row("Range", range);
+        if (const auto& tensor = m_analysis.ranges->tensors[id])
+            writeProfile(*tensor);
         if (const ValuePlan& planned = m_plan.values[m_plan.values[id].origin]; planned.made != Precision::Other)
             m_html.row("Planned", planned.otherIn == none<GraphId>
                                       ? nameOf(planned.made)
-                                      : nameOf(planned.made) + (planned.hasCast() ? ", with a Cast" : " and float16"));
+                                      : nameOf(planned.made) +
+                                            (planned.hasCast() ? ", with a Cast" : " and " + nameOf(Precision::Half)));
         if (value.constant)
             writeConstant(id);
         if (value.producer != none<NodeId>)

@@ -63,9 +63,10 @@ void InspectorPanel::measureSelectedWeight() {
         if (statistics) {
             if (!m_plot) {
                 m_plot = new ExponentPlot;
+                m_plot->setFixedHeight(130);
                 content().addWidget(m_plot);
             }
-            m_plot->setCounts(statistics->byExponent);
+            m_plot->setCounts(statistics->byExponent, *document()->plan().half);
             m_plot->show();
         }
         showSelection();

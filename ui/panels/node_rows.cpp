@@ -40,7 +40,7 @@ void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<N
             return plainToolTip(toQt(plan.model().nodes[node].id) + '\n' + sentence(explain(plan, node)));
         if (column == 1)
             return peakCell(analysis, node, role);
-        if (role == Qt::CheckStateRole && isBlockable(*plan.subject, node))
+        if (role == Qt::CheckStateRole && isBlockable(plan, node))
             return plan.nodes[node].isBlocked() ? Qt::Checked : Qt::Unchecked;
         return role == Qt::DisplayRole ? toQt(plan.model().nodes[node].id) : QVariant();
     });

@@ -26,6 +26,7 @@ void Panel::setDocument(Document* document) {
         m_document->selection().disconnect(this);
         m_document->profileRun().disconnect(this);
         m_document->exportRun().disconnect(this);
+        m_document->checkRun().disconnect(this);
     }
     m_document = document;
     if (document) {

@@ -5,12 +5,23 @@
 #include "ui/widgets/qt_text.h"
 
 #include <QFileDialog>
+#include <QLineEdit>
 #include <QScrollArea>
+#include <QSettings>
 
 namespace halfscope::ui {
 namespace {
 
 constexpr int largestSize = 1'000'000;
+
+void addRow(QFormLayout& form, const QString& name, QWidget* field) {
+    QLabel* label = makeNote(name);
+    label->setWordWrap(false);
+    label->setMinimumWidth(0);
+    label->setMaximumWidth(140);
+    label->setToolTip(plainToolTip(name));
+    form.addRow(label, field);
+}
 
 void addNumberRow(QFormLayout& form, const QString& name, int least, std::int64_t value,
                   const std::function<void(int)>& onChange) {
@@ -19,22 +30,23 @@ void addNumberRow(QFormLayout& form, const QString& name, int least, std::int64_
     box->setRange(least, largestSize);
     box->setValue(static_cast<int>(value));
     QObject::connect(box, &QSpinBox::valueChanged, box, onChange);
-    QLabel* label = makeNote(name);
-    label->setWordWrap(false);
-    label->setMinimumWidth(0);
-    label->setMaximumWidth(170);
-    form.addRow(label, box);
+    addRow(form, name, box);
 }
 
-QString describeResult(const Analysis& analysis) {
+QString describeResult(const Analysis& analysis, const QString& deviceReason) {
     if (!analysis.ranges->run)
         return "A profile runs the float32 model and measures every tensor. Until then, it is unknown what overflows.";
     const std::uint32_t atRisk = (*analysis.facts)[rootItem].atRisk;
-    return toQt(std::format(
-        "Ran {}.\n\n{}", describeRun(*analysis.ranges->run),
+    const Profile& run = *analysis.ranges->run;
+    return toQt(formatted(
+        "Ran {}.{}{}\n\n{}", describeRun(run),
+        deviceReason.isEmpty() || deviceReason == "as asked"
+            ? ""
+            : formatted(" Why {}: {}.", run.device, deviceReason.toStdString()),
+        run.neverRan.empty() ? "" : formatted(" {} never ran.", countOf(run.neverRan.size(), "node")),
         atRisk == 0 ? "No node is at risk. Go on to Export."
-                    : std::format("{} at risk. Press N to visit each, see them under Block list, or go on to Export.",
-                                  countOf(atRisk, "node"))));
+                    : formatted("{} at risk. Press N to visit each, see them under Block list, or go on to Export.",
+                                countOf(atRisk, "node"))));
 }
 
 } // namespace
@@ -60,6 +72,7 @@ ProfilePanel::ProfilePanel()
     sources->setStretch(1, 1);
     content().addLayout(sources);
     content().addWidget(pages, 1);
+    content().addLayout(makeRuntimeRow());
     content().addLayout(
         makeRow({m_runButton, makeButton("Load…", this, [this] { emit loadRequested(); }), m_saveButton}));
     content().addWidget(m_progress);
@@ -67,12 +80,48 @@ ProfilePanel::ProfilePanel()
     content().addStretch();
 }
 
+QHBoxLayout* ProfilePanel::makeRuntimeRow() {
+    QComboBox* device = makeChoice("Device", {"auto", "cpu", "cuda", "cuda:1", "cuda:2", "cuda:3"});
+    device->setCurrentText(QSettings().value(deviceSetting).toString());
+    connect(device, &QComboBox::currentTextChanged, this,
+            [](const QString& name) { QSettings().setValue(deviceSetting, name); });
+    auto* runtime = new QLineEdit(QSettings().value(runtimeSetting).toString());
+    runtime->setAccessibleName("ONNX Runtime to use");
+    runtime->setPlaceholderText("Runtime: automatic");
+    runtime->setToolTip("Your own ONNX Runtime: its library, or a folder that holds it.");
+    connect(runtime, &QLineEdit::textChanged, this,
+            [](const QString& path) { QSettings().setValue(runtimeSetting, path.trimmed()); });
+    return makeRow({runtime, new QLabel("on"), device});
+}
+
+void ProfilePanel::addDistributionRow(ValueId input) {
+    const std::string id = document()->model().values[input].id;
+    const auto& chosen = document()->profileRun().request().random.distributions;
+    auto* field = new QLineEdit(chosen.contains(id) ? toQt(chosen.at(id).text()) : "");
+    field->setAccessibleName("Distribution of " + toQt(id));
+    field->setPlaceholderText(toQt(usualDistribution(document()->model(), input).text()));
+    field->setToolTip("normal(MEAN, DEVIATION), uniform(LOW, HIGH), integers(LOW, HIGH) or constant(X)");
+    connect(field, &QLineEdit::editingFinished, this, [this, field, id] {
+        if (!document())
+            return;
+        auto& distributions = document()->profileRun().request().random.distributions;
+        const Result<Distribution> parsed = Distribution::parse(field->text().toStdString());
+        distributions.erase(id);
+        if (parsed)
+            distributions[id] = *parsed;
+        else if (!field->text().trimmed().isEmpty())
+            emit document() -> warned(sentence(parsed.error().message));
+        field->setText(parsed ? toQt(parsed->text()) : "");
+    });
+    addRow(*m_form, toQt(id), field);
+}
+
 QWidget* ProfilePanel::makeFilesPage() {
     m_files->setAccessibleName("Input files");
     m_files->setTextElideMode(Qt::ElideLeft);
     m_files->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     const auto addFiles = [this] {
-        addInputs(QFileDialog::getOpenFileNames(this, "Add Inputs", {}, "NumPy arrays (*.npz *.npy)"));
+        addInputs(QFileDialog::getOpenFileNames(this, "Add Inputs", {}, "Samples (*.npz *.npy *.pb *.json)"));
     };
     const auto addFolder = [this] { addInputs({QFileDialog::getExistingDirectory(this, "Add a Folder of Inputs")}); };
     const auto clear = [this] {
@@ -82,7 +131,8 @@ QWidget* ProfilePanel::makeFilesPage() {
     auto* page = new QWidget;
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins({});
-    layout->addWidget(makeNote("Each .npz file is one sample, with an array for each input. You can drop them here."));
+    layout->addWidget(
+        makeNote("Drop .npz files, test_data_set folders, Polygraphy JSON, or what capture_inputs.py recorded."));
     layout->addWidget(m_files);
     layout->addLayout(makeRow({makeButton("Add Files…", this, addFiles), makeButton("Add Folder…", this, addFolder),
                                makeButton("Clear", this, clear)}));
@@ -107,7 +157,7 @@ QWidget* ProfilePanel::makeRandomPage() {
 void ProfilePanel::addInputs(const QStringList& paths) {
     if (!document())
         return;
-    ProfileRequest& request = document()->profileRun().request();
+    InputChoice& request = document()->profileRun().request();
     for (const QString& path : paths)
         if (!path.isEmpty() && std::ranges::count(request.inputs, toPath(path)) == 0)
             request.inputs.push_back(toPath(path));
@@ -127,12 +177,12 @@ void ProfilePanel::connectTo(Document& document) {
 void ProfilePanel::showAnalysis(bool isNewModel) {
     if (isNewModel)
         showRequest();
-    m_status->setText(describeResult(document()->analysis()));
+    m_status->setText(describeResult(document()->analysis(), document()->profileRun().deviceReason()));
     m_saveButton->setEnabled(document()->analysis().ranges->run.has_value());
 }
 
 void ProfilePanel::showRequest() {
-    ProfileRequest& request = document()->profileRun().request();
+    InputChoice& request = document()->profileRun().request();
     (request.usesFiles ? m_usesFiles : m_usesRandom)->setChecked(true);
     m_files->clear();
     for (const std::filesystem::path& path : request.inputs)
@@ -150,6 +200,10 @@ void ProfilePanel::showRequest() {
                  [random](int count) { random().count = count; });
     addNumberRow(*m_form, "Seed", 0, static_cast<int>(request.random.seed),
                  [random](int seed) { random().seed = seed; });
+    constexpr std::size_t mostInputs = 40; // A decoder has two for each layer's cache.
+    const std::vector<ValueId> inputs = document()->model().requiredInputs();
+    for (const ValueId input : inputs | std::views::take(mostInputs))
+        addDistributionRow(input);
     showRun();
 }
 
@@ -158,7 +212,7 @@ void ProfilePanel::showRun() {
         return;
     ProfileRun& run = document()->profileRun();
     m_progress->setProgress(run.progress());
-    m_runButton->setEnabled(!run.progress() && (!run.request().usesFiles || !run.request().inputs.empty()));
+    m_runButton->setEnabled(!run.progress() && run.request().isComplete());
 }
 
 } // namespace halfscope::ui

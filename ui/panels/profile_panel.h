@@ -17,7 +17,7 @@ class ProfilePanel final : public Panel {
 public:
     ProfilePanel();
 
-    /// Adds .npz files or folders of them, and chooses them over random inputs.
+    /// Adds sample files or folders of them, and chooses them over random inputs.
     void addInputs(const QStringList& paths);
     void run();
 
@@ -30,6 +30,8 @@ private:
     void connectTo(Document& document) override;
     QWidget* makeFilesPage();
     QWidget* makeRandomPage();
+    QHBoxLayout* makeRuntimeRow();
+    void addDistributionRow(ValueId input);
     void showRequest();
     void showRun();
 

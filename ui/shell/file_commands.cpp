@@ -7,6 +7,8 @@
 #include "ui/graph/save_picture.h"
 #include "ui/widgets/dialogs.h"
 
+#include "core/placement/placement_file.h"
+#include "core/ranges/range_reports.h"
 #include <QFileDialog>
 
 namespace halfscope::ui {
@@ -45,10 +47,57 @@ void saveProfileAs(DocumentPage& page) {
 }
 
 void importBlockListFrom(DocumentPage& page) {
-    const QString path = QFileDialog::getOpenFileName(&page, "Import Block List", folderOf(page.document()),
-                                                      "Block lists (*.json *.txt);;All files (*)");
+    const QString path =
+        QFileDialog::getOpenFileName(&page, "Import Block List", folderOf(page.document()),
+                                     "Lists, scripts and dumps (*.json *.txt *.py *.sh *.log);;All files (*)");
     if (!path.isEmpty())
         page.document().importBlockList(toPath(path));
+}
+
+void importPinsFrom(DocumentPage& page) {
+    const QString path = QFileDialog::getOpenFileName(&page, "Import Placement", folderOf(page.document()),
+                                                      "Halfscope's or onnx-mlir's placement (*.json);;All files (*)");
+    if (!path.isEmpty())
+        page.document().importPins(toPath(path));
+}
+
+void importMeasurementFrom(DocumentPage& page) {
+    const QString path =
+        QFileDialog::getOpenFileName(&page, "Import a Verbose Log or Profiling JSON", folderOf(page.document()));
+    if (!path.isEmpty())
+        page.document().importMeasurement(toPath(path));
+}
+
+void exportPinsAs(DocumentPage& page, bool includesAutomatic) {
+    // In the order of PlacementFormat.
+    const QStringList filters{"Halfscope's placement (*.json)", "onnx-mlir's configuration (*.json)",
+                              "onnx-mlir's old placement (*.json)"};
+    const SaveChoice choice =
+        askWhereToSave(&page, "Export Placement", suggestedPath(page.document(), "_placement.json"), filters);
+    if (choice.path.empty())
+        return;
+    if (static_cast<PlacementFormat>(choice.filter) != PlacementFormat::Own)
+        emit page.document().warned("The accelerator is written as nnpa, but what is legal on it was judged for CUDA.");
+    page.write(pathToQt(choice.path),
+               [choice, includesAutomatic, analysis = page.document().analysis()](const JobContext&) -> Result<> {
+                   const Plan& plan = *analysis.plan;
+                   HS_TRY(plan.model().file->refuseAsOutput(choice.path));
+                   HS_TRY(savePins(includesAutomatic ? pinsOf(plan.model(), *analysis.placement)
+                                                     : analysis.sourcePlan()->options.pins,
+                                   static_cast<PlacementFormat>(choice.filter), plan.model(), plan.subject->scopes,
+                                   choice.path));
+                   return {};
+               });
+}
+
+void exportRangesAs(DocumentPage& page) {
+    saveAs(page, "Export Ranges", "_ranges.csv", {"Table (*.csv)", "Model Explorer's node data (*.json)"},
+           [plan = page.document().analysis().plan,
+            ranges = page.document().analysis().ranges](const SaveChoice& choice, const JobContext&) {
+               return writeWholeFile(choice.path, choice.filter == 0 ? rangesToCsv(plan->model(), *ranges)
+                                                                     : rangesToModelExplorer(plan->model(), *ranges,
+                                                                                             plan->options.threshold));
+           });
 }
 
 void exportScriptAs(DocumentPage& page) {
@@ -56,10 +105,11 @@ void exportScriptAs(DocumentPage& page) {
         return;
     const Document& document = page.document();
     // In the order of ScriptFormat.
-    const QStringList filters{"Script for ONNX Runtime's converter (*.py)", "Block list (*.json)",
-                              "Node names (*.txt)"};
+    const QStringList filters{
+        "Script for ONNX Runtime's converter (*.py)", "Block list (*.json)",     "Node names (*.txt)",
+        "Script for onnxconverter-common (*.py)",     "AutoCast command (*.sh)", "halfscope-cli command (*.sh)"};
     saveAs(page, "Export Script or List", "_fp16.py", filters,
-           [subject = document.plan().subject, known = document.analysis().ranges,
+           [subject = document.analysis().sourcePlan()->subject, known = document.ranges(),
             options = document.project().options](const SaveChoice& choice, const JobContext& job) -> Result<> {
                RangeTable ranges = *known;
                if (requireComplete(*subject->model))

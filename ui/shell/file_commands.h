@@ -9,6 +9,10 @@ namespace halfscope::ui {
 void loadProfileFrom(DocumentPage& page);
 void saveProfileAs(DocumentPage& page);
 void importBlockListFrom(DocumentPage& page);
+void importPinsFrom(DocumentPage& page);
+void importMeasurementFrom(DocumentPage& page);
+void exportPinsAs(DocumentPage& page, bool includesAutomatic);
+void exportRangesAs(DocumentPage& page);
 void exportScriptAs(DocumentPage& page);
 void exportPictureAs(DocumentPage& page);
 

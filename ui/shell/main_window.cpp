@@ -9,6 +9,10 @@
 #include "ui/panels/search_panel.h"
 #include "ui/shell/file_commands.h"
 
+#include "ui/panels/fusions_panel.h"
+#include "ui/panels/placement_panel.h"
+#include "ui/panels/ranges_panel.h"
+#include "ui/panels/verify_panel.h"
 #include <QCloseEvent>
 #include <QDockWidget>
 #include <QMenu>
@@ -22,6 +26,8 @@ namespace halfscope::ui {
 namespace {
 
 constexpr int statusMilliseconds = 8000;
+/// A saved layout that lacks some of the docks would scatter those.
+constexpr int layoutVersion = 1;
 
 QStringList localFiles(const QMimeData& data) {
     QStringList paths;
@@ -69,27 +75,103 @@ MainWindow::~MainWindow() {
     delete m_workspace;
 }
 
-void MainWindow::addPanels() {
+void MainWindow::addSteps() {
     auto* profile = new ProfilePanel;
+    auto* verifier = new VerifyPanel;
     auto* exporter = new ExportPanel;
-    auto* search = new SearchPanel;
-    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     QDockWidget* profileDock = addDock(profile, "1 Profile", QKeySequence("Ctrl+1"), Qt::LeftDockWidgetArea);
-    QDockWidget* blockDock =
-        addDock(new BlockListPanel, "2 Block list", QKeySequence("Ctrl+2"), Qt::LeftDockWidgetArea);
-    QDockWidget* exportDock = addDock(exporter, "3 Export", QKeySequence("Ctrl+3"), Qt::LeftDockWidgetArea);
+    QDockWidget* blockDock = addDock(new BlockListPanel, "2 Block", QKeySequence("Ctrl+2"), Qt::LeftDockWidgetArea);
+    QDockWidget* verifyDock = addDock(verifier, "3 Verify", QKeySequence("Ctrl+3"), Qt::LeftDockWidgetArea);
+    QDockWidget* exportDock = addDock(exporter, "4 Export", QKeySequence("Ctrl+4"), Qt::LeftDockWidgetArea);
+    for (QDockWidget* dock : {blockDock, verifyDock, exportDock})
+        tabifyDockWidget(profileDock, dock);
+    profileDock->raise();
+    resizeDocks({profileDock}, {310}, Qt::Horizontal);
+
+    connect(m_menus, &Menus::profileRequested, this, [profile, profileDock] {
+        bringUp(profileDock);
+        profile->run();
+    });
+    connect(m_menus, &Menus::exportRequested, this, [exporter, exportDock] {
+        bringUp(exportDock);
+        exporter->focusPath();
+    });
+    connect(m_workspace, &Workspace::samplesDropped, this, [profile, profileDock](const QStringList& paths) {
+        bringUp(profileDock);
+        profile->addInputs(paths);
+    });
+    connect(profile, &ProfilePanel::loadRequested, this, [this] { loadProfileFrom(*m_workspace->current()); });
+    connect(profile, &ProfilePanel::saveRequested, this, [this] { saveProfileAs(*m_workspace->current()); });
+    connect(verifier, &VerifyPanel::colouringRequested, this, [this] { m_menus->setColorMode(ColorMode::Error); });
+    connect(exporter, &ExportPanel::scriptRequested, this, [this] { exportScriptAs(*m_workspace->current()); });
+    connect(exporter, &ExportPanel::verificationStarted, this, [verifyDock] { bringUp(verifyDock); });
+}
+
+/// Wide panels below the graph. They take its room, so one at most is open, by its button in the status bar.
+void MainWindow::addDrawers() {
+    auto drawers = std::make_shared<std::vector<QDockWidget*>>();
+    const auto addDrawer = [&](Panel* panel, const char* keys) {
+        QDockWidget* dock = drawers->emplace_back(
+            addDock(panel, panel->accessibleName(), QKeySequence(keys), Qt::BottomDockWidgetArea));
+        dock->hide();
+        auto* button = new QToolButton;
+        button->setText(panel->accessibleName());
+        button->setAccessibleName("Show " + panel->accessibleName());
+        button->setCheckable(true);
+        statusBar()->insertPermanentWidget(static_cast<int>(drawers->size()) - 1, button);
+        connect(button, &QToolButton::clicked, dock, &QWidget::setVisible);
+        connect(dock->toggleViewAction(), &QAction::toggled, this, [this, drawers, dock, button](bool isShown) {
+            button->setChecked(isShown);
+            for (QDockWidget* other : *drawers)
+                if (isShown && other != dock && dockWidgetArea(other) == dockWidgetArea(dock) && !other->isFloating() &&
+                    !dock->isFloating())
+                    other->hide();
+            if (isShown)
+                resizeDocks({dock}, {std::max(dock->height(), height() * 3 / 8)}, Qt::Vertical);
+        });
+        return button;
+    };
+    auto* ranges = new RangesPanel;
+    auto* placement = new PlacementPanel;
+    addDrawer(ranges, "Ctrl+5");
+    m_placementButton = addDrawer(placement, "Ctrl+6");
+    auto* fusions = new FusionsPanel;
+    addDrawer(fusions, "Ctrl+7");
+    connect(fusions, &FusionsPanel::verificationStarted, this, [this] { bringUp(findChild<QDockWidget*>("Verify")); });
+
+    connect(ranges, &RangesPanel::exportRequested, this, [this] { exportRangesAs(*m_workspace->current()); });
+    connect(placement, &PlacementPanel::importPinsRequested, this, [this] { importPinsFrom(*m_workspace->current()); });
+    connect(placement, &PlacementPanel::importMeasurementRequested, this,
+            [this] { importMeasurementFrom(*m_workspace->current()); });
+    connect(placement, &PlacementPanel::exportPinsRequested, this,
+            [this](bool includesAutomatic) { exportPinsAs(*m_workspace->current(), includesAutomatic); });
+}
+
+void MainWindow::addPanels() {
+    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    setCorner(Qt::BottomLeftCorner, Qt::LeftDockWidgetArea);
+    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+    addSteps();
+    addDrawers();
+
+    auto* search = new SearchPanel;
     QDockWidget* outlineDock =
         addDock(new OutlinePanel, "Outline", QKeySequence("Ctrl+Shift+L"), Qt::RightDockWidgetArea);
     QDockWidget* inspectorDock =
         addDock(new InspectorPanel, "Inspector", QKeySequence("Ctrl+I"), Qt::RightDockWidgetArea);
     QDockWidget* searchDock = addDock(search, "Search", {}, Qt::RightDockWidgetArea);
-    tabifyDockWidget(profileDock, blockDock);
-    tabifyDockWidget(blockDock, exportDock);
     tabifyDockWidget(outlineDock, searchDock);
-    profileDock->raise();
     outlineDock->raise();
-    resizeDocks({profileDock, inspectorDock}, {300, 320}, Qt::Horizontal);
+    resizeDocks({inspectorDock}, {320}, Qt::Horizontal);
     resizeDocks({outlineDock, inspectorDock}, {1000, 1700}, Qt::Vertical);
+    connect(m_menus, &Menus::findRequested, this, [search, searchDock] {
+        bringUp(searchDock);
+        search->focusQuery();
+    });
+    addPanelCommands(inspectorDock);
+}
+
+void MainWindow::addPanelCommands(QDockWidget* inspectorDock) {
     m_menus->panelMenu().addSeparator();
     // Locked docks have no title bars, which would only repeat their tabs.
     const auto setMovable = [this, inspectorDock](bool isMovable) {
@@ -101,26 +183,6 @@ void MainWindow::addPanels() {
     setMovable(false);
     m_menus->panelMenu().addAction("&Move and Close Panels", this, setMovable)->setCheckable(true);
     m_menus->panelMenu().addAction("&Reset Layout", this, [this, state = saveState()] { restoreState(state); });
-
-    connect(m_menus, &Menus::profileRequested, this, [profile, profileDock] {
-        bringUp(profileDock);
-        profile->run();
-    });
-    connect(m_menus, &Menus::exportRequested, this, [exporter, exportDock] {
-        bringUp(exportDock);
-        exporter->focusPath();
-    });
-    connect(m_menus, &Menus::findRequested, this, [search, searchDock] {
-        bringUp(searchDock);
-        search->focusQuery();
-    });
-    connect(m_workspace, &Workspace::samplesDropped, this, [profile, profileDock](const QStringList& paths) {
-        bringUp(profileDock);
-        profile->addInputs(paths);
-    });
-    connect(profile, &ProfilePanel::loadRequested, this, [this] { loadProfileFrom(*m_workspace->current()); });
-    connect(profile, &ProfilePanel::saveRequested, this, [this] { saveProfileAs(*m_workspace->current()); });
-    connect(exporter, &ExportPanel::scriptRequested, this, [this] { exportScriptAs(*m_workspace->current()); });
 }
 
 QDockWidget* MainWindow::addDock(Panel* panel, const QString& title, const QKeySequence& keys,
@@ -141,7 +203,7 @@ QDockWidget* MainWindow::addDock(Panel* panel, const QString& title, const QKeyS
 void MainWindow::restoreLayout() {
     const QSettings settings;
     restoreGeometry(settings.value("geometry").toByteArray());
-    restoreState(settings.value("docks").toByteArray());
+    restoreState(settings.value("docks").toByteArray(), layoutVersion);
     for (QDockWidget* dock : findChildren<QDockWidget*>())
         if (dock->isFloating())
             dock->setTitleBarWidget(nullptr);
@@ -160,15 +222,20 @@ void MainWindow::showTotals() {
     setWindowModified(page && page->document().isModified());
     if (!page || !page->document().isLoaded()) {
         m_totals->clear();
+        m_placementButton->setText("Placement");
         return;
     }
-    const PlanTotals& totals = page->document().plan().totals;
+    const PlanTotals& totals = page->document().analysis().exportedPlan()->totals;
+    const std::size_t copies = page->document().analysis().placement->copies.size();
+    m_placementButton->setText(
+        copies == 0 ? "Placement"
+                    : toQt(formatted("Placement: {} {}", formatCount(copies), copies == 1 ? "copy" : "copies")));
     const std::optional<Profile>& run = page->document().analysis().ranges->run;
     const std::string source =
         run ? countOf(run->samples, run->hasRandomInputs ? "random sample" : "sample") : "Not profiled";
-    m_totals->setText(toQt(std::format("{}   ·   {} blocked   ·   {} added   ·   {} after export", source,
-                                       countOf(totals.blockedNodes, "node"), countOf(totals.addedCasts, "Cast"),
-                                       formatBytes(totals.weightBytes))));
+    m_totals->setText(toQt(formatted("{}   ·   {} blocked   ·   {} added   ·   {} after export", source,
+                                     countOf(totals.blockedNodes, "node"), countOf(totals.addedCasts, "Cast"),
+                                     formatBytes(totals.weightBytes))));
 }
 
 void MainWindow::showEvent(QShowEvent* event) {
@@ -203,7 +270,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         return;
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
-    settings.setValue("docks", saveState());
+    settings.setValue("docks", saveState(layoutVersion));
 }
 
 } // namespace halfscope::ui

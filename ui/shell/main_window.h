@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/shell/menus.h"
+#include <QToolButton>
 
 namespace halfscope::ui {
 
@@ -30,6 +31,9 @@ protected:
 
 private:
     void addPanels();
+    void addSteps();
+    void addDrawers();
+    void addPanelCommands(QDockWidget* inspectorDock);
     QDockWidget* addDock(Panel* panel, const QString& title, const QKeySequence& keys, Qt::DockWidgetArea area);
     void followCurrent();
     void showTotals();
@@ -38,6 +42,7 @@ private:
     Menus* m_menus;
     std::vector<Panel*> m_panels;
     QLabel* m_totals = new QLabel;
+    QToolButton* m_placementButton = nullptr;
 };
 
 } // namespace halfscope::ui

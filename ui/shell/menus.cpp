@@ -127,7 +127,7 @@ void Menus::addFileMenu() {
             recent->addAction(withoutMnemonics(path), this, [this, path] { m_workspace.open({path}); });
         recent->setEnabled(!recent->isEmpty());
     });
-    menu.addAction("Open the Sa&mple", &m_workspace, &Workspace::openSample);
+    menu.addAction("Open t&he Sample", &m_workspace, &Workspace::openSample);
     menu.addSeparator();
     add(menu, "&Save Project", QKeySequence::Save, [this](DocumentPage& page) { m_workspace.save(page, false); });
     add(menu, "Save Project &As…", QKeySequence("Ctrl+Shift+S"),
@@ -139,10 +139,13 @@ void Menus::addFileMenu() {
     add(menu, "Sa&ve Profile…", {}, saveProfileAs,
         [](DocumentPage& page) { return page.document().analysis().ranges->run.has_value(); });
     add(menu, "&Import Block List…", {}, importBlockListFrom);
+    add(menu, "Import Place&ment…", {}, importPinsFrom);
     menu.addSeparator();
     m_named["export"] =
         add(menu, "&Export Model…", QKeySequence("Ctrl+E"), [this](DocumentPage&) { emit exportRequested(); });
     add(menu, "Export Scrip&t or List…", {}, exportScriptAs);
+    add(menu, "Export Ran&ges…", {}, exportRangesAs,
+        [](DocumentPage& page) { return page.document().analysis().ranges->run.has_value(); });
     add(menu, "Export Pict&ure…", {}, exportPictureAs);
     menu.addSeparator();
     add(menu, "Reloa&d", Qt::Key_F5, &DocumentPage::reload);
@@ -175,7 +178,23 @@ void Menus::addEditMenu() {
             [](DocumentPage& page) { QApplication::clipboard()->setText(toQt(selectedNode(page).id)); }, hasOneNode),
     });
     menu.addSeparator();
+    addPinActions(menu);
+    menu.addSeparator();
     m_named["find"] = add(menu, "&Find…", QKeySequence::Find, [this](DocumentPage&) { emit findRequested(); });
+}
+
+void Menus::addPinActions(QMenu& menu) {
+    const auto pin = [](Device device) {
+        return [device](DocumentPage& page) { pinSelection(page.document(), device); };
+    };
+    const auto pinOp = [](DocumentPage& page) {
+        pinRule(page.document(), {Target::Op, std::string(selectedNode(page).op)}, Device::Cpu);
+    };
+    m_contextMenu->addSeparator();
+    m_contextMenu->addActions({add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
+                               add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp, hasOneNode),
+                               add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Cuda), hasSelection),
+                               add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
 }
 
 void Menus::addViewMenu() {
@@ -202,8 +221,9 @@ void Menus::addViewMenu() {
                               [](DocumentPage& page) { page.view().setAllExpanded(false); });
     menu.addSeparator();
     // The choices are in the order of their enums.
-    m_colorMode = addChoice(*menu.addMenu("Colour &By"), {"Overflow &Risk", "P&lacement", "&Precision", "&Op Family"},
-                            "colorMode");
+    m_colorMode = addChoice(
+        *menu.addMenu("Colour &By"),
+        {"Overflow &Risk", "P&lacement", "&Precision", "&Op Family", "&Error Growth", "Measured &Time"}, "colorMode");
     QMenu& simplify = *menu.addMenu("&Simplify");
     addSwitch(simplify, "Fold &Constants and Weights", "foldsConstants");
     addSwitch(simplify, "Fold &Shape Arithmetic", "foldsShapeArithmetic");
@@ -261,10 +281,11 @@ void Menus::addHelpMenu() {
             "</table><p>The menus show all other keys.</p>");
     });
     menu.addAction("&About Halfscope", this, [this] {
-        QMessageBox::about(&m_window, "About Halfscope",
-                           "<h3>Halfscope " + QApplication::applicationVersion() +
-                               "</h3><p>Finds what overflows in ONNX models, and converts the rest to float16.</p>"
-                               "<p>Built with Qt, ONNX, ONNX Runtime, Graphviz, Highway and QCustomPlot.</p>");
+        QMessageBox::about(
+            &m_window, "About Halfscope",
+            "<h3>Halfscope " + QApplication::applicationVersion() +
+                "</h3><p>Finds what overflows in ONNX models, and converts the rest to half precision.</p>"
+                "<p>Built with Qt, ONNX, ONNX Runtime, Graphviz, Highway and QCustomPlot.</p>");
     });
 }
 

@@ -37,6 +37,7 @@ private:
 
     void addFileMenu();
     void addEditMenu();
+    void addPinActions(QMenu& menu);
     void addViewMenu();
     void addGoMenu();
     void addHelpMenu();

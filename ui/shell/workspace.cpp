@@ -94,14 +94,16 @@ void Workspace::open(const QStringList& paths, Folders folders) {
 }
 
 void Workspace::attach(Document& document, FileKind kind, const fs::path& path) {
-    if (kind == FileKind::Rules) {
-        document.importBlockList(path);
-        return;
+    switch (kind) {
+    case FileKind::Rules: document.importBlockList(path); break;
+    case FileKind::Pins: document.importPins(path); break;
+    case FileKind::Measurement: document.importMeasurement(path); break;
+    default:
+        for (DocumentPage* page : pages())
+            if (&page->document() == &document)
+                m_tabs->setCurrentWidget(page);
+        emit samplesDropped({pathToQt(path)});
     }
-    for (DocumentPage* page : pages())
-        if (&page->document() == &document)
-            m_tabs->setCurrentWidget(page);
-    emit samplesDropped({pathToQt(path)});
 }
 
 void Workspace::openFolder(const fs::path& folder, Folders folders) {
@@ -211,7 +213,8 @@ bool Workspace::save(DocumentPage& page, bool asksForName) {
 bool Workspace::mayClose(DocumentPage& page) {
     Document& document = page.document();
     m_tabs->setCurrentWidget(&page);
-    if ((document.profileRun().progress() || document.exportRun().progress() || page.isWriting()) &&
+    if ((document.profileRun().progress() || document.exportRun().progress() || document.checkRun().progress() ||
+         page.isWriting()) &&
         !confirm(this, "Close", "Work on " + page.title() + " is still running. Stop it?"))
         return false;
     if (!document.isLoaded() || !document.isModified())

@@ -2,6 +2,7 @@
 
 #include "ui/widgets/qt_text.h"
 
+#include "core/base/text.h"
 #include <QToolButton>
 
 namespace halfscope::ui {
@@ -38,6 +39,54 @@ QHBoxLayout* makeRow(std::initializer_list<QWidget*> widgets) {
     for (QWidget* widget : widgets)
         row->addWidget(widget, row->isEmpty() ? 1 : 0);
     return row;
+}
+
+QComboBox* makeChoice(const QString& name, const QStringList& items) {
+    auto* box = new QComboBox;
+    box->setAccessibleName(name);
+    box->setToolTip(name);
+    box->addItems(items);
+    return box;
+}
+
+QWidget* makeColumn(std::initializer_list<std::variant<QWidget*, QLayout*>> parts, int stretched) {
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins({});
+    for (const auto& part : parts) {
+        if (const auto* widget = std::get_if<QWidget*>(&part))
+            layout->addWidget(*widget);
+        else
+            layout->addLayout(std::get<QLayout*>(part));
+    }
+    layout->setStretch(stretched, 1);
+    return page;
+}
+
+MagnitudeBox::MagnitudeBox(const QString& name, double least, double most) {
+    setAccessibleName(name);
+    setDecimals(12);
+    setRange(least, most);
+    setStepType(AdaptiveDecimalStepType);
+    setKeyboardTracking(false);
+}
+
+QString MagnitudeBox::textFromValue(double value) const {
+    return toQt(formatNumber(value));
+}
+
+double MagnitudeBox::valueFromText(const QString& text) const {
+    // What is shown may be rounded, and leaving the box must not change the value.
+    return text == textFromValue(value()) ? value() : QString(text).replace(',', '.').toDouble();
+}
+
+QValidator::State MagnitudeBox::validate(QString& text, int& /*position*/) const {
+    const double number = valueFromText(text);
+    return number >= minimum() && number <= maximum() ? QValidator::Acceptable : QValidator::Intermediate;
+}
+
+QSize MagnitudeBox::sizeHint() const {
+    return {fontMetrics().horizontalAdvance("8.888e+88888"), QDoubleSpinBox::sizeHint().height()};
 }
 
 ProgressRow::ProgressRow(QWidget* parent) : QWidget(parent), m_stage(makeNote()), m_bar(new QProgressBar) {

@@ -10,8 +10,11 @@
 #include <QPushButton>
 #include <QVBoxLayout>
 
+#include <QComboBox>
+#include <QDoubleSpinBox>
 #include <functional>
 #include <optional>
+#include <variant>
 
 namespace halfscope::ui {
 
@@ -20,6 +23,25 @@ QLabel* makeNote(const QString& text = {});
 QPushButton* makeButton(const QString& text, QObject* context, std::function<void()> onClick);
 /// The first widget takes the spare width.
 QHBoxLayout* makeRow(std::initializer_list<QWidget*> widgets);
+
+QComboBox* makeChoice(const QString& name, const QStringList& items);
+
+/// A page with no margins. The part at `stretched` takes the spare height.
+QWidget* makeColumn(std::initializer_list<std::variant<QWidget*, QLayout*>> parts, int stretched);
+
+/// For numbers of any size: it shows "0.001" and "2.5e+38", and steps by factors.
+class MagnitudeBox final : public QDoubleSpinBox {
+    Q_OBJECT
+
+public:
+    MagnitudeBox(const QString& name, double least, double most);
+
+    [[nodiscard]] QString textFromValue(double value) const override;
+    [[nodiscard]] double valueFromText(const QString& text) const override;
+    QValidator::State validate(QString& text, int& position) const override;
+    [[nodiscard]] QSize sizeHint() const override;
+    [[nodiscard]] QSize minimumSizeHint() const override { return sizeHint(); }
+};
 
 /// A running job's stage, progress and Cancel button. It is hidden while no job runs.
 class ProgressRow final : public QWidget {

@@ -5,8 +5,10 @@
 
 #include <QDialogButtonBox>
 #include <QFileDialog>
+#include <QFormLayout>
 #include <QListWidget>
 #include <QMessageBox>
+#include <QPushButton>
 
 namespace halfscope::ui {
 namespace {
@@ -44,10 +46,10 @@ SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& 
     if (dialog.exec() != QDialog::Accepted)
         return {};
     const QString path = dialog.selectedFiles().front();
-    const auto byName = std::ranges::find_if(
-        filters, [&](const QString& filter) { return path.endsWith('.' + suffixOf(filter), Qt::CaseInsensitive); });
-    return {toPath(path),
-            byName == filters.end() ? filters.indexOf(dialog.selectedNameFilter()) : byName - filters.begin()};
+    const auto fits = [&](const QString& filter) { return path.endsWith('.' + suffixOf(filter), Qt::CaseInsensitive); };
+    const auto byName = std::ranges::find_if(filters, fits);
+    const QString chosen = dialog.selectedNameFilter();
+    return {toPath(path), byName == filters.end() || fits(chosen) ? filters.indexOf(chosen) : byName - filters.begin()};
 }
 
 std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,
@@ -75,6 +77,36 @@ std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::file
             if (list->item(row)->checkState() == Qt::Checked)
                 chosen.push_back(models[row]);
     return chosen;
+}
+
+std::optional<Machine> askForMachine(QWidget* parent, Machine machine) {
+    QDialog dialog(parent);
+    dialog.setWindowTitle("Devices");
+    auto* form = new QFormLayout(&dialog);
+    form->addRow(makeNote("The rates that your devices really sustain. Estimates rest on them."));
+    for (const Machine::Field& field : machine.fields()) {
+        const QString name = QString(field.group).toUpper() + ' ' +
+                             QString(field.key)
+                                 .replace("gb_per_s", "GB/s")
+                                 .replace("gflops", "GFLOP/s")
+                                 .replace("_us", " µs")
+                                 .replace('_', ' ');
+        auto* box = new MagnitudeBox(name, 1e-3, 1e9);
+        box->setValue(*field.number);
+        QObject::connect(box, &QDoubleSpinBox::valueChanged, box,
+                         [number = field.number](double value) { *number = value; });
+        form->addRow(name, box);
+    }
+    auto* buttons =
+        new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel | QDialogButtonBox::RestoreDefaults);
+    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
+    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
+    QObject::connect(buttons->button(QDialogButtonBox::RestoreDefaults), &QPushButton::clicked, &dialog, [&] {
+        machine = {};
+        dialog.accept();
+    });
+    form->addRow(buttons);
+    return dialog.exec() == QDialog::Accepted ? std::optional(machine) : std::nullopt;
 }
 
 } // namespace halfscope::ui

@@ -4,6 +4,7 @@
 
 #include <QStringList>
 
+#include "core/cost/machine.h"
 #include <filesystem>
 #include <optional>
 #include <vector>
@@ -23,6 +24,9 @@ struct SaveChoice {
 
 /// A name with no extension gets that of the chosen filter, and an extension that a filter lists chooses it.
 SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& suggestion, const QStringList& filters);
+
+/// The edited device description, or nothing if cancelled.
+std::optional<Machine> askForMachine(QWidget* parent, Machine machine);
 
 /// Lists a pipeline's models, all ticked.
 std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,

@@ -2,29 +2,20 @@
 
 #include "ui/widgets/theme.h"
 
+#include "ui/widgets/plot_style.h"
 #include <qcustomplot.h>
 
 namespace halfscope::ui {
-namespace {
-
-// Float16 holds magnitudes from 2^-24 to just under 2^16.
-constexpr int lowestExponent = -24;
-constexpr int highestExponent = 15;
-
-} // namespace
 
 ExponentPlot::ExponentPlot(QWidget* parent)
     : QWidget(parent), m_plot(new QCustomPlot), m_fitting(new QCPBars(m_plot->xAxis, m_plot->yAxis)),
       m_lost(new QCPBars(m_plot->xAxis, m_plot->yAxis)) {
     setAccessibleName("Histogram of magnitudes");
-    setFixedHeight(130);
+    setMinimumHeight(90);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->addWidget(m_plot);
 
-    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-    ticker->addTicks({{lowestExponent, "6e-8"}, {-14, "6e-5"}, {0, "1"}, {highestExponent + 1, "65504"}});
-    m_plot->xAxis->setTicker(ticker);
     m_plot->yAxis->setScaleType(QCPAxis::stLogarithmic);
     m_plot->yAxis->setTicker(QSharedPointer<QCPAxisTickerLog>::create());
     m_plot->yAxis->ticker()->setTickCount(3);
@@ -37,7 +28,14 @@ ExponentPlot::ExponentPlot(QWidget* parent)
     restyle();
 }
 
-void ExponentPlot::setCounts(const std::map<int, std::uint64_t>& byExponent) {
+void ExponentPlot::setCounts(const std::map<int, std::uint64_t>& byExponent, const HalfFormat& format) {
+    const int lowestExponent = format.lowestExponent;
+    const int highestExponent = std::ilogb(format.limit);
+    const bool isHalf = format.element == ElementType::Float16;
+    const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+    ticker->addTicks(
+        {{lowestExponent, isHalf ? "6e-8" : "9e-41"}, {0, "1"}, {highestExponent + 1, isHalf ? "65504" : "3e38"}});
+    m_plot->xAxis->setTicker(ticker);
     m_fitting->data()->clear();
     m_lost->data()->clear();
     QCPRange exponents(lowestExponent - 4, highestExponent + 6);
@@ -60,15 +58,7 @@ void ExponentPlot::changeEvent(QEvent* event) {
 }
 
 void ExponentPlot::restyle() {
-    const Theme theme(palette());
-    m_plot->setBackground(theme.canvas);
-    for (QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis}) {
-        axis->setBasePen(theme.edge);
-        axis->setTickPen(theme.edge);
-        axis->setTickLabelColor(theme.faintText);
-        axis->grid()->setPen(mix(theme.canvas, theme.edge, 0.3F));
-        axis->grid()->setZeroLinePen(Qt::NoPen);
-    }
+    stylePlot(*m_plot, Theme(palette()));
     m_fitting->setBrush(swatchOf(RiskLevel::Safe).hue);
     m_lost->setBrush(swatchOf(RiskLevel::Overflow).hue);
     m_plot->replot(QCustomPlot::rpQueuedReplot);

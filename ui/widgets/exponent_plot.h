@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "core/model/half_format.h"
 #include <cstdint>
 #include <map>
 
@@ -10,14 +11,14 @@ class QCustomPlot;
 
 namespace halfscope::ui {
 
-/// How many elements have each binary exponent, against the range of float16.
+/// How many elements have each binary exponent, against the range of a half format.
 class ExponentPlot final : public QWidget {
     Q_OBJECT
 
 public:
     explicit ExponentPlot(QWidget* parent = nullptr);
 
-    void setCounts(const std::map<int, std::uint64_t>& byExponent);
+    void setCounts(const std::map<int, std::uint64_t>& byExponent, const HalfFormat& format);
 
 protected:
     void changeEvent(QEvent* event) override;

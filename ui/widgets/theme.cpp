@@ -64,7 +64,7 @@ Swatch precisionSwatch(bool hasHalf, bool hasFull) {
     if (hasHalf && hasFull)
         return {purple, "½", "Both"};
     if (hasHalf || hasFull)
-        return hasHalf ? Swatch{skyBlue, "16", "float16"} : Swatch{orange, "32", "float32"};
+        return hasHalf ? Swatch{skyBlue, "16", "Half precision"} : Swatch{orange, "32", "float32"};
     return {paleGrey, "", "Neither"};
 }
 
@@ -75,6 +75,26 @@ Swatch placementSwatch(const ItemFacts& facts) {
         return facts.onCuda > 0 ? Swatch{skyBlue, "+", "CUDA, shapes on the CPU"}
                                 : Swatch{yellow, "#", "Shape work on the CPU"};
     return facts.onCuda > 0 ? Swatch{green, "", "CUDA (predicted)"} : Swatch{paleGrey, "", "Does not run"};
+}
+
+Swatch errorSwatch(float growth) {
+    if (growth < 0)
+        return {paleGrey, "", "Not verified"};
+    if (std::isinf(growth))
+        return {vermilion, "▲", "Breaks"};
+    if (growth >= 1e-2F)
+        return {purple, "◆", "Adds over 1%"};
+    return growth >= 2e-3F ? Swatch{yellow, "!", "Over 0.2%"} : Swatch{skyBlue, "✓", "Less"};
+}
+
+Swatch timeSwatch(float share) {
+    if (share < 0)
+        return {paleGrey, "", "Not timed"};
+    if (share >= 0.1F)
+        return {vermilion, "▲", "Over 10% of the measured time"};
+    if (share >= 0.01F)
+        return {orange, "◆", "Over 1%"};
+    return share >= 0.001F ? Swatch{yellow, "!", "Over 0.1%"} : Swatch{skyBlue, "", "Less"};
 }
 
 Swatch familySwatch(OpFamily family) {
@@ -115,6 +135,8 @@ Swatch swatchOf(const ItemFacts& facts, ColorMode mode) {
         return swatchOf(facts.level);
     if (mode == ColorMode::Placement)
         return placementSwatch(facts);
+    if (mode == ColorMode::Error || mode == ColorMode::Time)
+        return mode == ColorMode::Error ? errorSwatch(facts.errorGrowth) : timeSwatch(facts.timeShare);
     return mode == ColorMode::Op ? familySwatch(facts.family) : precisionSwatch(facts.half > 0, facts.full > 0);
 }
 
@@ -125,6 +147,10 @@ std::vector<Swatch> legendOf(ColorMode mode) {
     if (mode == ColorMode::Placement)
         return {placementSwatch({.onCuda = 1}), placementSwatch({.onCuda = 1, .onCpu = 1}),
                 placementSwatch({.onCpu = 1}), placementSwatch({.fallbacks = 1})};
+    if (mode == ColorMode::Error)
+        return {errorSwatch(Range::infinity), errorSwatch(1), errorSwatch(5e-3F), errorSwatch(0), errorSwatch(-1)};
+    if (mode == ColorMode::Time)
+        return {timeSwatch(1), timeSwatch(0.05F), timeSwatch(5e-3F), timeSwatch(0), timeSwatch(-1)};
     std::vector<Swatch> swatches;
     if (mode == ColorMode::Risk)
         for (int level = static_cast<int>(RiskLevel::Overflow); level > 0; --level)

@@ -8,7 +8,7 @@
 namespace halfscope::ui {
 
 enum class ThemeChoice : std::uint8_t { System, Light, Dark };
-enum class ColorMode : std::uint8_t { Risk, Placement, Precision, Op };
+enum class ColorMode : std::uint8_t { Risk, Placement, Precision, Op, Error, Time };
 
 void applyTheme(ThemeChoice choice);
 

@@ -1,0 +1,173 @@
+#include "app/cli/commands.h"
+#include "app/cli/loading.h"
+#include "core/accuracy/judge.h"
+#include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/precision/block_list_file.h"
+#include "core/ranges/range_json.h"
+#include "core/reader/load_model.h"
+#include "core/reader/model_file.h"
+#include "gpu/profiler.h"
+#include "gpu/verifier.h"
+
+namespace halfscope::cli {
+namespace {
+
+std::string formatError(double error) {
+    return std::isfinite(error) ? formatted("{:.3g}", error) : "not finite";
+}
+
+std::string describeVerdict(const Model& original, const Verdict& verdict, double limit) {
+    std::vector<std::vector<std::string>> outputs{{"MAX ERROR", "COSINE", "OUTPUT"}};
+    for (const Verdict::Output& output : verdict.outputs)
+        outputs.push_back({formatError(output.maxError),
+                           std::isfinite(output.cosine) ? formatted("{:.6f}", output.cosine) : "-",
+                           printable(output.name) + (output.note.empty() ? "" : ": " + output.note)});
+    std::vector<std::vector<std::string>> nodes{{"ADDS", "OP", "WHERE THE ERROR GROWS MOST"}};
+    for (const NodeId node : verdict.worstNodes(5))
+        nodes.push_back(
+            {formatError(verdict.nodes[node].growth), printable(original.nodes[node].op), original.nodes[node].id});
+    return formatTable(outputs) + (nodes.size() > 1 ? "\n" + formatTable(nodes) : "") +
+           (verdict.firstNonFinite.empty()
+                ? ""
+                : formatted("\nThe first node to make NaN or infinity is {}\n", printable(verdict.firstNonFinite))) +
+           formatted("\n{} the limit of {}\nRan {}\n", verdict.maxError() <= limit ? "Meets" : "Misses", limit,
+                     verdict.describeRun());
+}
+
+/// The original, and the file that was named or else a trial export.
+Result<std::pair<ModelPtr, ModelPtr>> loadBoth(const Arguments& arguments, const ScratchFolder& folder,
+                                               Console& console) {
+    if (arguments.converted.empty()) {
+        HS_ASSIGN(const Planned planned, loadPlan(arguments, console));
+        HS_ASSIGN(const ModelPtr converted, exportForTrial(planned.plan, planned.ranges, folder, console.job()));
+        return std::pair(planned.sourcePlan().subject->model, converted);
+    }
+    HS_ASSIGN(const ModelPtr original, loadModel(arguments.model, console.job()));
+    HS_ASSIGN(const ModelPtr converted, loadModel(arguments.converted, console.job()));
+    return std::pair(original, converted);
+}
+
+/// Tuning starts from the risks, which take a profile.
+Result<Planned> withProfile(Planned planned, const SampleSource& samples, const Engine& engine, Console& console) {
+    if (planned.ranges.run)
+        return planned;
+    const SubjectPtr subject = planned.sourcePlan().subject;
+    HS_ASSIGN(const Profiled profiled, profileModel(*subject->model, samples, engine, console.job()));
+    if (profiled.interruption)
+        return Failure(*profiled.interruption);
+    HS_ASSIGN(RangeTable ranges, profiledRanges(*subject->model, profiled.profile));
+    return planWithFusions(subject, std::move(ranges), planned.sourcePlan().options, console);
+}
+
+/// The nodes that `plan` blocks, or only those that tuning added, as the source model knows them.
+std::vector<std::string> blockedInSource(const Planned& start, const Plan& plan, bool isOnlyAdded) {
+    std::vector<NodeId> nodes;
+    std::ranges::copy_if(plan.model().nodes.ids(), std::back_inserter(nodes), [&](NodeId node) {
+        return plan.nodes[node].isBlocked() && !(isOnlyAdded && start.plan->nodes[node].isBlocked());
+    });
+    std::vector<std::string> ids;
+    for (const NodeId node : start.fusion ? start.fusion->membersOf(nodes) : nodes)
+        ids.push_back(start.sourcePlan().model().nodes[node].id);
+    return ids;
+}
+
+Result<> saveTuned(const Planned& start, const Plan& plan, const std::filesystem::path& path) {
+    if (!start.fusion)
+        return saveScript(plan, ScriptFormat::OwnList, path);
+    BlockList list = start.sourcePlan().options.blockList;
+    for (const std::string& id : blockedInSource(start, plan, false))
+        list[{Target::Node, id}] = Choice::Block;
+    return writeWholeFile(path, blockListToJson(list, start.sourcePlan().model()));
+}
+
+std::string describeOutcome(const Tuned& tuned) {
+    if (tuned.isMet)
+        return tuned.wasStopped ? "Stopped early, and the best list so far meets the limit"
+                                : "The list meets the limit";
+    if (tuned.isOutOfReach)
+        return "The limit cannot be met: nothing is left to block. The list is the most accurate one";
+    return tuned.wasStopped ? "Stopped before any list met the limit. The list is the most accurate so far"
+                            : "No list met the limit within the trials allowed. The list is the most accurate one";
+}
+
+void reportTuning(const Planned& start, const Tuned& tuned, const Verdict& run, const Arguments& arguments,
+                  Console& console) {
+    Json trials = Json::array();
+    std::vector<std::vector<std::string>> rows{{"TRIAL", "NODES ADDED", "COMPUTE IN FLOAT32", "MAX ERROR"}};
+    for (const Trial& trial : tuned.trials) {
+        trials.push_back({{"added_nodes", trial.addedNodes},
+                          {"max_error", finiteOrNull(trial.error)},
+                          {"full_share", trial.fullShare}});
+        rows.push_back({std::to_string(trials.size()), formatCount(trial.addedNodes),
+                        formatted("{:.2f}%", 100 * trial.fullShare), formatError(trial.error)});
+    }
+    const std::vector<std::string> added = blockedInSource(start, *tuned.plan, true);
+    console.result(
+        {{"ok", tuned.isMet},
+         {"max_error", finiteOrNull(tuned.best.error)},
+         {"full_share", tuned.best.fullShare},
+         {"added", added},
+         {"blocked_nodes", tuned.plan->totals.blockedNodes},
+         {"trials", trials},
+         {"stopped", tuned.wasStopped},
+         {"outcome", describeOutcome(tuned)},
+         {"emulated", run.isEmulated},
+         {"device", run.device},
+         {"runtime_version", run.runtimeVersion},
+         {"samples", run.samples},
+         {"random_inputs", run.hasRandomInputs},
+         {"files", {arguments.output.string()}}},
+        formatted("{}\n{}\nWrote {}, which blocks {}: error {}, {:.2f}% of the compute in float32\nEach trial ran {}\n",
+                  formatTable(rows), describeOutcome(tuned), arguments.output.string(),
+                  countOf(tuned.plan->totals.blockedNodes, "node"), formatError(tuned.best.error),
+                  100 * tuned.best.fullShare, run.describeRun()));
+}
+
+} // namespace
+
+Result<> runVerify(const Arguments& arguments, Console& console) {
+    HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
+    HS_ASSIGN(const auto models, loadBoth(arguments, *folder, console));
+    const auto& [original, converted] = models;
+    // The original's run may take long, so what is wrong with the other model is found first.
+    HS_TRY(requireComplete(*converted));
+    HS_TRY(Judge::create(*original, *converted));
+    HS_ASSIGN(const SampleSource samples, loadSamples(original, arguments));
+    HS_ASSIGN(const Engine engine, startEngine(arguments, console));
+    HS_ASSIGN(const Verifier verifier, Verifier::create(original, samples, engine, console.job()));
+    HS_ASSIGN(const Verdict verdict, verifier.judge(*converted, console.job()));
+
+    const bool isMet = verdict.maxError() <= arguments.goal.maxError;
+    Json json = verdictToJson(*original, verdict);
+    json["ok"] = isMet;
+    json["limit"] = arguments.goal.maxError;
+    console.result(std::move(json), describeVerdict(*original, verdict, arguments.goal.maxError));
+    console.setLimitMet(isMet);
+    return {};
+}
+
+Result<> runTune(const Arguments& arguments, Console& console) {
+    HS_ASSIGN(Planned planned, loadPlan(arguments, console));
+    HS_ASSIGN(const SampleSource samples, loadSamples(planned.sourcePlan().subject->model, arguments));
+    HS_ASSIGN(const Engine engine, startEngine(arguments, console));
+    HS_ASSIGN(planned, withProfile(std::move(planned), samples, engine, console));
+    HS_ASSIGN(const WorkPtr work, countWork(planned.plan->model(), planned.ranges, {}));
+    HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
+    // The errors must be those of the nodes that the plan has, so a fused model is compared with itself in float32.
+    HS_ASSIGN(const Verifier verifier, Verifier::create(planned.plan->subject->model, samples, engine, console.job()));
+
+    Verdict last;
+    const auto tryPlan = [&](const PlanPtr& plan, const JobContext& job) -> Result<Verdict> {
+        HS_ASSIGN(const ModelPtr converted, exportForTrial(plan, planned.ranges, *folder, job));
+        HS_ASSIGN(last, verifier.judge(*converted, job));
+        return last;
+    };
+    HS_ASSIGN(const Tuned tuned, tune(planned.plan, planned.ranges, *work, arguments.goal, tryPlan, console.job()));
+    HS_TRY(saveTuned(planned, *tuned.plan, arguments.output));
+    reportTuning(planned, tuned, last, arguments, console);
+    console.setLimitMet(tuned.isMet);
+    return {};
+}
+
+} // namespace halfscope::cli

@@ -1,0 +1,48 @@
+#pragma once
+
+// What several commands make of their arguments.
+
+#include "app/cli/arguments.h"
+#include "app/cli/console.h"
+#include "core/base/scratch_folder.h"
+#include "core/fusion/fused_plan.h"
+#include "core/precision/plan.h"
+#include "core/ranges/range_table.h"
+
+namespace halfscope::cli {
+
+struct Planned {
+    /// These are of the model that is exported, which fusions may have changed.
+    PlanPtr plan;
+    RangeTable ranges;
+    std::optional<FusedPlan> fusion;
+
+    [[nodiscard]] const Plan& sourcePlan() const { return fusion ? *fusion->sourcePlan : *plan; }
+};
+
+Result<Planned> planWithFusions(const SubjectPtr& subject, RangeTable ranges, const PlanOptions& options,
+                                Console& console);
+
+/// Loads the model, and plans as the flags say.
+Result<Planned> loadPlan(const Arguments& arguments, Console& console);
+
+/// The flags, with the files that they name. Later files beat earlier ones, and flags beat files.
+Result<PlanOptions> loadOptions(const Subject& subject, const Arguments& arguments, Console& console);
+
+/// The ranges of `--profile`, or those known without one.
+Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Console& console);
+
+Result<SampleSource> loadSamples(const ModelPtr& model, const Arguments& arguments);
+
+/// Says which device `auto` took, and why. From then on a crash is the runtime's.
+Result<Engine> startEngine(const Arguments& arguments, Console& console);
+
+/// Exports into `folder`, in place of the last such export, and opens the result.
+Result<ModelPtr> exportForTrial(const PlanPtr& plan, const RangeTable& ranges, const ScratchFolder& folder,
+                                const JobContext& job);
+
+/// Fails at once, not after the work, if `output` is one of the files being read or cannot be written.
+/// An empty path passes.
+Result<> checkOutput(const Model& model, const Arguments& arguments, const std::filesystem::path& output);
+
+} // namespace halfscope::cli

@@ -1,0 +1,179 @@
+#include "core/accuracy/judge.h"
+
+#include "core/base/text.h"
+#include "core/ranges/range_table.h"
+#include "core/reader/typed_fields.h"
+#include "core/writer/runnable_model.h"
+
+namespace halfscope {
+
+namespace {
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+/// Converters may give a mask any hugely negative value.
+constexpr float mildestMask = -1e8F;
+
+void compareNumbers(std::span<const double> wanted, std::span<const double> found, Verdict::Output& output) {
+    double peak = 0;
+    double worst = 0;
+    std::array<double, 3> products{};
+    for (std::size_t index = 0; index < wanted.size(); ++index) {
+        const double want = wanted[index];
+        const double got = found[index];
+        if (!std::isfinite(want)) {
+            output.note = "the original is not finite everywhere; only its finite elements count";
+            continue;
+        }
+        peak = std::max(peak, std::abs(want));
+        worst = std::isfinite(got) ? std::max(worst, std::abs(got - want)) : Verdict::infinity;
+        products = {products[0] + (want * got), products[1] + (want * want), products[2] + (got * got)};
+    }
+    output.maxError = std::max(output.maxError, peak > 0 ? worst / peak : worst);
+    const double norms = std::sqrt(products[1]) * std::sqrt(products[2]);
+    const double ifZero = worst == 0 ? 1 : 0;
+    if (const double cosine = norms == 0 ? ifZero : products[0] / norms; std::isnan(cosine) || cosine < output.cosine)
+        output.cosine = cosine;
+}
+
+void compareOutputs(const Array& wanted, const Array& found, Verdict::Output& output) {
+    const auto want = decodeNumbers(wanted.type, wanted.bytes);
+    const auto got = decodeNumbers(found.type, found.bytes);
+    if (wanted.shape == found.shape && want && got) {
+        compareNumbers(*want, *got, output);
+    } else if (wanted.shape != found.shape || wanted.bytes != found.bytes) {
+        output = {output.name, Verdict::infinity, std::nan(""),
+                  wanted.shape == found.shape ? "its elements differ" : "its shape differs"};
+    } else if (wanted.type == ElementType::Unknown) {
+        output.note = "it is no tensor of numbers, and is not compared";
+    }
+}
+
+/// Negative if they cannot be compared.
+float relativeError(const Glimpse& wanted, const Glimpse& found) {
+    if (wanted.count != found.count || wanted.count == 0)
+        return -1;
+    double difference = 0;
+    double norm = 0;
+    bool hasMask = wanted.nonFinite > 0;
+    for (std::size_t index = 0; index < wanted.elements.size(); ++index) {
+        const double want = wanted.elements[index];
+        const double got = found.elements[index];
+        const bool isMasked = want < mildestMask && got < 0;
+        hasMask = hasMask || isMasked;
+        if (std::isfinite(want) && !isMasked) {
+            norm += want * want;
+            difference += (got - want) * (got - want);
+        }
+    }
+    if (!std::isfinite(difference) || (found.nonFinite > 0 && !hasMask))
+        return infinity;
+    return static_cast<float>(std::sqrt(norm > 0 ? difference / norm : difference));
+}
+
+NodeId namesakeOf(const Node& node, const Model& other) {
+    const auto found = other.nodeById.find(node.id);
+    return found != other.nodeById.end() && other.nodes[found->second].op == node.op ? found->second : none<NodeId>;
+}
+
+ValueId counterpartOf(const Model& converted, ValueId id, const Model& original) {
+    const Value& value = converted.values[id];
+    if (value.producer != none<NodeId>) {
+        const Node& producer = converted.nodes[value.producer];
+        if (const NodeId namesake = namesakeOf(producer, original); namesake != none<NodeId>)
+            return original.nodes[namesake].output(std::ranges::find(producer.outputs, id) - producer.outputs.begin());
+    }
+    const auto found = original.valueById.find(value.id);
+    return found == original.valueById.end() ? none<ValueId> : found->second;
+}
+
+} // namespace
+
+Judge::Judge(const Model& original, const Model& converted)
+    : m_original(&original), m_converted(&converted), m_originalProbes(activationsOf(original)),
+      m_convertedProbes(activationsOf(converted)), m_errors(original.values.size(), -1) {
+    for (const ValueId id : m_convertedProbes) {
+        const auto found = std::ranges::equal_range(m_originalProbes, counterpartOf(converted, id, original));
+        m_counterparts.push_back(found.empty() ? std::nullopt
+                                               : std::optional<std::size_t>(found.begin() - m_originalProbes.begin()));
+    }
+}
+
+Result<Judge> Judge::create(const Model& original, const Model& converted) {
+    Judge judge(original, converted);
+    const std::vector<ValueId>& wanted = original.graphs[mainGraph].outputs;
+    const std::vector<ValueId>& found = converted.graphs[mainGraph].outputs;
+    for (const ValueId output : wanted) {
+        const std::string_view name = original.values[output].name;
+        const auto same = std::ranges::find(found, name, [&](ValueId each) { return converted.values[each].name; });
+        if (same == found.end() && wanted.size() != found.size())
+            return fail("the converted model has no output '{}'; is it a conversion of this original?",
+                        printable(name));
+        judge.m_outputSlots.push_back(same == found.end() ? judge.m_outputs.size()
+                                                          : static_cast<std::size_t>(same - found.begin()));
+        judge.m_outputs.push_back({std::string(name)});
+    }
+    return judge;
+}
+
+void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
+    for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
+        compareOutputs(ofOriginal.outputs[slot], ofConverted.outputs[m_outputSlots[slot]], m_outputs[slot]);
+    for (std::size_t slot = 0; slot < m_counterparts.size(); ++slot) {
+        if (const auto counterpart = m_counterparts[slot]) {
+            float& error = m_errors[m_originalProbes[*counterpart]];
+            error = std::max(error, relativeError(ofOriginal.probes[*counterpart], ofConverted.probes[slot]));
+        }
+    }
+    findFirstNonFinite(ofOriginal, ofConverted);
+}
+
+void Judge::findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted) {
+    // A tensor that the original lacks may hold whatever its inputs may.
+    IdVector<ValueId, bool> mayBeNonFinite(m_converted->values.size());
+    for (std::size_t slot = 0; slot < std::min(m_counterparts.size(), m_firstNonFinite); ++slot) {
+        const ValueId id = m_convertedProbes[slot];
+        const NodeId producer = m_converted->values[id].producer;
+        if (const auto counterpart = m_counterparts[slot])
+            mayBeNonFinite[id] = ofOriginal.probes[*counterpart].nonFinite > 0;
+        else if (producer != none<NodeId>)
+            mayBeNonFinite[id] = std::ranges::any_of(present(m_converted->nodes[producer].inputs),
+                                                     [&](ValueId input) { return mayBeNonFinite[input]; });
+        if (ofConverted.probes[slot].nonFinite > 0 && !mayBeNonFinite[id] && producer != none<NodeId>)
+            m_firstNonFinite = slot;
+    }
+}
+
+Verdict Judge::verdict() const {
+    Verdict verdict{m_outputs};
+    // A tensor that the conversion removed passes on the error of its inputs.
+    IdVector<ValueId, float> carried = m_errors;
+    for (const Node& node : m_original->nodes) {
+        Verdict::NodeError result;
+        float before = 0;
+        for (const ValueId input : present(node.inputs))
+            before = std::max(before, carried[input]);
+        for (const ValueId output : present(node.outputs)) {
+            result.error = std::max(result.error, m_errors[output]);
+            carried[output] =
+                m_errors[output] < 0 && isFloat(m_original->values[output].type.element) ? before : m_errors[output];
+        }
+        result.growth = result.error > before ? std::sqrt((result.error - before) * (result.error + before)) : 0;
+        verdict.nodes.add(result);
+    }
+    if (m_firstNonFinite == SIZE_MAX)
+        return verdict;
+    const Node* first = &m_converted->nodes[m_converted->values[m_convertedProbes[m_firstNonFinite]].producer];
+    verdict.firstNonFinite = first->name.empty() ? first->id : std::string(first->name);
+    verdict.firstNonFiniteId = first->id;
+    for (ValueId id = m_convertedProbes[m_firstNonFinite];
+         id != none<ValueId> && verdict.firstNonFiniteInOriginal == none<NodeId>;) {
+        const ValueId counterpart = counterpartOf(*m_converted, id, *m_original);
+        const NodeId producer = m_converted->values[id].producer;
+        verdict.firstNonFiniteInOriginal =
+            counterpart == none<ValueId> ? none<NodeId> : m_original->values[counterpart].producer;
+        id = producer == none<NodeId> ? none<ValueId> : m_converted->nodes[producer].input(0);
+    }
+    return verdict;
+}
+
+} // namespace halfscope

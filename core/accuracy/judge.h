@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/accuracy/trace.h"
+#include "core/accuracy/verdict.h"
+
+namespace halfscope {
+
+/// Compares the traces of two models, sample by sample. A trace has a probe for each of activationsOf().
+class Judge {
+public:
+    /// Tensors are paired by their producers' names, or else by their own. Fails if the outputs cannot be paired.
+    static Result<Judge> create(const Model& original, const Model& converted);
+
+    void add(const Trace& ofOriginal, const Trace& ofConverted);
+
+    /// Only the figures are filled in.
+    [[nodiscard]] Verdict verdict() const;
+
+private:
+    Judge(const Model& original, const Model& converted);
+    void findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted);
+
+    const Model* m_original;
+    const Model* m_converted;
+    std::vector<ValueId> m_originalProbes;
+    std::vector<ValueId> m_convertedProbes;
+    /// For each probe of the converted model, that of the original.
+    std::vector<std::optional<std::size_t>> m_counterparts;
+    std::vector<std::size_t> m_outputSlots; ///< The other way round, for outputs.
+    std::vector<Verdict::Output> m_outputs;
+    IdVector<ValueId, float> m_errors; ///< Negative while unknown.
+    std::size_t m_firstNonFinite = SIZE_MAX;
+};
+
+} // namespace halfscope

@@ -1,0 +1,190 @@
+#include "core/accuracy/tuner.h"
+
+#include "core/base/text.h"
+#include "core/precision/block_edits.h"
+
+#include <numeric>
+#include <set>
+
+namespace halfscope {
+
+namespace {
+
+class Tuner {
+public:
+    Tuner(PlanPtr start, const RangeTable& ranges, const Work& work, const TuningGoal& goal, const TryPlan& tryPlan,
+          const JobContext& job)
+        : m_start(std::move(start)), m_model(m_start->model()), m_ranges(ranges), m_work(work), m_goal(goal),
+          m_tryPlan(tryPlan), m_job(job), m_worth(m_model.nodes.size()) {}
+
+    Result<Tuned> run() {
+        const Result<> searched = search();
+        m_result.wasStopped = !searched && searched.error().isCancellation() && m_result.plan;
+        if (!searched && !m_result.wasStopped)
+            return Failure(searched.error());
+        return m_result;
+    }
+
+private:
+    using Nodes = std::set<NodeId>;
+
+    Result<> search() {
+        Nodes added;
+        HS_TRY(attempt(added));
+        for (int round = 0; !m_result.isMet && hasTrials(); ++round) {
+            const std::size_t before = added.size();
+            added.merge(worthBlocking(round));
+            m_result.isOutOfReach = added.size() == before;
+            if (m_result.isOutOfReach)
+                return {};
+            HS_TRY(attempt(added));
+        }
+        return prune(added);
+    }
+
+    [[nodiscard]] bool hasTrials() const { return m_result.trials.size() < m_goal.mostTrials; }
+
+    /// Moving an element counts as an operation, so that no node is free.
+    [[nodiscard]] double costOf(NodeId node) const {
+        const ValueId output = m_model.nodes[node].output(0);
+        return m_work.nodes[node].matrixOperations +
+               std::max(
+                   {m_work.nodes[node].otherOperations, output == none<ValueId> ? 0 : m_work.elements[output], 1.0});
+    }
+
+    [[nodiscard]] double fullShareOf(const Plan& plan) const {
+        double full = 0;
+        double all = 0;
+        for (const NodeId node : m_model.nodes.ids()) {
+            const Precision precision =
+                m_model.nodes[node].is("Constant") ? Precision::Other : plan.nodes[node].precision;
+            full += precision == Precision::Full ? costOf(node) : 0;
+            all += precision == Precision::Other ? 0 : costOf(node);
+        }
+        return all > 0 ? full / all : 0;
+    }
+
+    /// Whether the limit holds with these nodes blocked too.
+    Result<bool> attempt(const Nodes& added) {
+        PlanOptions options = m_start->options;
+        for (const NodeId node : added)
+            options.blockList[{Target::Node, m_model.nodes[node].id}] = Choice::Block;
+        HS_ASSIGN(m_plan, makePlan(m_start->subject, m_ranges, options));
+        const std::string stage =
+            formatted("Trial {} of at most {}", m_result.trials.size() + 1, m_goal.mostTrials) +
+            (m_result.plan ? formatted("; best so far: error {}, {:.1f}% in float32", formatNumber(m_result.best.error),
+                                       100 * m_result.best.fullShare)
+                           : "");
+        const JobContext job{m_job.stop,
+                             [&](const Progress&) { m_job.report(stage, m_result.trials.size(), m_goal.mostTrials); }};
+        HS_ASSIGN(m_verdict, m_tryPlan(m_plan, job));
+
+        const Trial& trial = m_result.trials.emplace_back(added.size(), m_verdict.maxError(), fullShareOf(*m_plan));
+        const bool isMet = trial.error <= m_goal.maxError;
+        if (!m_result.plan || (m_result.isMet ? isMet && trial.fullShare <= m_result.best.fullShare
+                                              : trial.error < m_result.best.error)) {
+            m_result.plan = m_plan;
+            m_result.best = trial;
+            m_result.isMet = isMet;
+        }
+        return isMet;
+    }
+
+    [[nodiscard]] bool isCandidate(NodeId node) const {
+        return m_plan->nodes[node] == NodePlan{Precision::Half} && isBlockable(*m_plan, node);
+    }
+
+    /// The variance that a node adds. An error that grows in a float32 node comes from the rounding of its inputs.
+    [[nodiscard]] IdVector<NodeId, double> findBlame() const {
+        const double rounding = std::ldexp(1.0, -2 * m_start->half->precisionBits) / 12;
+        IdVector<NodeId, double> blame(m_model.nodes.size());
+        for (const NodeId id : m_model.nodes.ids() | std::views::reverse) {
+            const double growth = std::min(m_verdict.nodes[id].growth, 1e3F);
+            blame[id] += (growth * growth) + (isCandidate(id) ? rounding : 0);
+            const double passed = blame[id] * (isCandidate(id) ? 0.25 : 0.5);
+            for (const ValueId input : present(m_model.nodes[id].inputs))
+                if (const Value& value = m_model.values[input];
+                    value.producer != none<NodeId> && isFloat(value.type.element))
+                    blame[value.producer] += passed;
+        }
+        return blame;
+    }
+
+    /// The candidates that hold a share of the blame for the least cost. Each round takes more, and the last all.
+    Nodes worthBlocking(int round) {
+        const IdVector<NodeId, double> blame = findBlame();
+        std::vector<NodeId> candidates;
+        std::ranges::copy_if(m_model.nodes.ids(), std::back_inserter(candidates),
+                             [&](NodeId node) { return isCandidate(node); });
+        double total = 0;
+        for (const NodeId node : candidates) {
+            m_worth[node] = blame[node] / costOf(node);
+            total += blame[node];
+        }
+        std::ranges::stable_sort(candidates, std::greater(), [&](NodeId node) { return m_worth[node]; });
+        const double rounds = std::clamp(static_cast<double>(m_goal.mostTrials) / 2, 1.0, 12.0);
+        const double share = round + 1 >= rounds ? 2 : 0.4 + (0.5 * round / rounds);
+        Nodes chosen;
+        for (double taken = 0; const NodeId node : candidates) {
+            chosen.insert(node);
+            if ((taken += blame[node]) >= share * total)
+                break;
+        }
+        return chosen;
+    }
+
+    /// Tries to free groups of nodes, the costliest first. A group that is needed is halved.
+    Result<> prune(Nodes added) {
+        std::vector<NodeId> byWorth(added.begin(), added.end());
+        std::ranges::stable_sort(byWorth, {}, [&](NodeId node) { return m_worth[node]; });
+        std::multimap<double, std::span<const NodeId>, std::greater<>> groups;
+        const auto halve = [&](std::span<const NodeId> group) {
+            const auto addCost = [&](double sum, NodeId node) { return sum + costOf(node); };
+            const double cost = std::accumulate(group.begin(), group.end(), 0.0, addCost);
+            std::size_t middle = 1;
+            for (double first = costOf(group.front()); middle + 1 < group.size() && first < cost / 2; ++middle)
+                first += costOf(group[middle]);
+            // The less worthy half is the likelier to go.
+            groups.emplace(cost / 2, group.first(middle));
+            groups.emplace(std::accumulate(group.begin() + std::ssize(group.first(middle)), group.end(), 0.0, addCost) /
+                               2,
+                           group.subspan(middle));
+        };
+        if (m_result.isMet && byWorth.size() > 1)
+            halve(byWorth);
+        while (!groups.empty() && hasTrials()) {
+            const std::span<const NodeId> group = groups.extract(groups.begin()).mapped();
+            Nodes fewer = added;
+            for (const NodeId node : group)
+                fewer.erase(node);
+            HS_ASSIGN(const bool isMet, fewer.empty() ? Result<bool>(false) : attempt(fewer));
+            if (isMet)
+                added = std::move(fewer);
+            else if (group.size() > 1)
+                halve(group);
+        }
+        return {};
+    }
+
+    PlanPtr m_start;
+    const Model& m_model;
+    const RangeTable& m_ranges;
+    const Work& m_work;
+    const TuningGoal& m_goal;
+    const TryPlan& m_tryPlan;
+    const JobContext& m_job;
+    IdVector<NodeId, double> m_worth; ///< Blame for its cost, when it was last in half precision.
+    /// Those of the last trial.
+    PlanPtr m_plan;
+    Verdict m_verdict;
+    Tuned m_result;
+};
+
+} // namespace
+
+Result<Tuned> tune(const PlanPtr& start, const RangeTable& ranges, const Work& work, const TuningGoal& goal,
+                   const TryPlan& tryPlan, const JobContext& job) {
+    return Tuner(start, ranges, work, goal, tryPlan, job).run();
+}
+
+} // namespace halfscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/accuracy/verdict.h"
+#include "core/cost/work.h"
+#include "core/precision/plan.h"
+
+namespace halfscope {
+
+struct TuningGoal {
+    double maxError = Verdict::usualLimit;
+    std::size_t mostTrials = 30;
+};
+
+struct Trial {
+    std::size_t addedNodes = 0;
+    double error = 0;
+    double fullShare = 0; ///< Of the operations, what stays float32.
+};
+
+struct Tuned {
+    /// The cheapest that met the limit; or if none did, the most accurate.
+    PlanPtr plan;
+    Trial best;
+    std::vector<Trial> trials; ///< The first has only the risks and the user's rules.
+    bool isMet = false;
+    bool wasStopped = false;
+    bool isOutOfReach = false; ///< Nothing was left to block.
+};
+
+using TryPlan = std::function<Result<Verdict>(const PlanPtr& plan, const JobContext& job)>;
+
+/// Blocks nodes where the error grows most for the least compute, then frees those that are not needed. It keeps what
+/// risks and rules decide, since a few samples cannot show that those are safe. When stopped, it returns its best.
+Result<Tuned> tune(const PlanPtr& start, const RangeTable& ranges, const Work& work, const TuningGoal& goal,
+                   const TryPlan& tryPlan, const JobContext& job);
+
+} // namespace halfscope

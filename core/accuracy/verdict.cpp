@@ -1,0 +1,86 @@
+#include "core/accuracy/verdict.h"
+
+#include "core/ranges/profile.h"
+#include "core/ranges/range_json.h"
+
+namespace halfscope {
+
+double Verdict::maxError() const {
+    return outputs.empty() ? 0 : std::ranges::max(outputs, {}, &Output::maxError).maxError;
+}
+
+std::string Verdict::describeRun() const {
+    return halfscope::describeRun({.device = device,
+                                   .runtimeVersion = runtimeVersion,
+                                   .samples = samples,
+                                   .hasRandomInputs = hasRandomInputs,
+                                   .isEmulated = isEmulated});
+}
+
+std::vector<NodeId> Verdict::worstNodes(std::size_t count) const {
+    std::vector<NodeId> worst;
+    std::ranges::copy_if(nodes.ids(), std::back_inserter(worst), [&](NodeId node) { return nodes[node].growth > 0; });
+    std::ranges::stable_sort(worst, std::greater(), [&](NodeId node) { return nodes[node].growth; });
+    worst.resize(std::min(count, worst.size()));
+    return worst;
+}
+
+Json verdictToJson(const Model& original, const Verdict& verdict) {
+    Json outputs = Json::array();
+    for (const Verdict::Output& output : verdict.outputs)
+        outputs.push_back({{"name", output.name},
+                           {"max_error", finiteOrNull(output.maxError)},
+                           {"cosine", finiteOrNull(output.cosine)},
+                           {"note", output.note}});
+    Json nodes = Json::array();
+    for (const NodeId id : verdict.nodes.ids())
+        if (const Node& node = original.nodes[id]; verdict.nodes[id].isKnown())
+            nodes.push_back({{"name", node.name},
+                             {"id", node.id},
+                             {"op", node.op},
+                             {"error", finiteOrNull(verdict.nodes[id].error)},
+                             {"growth", finiteOrNull(verdict.nodes[id].growth)}});
+    const auto textOrNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+    const NodeId source = verdict.firstNonFiniteInOriginal;
+    return {{"max_error", finiteOrNull(verdict.maxError())},
+            {"first_nonfinite", textOrNull(verdict.firstNonFinite)},
+            {"first_nonfinite_id", textOrNull(verdict.firstNonFiniteId)},
+            {"first_nonfinite_in_original", source == none<NodeId> ? Json() : Json(original.nodes[source].id)},
+            {"emulated", verdict.isEmulated},
+            {"outputs", outputs},
+            {"nodes", nodes},
+            {"samples", verdict.samples},
+            {"random_inputs", verdict.hasRandomInputs},
+            {"device", verdict.device},
+            {"runtime_version", verdict.runtimeVersion}};
+}
+
+Result<Verdict> verdictFromJson(const Model& original, const Json& json) try {
+    const auto number = [](const Json& given, double ifNull) { return given.is_null() ? ifNull : given.get<double>(); };
+    const auto text = [&](const char* key) { return json.at(key).is_null() ? "" : json.at(key).get<std::string>(); };
+    const auto nodeWith = [&](const std::string& id) {
+        return original.nodeById.contains(id) ? original.nodeById.at(id) : none<NodeId>;
+    };
+    Verdict verdict{{},
+                    IdVector<NodeId, Verdict::NodeError>(original.nodes.size()),
+                    text("first_nonfinite"),
+                    text("first_nonfinite_id"),
+                    nodeWith(text("first_nonfinite_in_original")),
+                    json.at("samples"),
+                    json.at("random_inputs"),
+                    json.at("emulated"),
+                    text("device"),
+                    text("runtime_version")};
+    for (const Json& output : json.at("outputs"))
+        verdict.outputs.push_back({output.at("name"), number(output.at("max_error"), Verdict::infinity),
+                                   number(output.at("cosine"), std::nan("")), output.at("note")});
+    for (const Json& entry : json.at("nodes"))
+        if (const NodeId node = nodeWith(entry.at("id")); node != none<NodeId>)
+            verdict.nodes[node] = {static_cast<float>(number(entry.at("error"), Verdict::infinity)),
+                                   static_cast<float>(number(entry.at("growth"), Verdict::infinity))};
+    return verdict;
+} catch (const Json::exception&) {
+    return fail("the result of the verification cannot be read");
+}
+
+} // namespace halfscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/base/saved_json.h"
+#include "core/model/model.h"
+
+namespace halfscope {
+
+/// How a converted model compares with its original. Each figure is the worst over all samples.
+struct Verdict {
+    static constexpr double usualLimit = 0.05;
+    static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+    struct Output {
+        std::string name;
+        /// The largest difference over the original's largest magnitude. Infinite where only the original is finite.
+        double maxError = 0;
+        double cosine = 1;
+        std::string note; ///< Why it could not be compared as usual.
+    };
+
+    struct NodeError {
+        /// The norm of the difference at its outputs over the norm of the original's, estimated from a few elements.
+        float error = -1;
+        /// What of that its inputs did not have: the root of the difference of the squares.
+        float growth = 0;
+
+        [[nodiscard]] bool isKnown() const { return error >= 0; }
+    };
+
+    std::vector<Output> outputs;
+    IdVector<NodeId, NodeError> nodes; ///< Those of the original.
+    /// The first node of the converted model to make NaN or infinity where the original has none.
+    std::string firstNonFinite;
+    std::string firstNonFiniteId;
+    NodeId firstNonFiniteInOriginal = none<NodeId>; ///< For a Cast that was added, the node that feeds it.
+
+    std::size_t samples = 0;
+    bool hasRandomInputs = false;
+    bool isEmulated = false;
+    std::string device;
+    std::string runtimeVersion;
+
+    [[nodiscard]] double maxError() const;
+    /// "2 samples on cpu with ONNX Runtime 1.24.2, half precision emulated".
+    [[nodiscard]] std::string describeRun() const;
+    /// The nodes where the error grows most.
+    [[nodiscard]] std::vector<NodeId> worstNodes(std::size_t count) const;
+};
+
+/// As `verify --json` prints it, and the way back.
+Json verdictToJson(const Model& original, const Verdict& verdict);
+Result<Verdict> verdictFromJson(const Model& original, const Json& json);
+
+} // namespace halfscope

@@ -1,0 +1,116 @@
+#include "core/cost/estimate.h"
+
+#include "core/model/op_traits.h"
+
+namespace halfscope {
+
+namespace {
+
+constexpr double giga = 1e9;
+constexpr double micro = 1e-6;
+
+} // namespace
+
+double Load::secondsOn(const Processor& processor) const {
+    return (processor.launchMicroseconds * micro) +
+           (((matrixOperations / (isHalf ? processor.halfMatrixGflops : processor.matrixGflops)) +
+             (otherOperations / processor.otherGflops) + (bytes / processor.memoryGigabytesPerSecond)) /
+            giga);
+}
+
+double Pricing::bytesOf(TensorId id) const {
+    const RuntimeGraph::Tensor& tensor = m_placement.graph.tensors[id];
+    const double inside = isFloat(tensor.element) ? m_work.elements[tensor.value] : 1;
+    const double elements = tensor.isInsideFunction ? inside : m_work.elements[tensor.value];
+    return (tensor.initializerSize ? static_cast<double>(*tensor.initializerSize) : elements) * bitsOf(tensor.element) /
+           8;
+}
+
+Load Pricing::loadOf(StepIndex index) const {
+    const RuntimeGraph::Step& step = m_placement.graph.steps[index];
+    Load load;
+    // These hand on their input's buffer.
+    if (readsOnlyShape(*step.node) || isAnyOf(*step.node, {"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}))
+        return load;
+    for (const TensorId output : present(step.outputs))
+        load.bytes += bytesOf(output);
+    if (movesData(*step.node)) { // It reads only what it writes.
+        load.bytes *= 2;
+        return load;
+    }
+    for (const TensorId input : present(step.inputs)) {
+        load.bytes += bytesOf(input);
+        load.isHalf = load.isHalf || isHalf(m_placement.graph.tensors[input].element);
+    }
+    if (step.source != none<NodeId> && m_placement.stepOf[step.source] == index) {
+        load.matrixOperations = m_work.nodes[step.source].matrixOperations;
+        load.otherOperations = m_work.nodes[step.source].otherOperations;
+    }
+    return load;
+}
+
+double Pricing::secondsOn(Device device, StepIndex index) const {
+    return loadOf(index).secondsOn(device == Device::Cuda ? m_machine.cuda : m_machine.cpu);
+}
+
+double Pricing::secondsToCopy(TensorId tensor) const {
+    return (m_machine.copyMicroseconds * micro) + (bytesOf(tensor) / m_machine.linkGigabytesPerSecond / giga);
+}
+
+double Pricing::totalSeconds() const {
+    const RuntimeGraph& graph = m_placement.graph;
+    double seconds = 0;
+    IdVector<TensorId, bool> isCopied(graph.tensors.size());
+    for (const Copy& copy : m_placement.copies) {
+        seconds += secondsToCopy(copy.tensor);
+        isCopied[copy.tensor] = true;
+    }
+    const auto copyOnce = [&](TensorId tensor) {
+        seconds += std::exchange(isCopied[tensor], true) ? 0 : secondsToCopy(tensor);
+    };
+    for (StepIndex index = 0; index < graph.steps.size(); ++index) {
+        const RuntimeGraph::Step& step = graph.steps[index];
+        const StepSite& placed = m_placement.ofStep[index];
+        seconds += secondsOn(isOnCuda(placed.site) ? Device::Cuda : Device::Cpu, index);
+        for (std::size_t slot = 0; slot < step.inputs.size(); ++slot)
+            if (const TensorId input = step.inputs[slot];
+                input != none<TensorId> && graph.tensors[input].inputOf == mainGraph &&
+                !graph.tensors[input].initializerSize && !placed.readsOnHost(slot))
+                copyOnce(input);
+        for (std::size_t slot = 0; slot < step.outputs.size(); ++slot)
+            if (const TensorId output = step.outputs[slot]; output != none<TensorId> && step.graph == mainGraph &&
+                                                            graph.tensors[output].isGraphOutput &&
+                                                            !placed.makesOnHost(slot))
+                copyOnce(output);
+    }
+    return seconds;
+}
+
+Result<double> estimateWith(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
+                            const Work& work, const Machine& machine) {
+    HS_ASSIGN(const PlanPtr plan, makePlan(subject, ranges, options));
+    return Pricing(predictPlacement(*plan), work, machine).totalSeconds();
+}
+
+Result<Comparison> compareWithExtremes(const Plan& plan, const Placement& placement, const RangeTable& ranges,
+                                       const Work& work, const Machine& machine) {
+    PlanOptions half = plan.options;
+    half.blockList.clear();
+    half.format = half.format == Format::Fp32 ? Format::Fp16 : half.format;
+    for (const NodeId id : plan.model().nodes.ids())
+        if (plan.risks.ofNode[id].blocks || plan.subject->wasBlocked[id])
+            half.blockList[{Target::Node, plan.model().nodes[id].id}] = Choice::Allow;
+    HS_ASSIGN(const double allHalf, estimateWith(plan.subject, ranges, half, work, machine));
+    return Comparison{
+        Pricing(placement, work, machine).totalSeconds(),
+        Pricing(predictPlacement(plan.model(), *placement.release, plan.pins), work, machine).totalSeconds(), allHalf};
+}
+
+std::string formatSeconds(double seconds) {
+    if (std::abs(seconds) >= 0.9995)
+        return formatted("{:.2f} s", seconds);
+    return std::abs(seconds) >= 0.9995e-3 ? formatted("{:.3g} ms", seconds * 1e3)
+                                          : formatted("{:.0f} µs", seconds / micro);
+}
+
+} // namespace halfscope

@@ -1,0 +1,172 @@
+#include "core/fusion/fused_model.h"
+
+#include "core/fusion/engine.h"
+#include "core/fusion/opset_upgrade.h"
+#include "core/inference/runtime_schemas.h"
+#include "core/model/protos.h"
+#include "core/reader/load_model.h"
+#include "core/reader/model_file.h"
+#include "core/writer/model_copy.h"
+#include <set>
+
+namespace halfscope {
+namespace {
+
+/// Turns a draft into a model.
+class Finisher {
+public:
+    Finisher(const Draft& draft, bool dropsDeadWeights)
+        : m_draft(draft), m_copy(draft.source), m_dropsDeadWeights(dropsDeadWeights),
+          m_nodes(draft.source.graphs.size()) {
+        for (const Value& value : draft.values)
+            m_names.reserve(value.name);
+    }
+
+    Result<ModelPtr> build(const JobContext& job) {
+        IdVector<GraphId, std::vector<onnx::NodeProto*>> protos(m_nodes.size());
+        for (const GraphId graph : m_nodes.ids())
+            dropUnread(graph);
+        for (const NodeId id : m_draft.liveNodes()) {
+            m_nodes[m_draft.nodes[id].graph].push_back(id);
+            protos[m_draft.nodes[id].graph].push_back(&write(id));
+        }
+        for (const GraphId graph : m_nodes.ids())
+            m_copy.setNodes(graph, protos[graph]);
+        for (const ValueId id : m_draft.values.ids())
+            if (const Value& value = m_draft.values[id];
+                value.constant && !value.uses.empty() && (isNew(id) || !m_draft.source.values[id].constant))
+                *m_copy.graph(value.graph).add_initializer() = *value.constant;
+        requireOpset(m_copy.proto(), "", m_draft.opset);
+        constexpr std::int64_t firstWithFreeInitializers = 4;
+        m_copy.proto().set_ir_version(std::max(m_copy.proto().ir_version(), firstWithFreeInitializers));
+
+        const std::shared_ptr<ModelFile> file = m_draft.source.file->derive(m_draft.recipes);
+        file->proto() = m_copy.proto();
+        identify(mainGraph, file->proto().graph());
+        return buildModel(file, job);
+    }
+
+    void relate(const Model& model, FusedModel& fused) const {
+        fused.valueSources = IdVector<ValueId, std::vector<ValueId>>(model.values.size());
+        for (const Node& node : model.nodes) {
+            const NodeId id = m_draftNodeOf.at(node.proto);
+            const Draft::History& history = m_draft.histories[id];
+            fused.origins.add(
+                {history.members, history.anchor, m_draft.isNew(id) && !history.takesName, history.sumsInHalf});
+            const Node& drafted = m_draft.nodes[id];
+            for (const auto& [values, same] :
+                 {std::pair(&node.inputs, &drafted.inputs), std::pair(&node.outputs, &drafted.outputs)})
+                for (std::size_t slot = 0; slot < same->size(); ++slot)
+                    if (const ValueId value = (*values)[slot]; value != none<ValueId> &&
+                                                               fused.valueSources[value].empty() &&
+                                                               !addSources((*same)[slot], fused.valueSources[value]))
+                        fused.valueSources[value].clear();
+        }
+    }
+
+private:
+    [[nodiscard]] bool isNew(ValueId id) const { return static_cast<std::size_t>(id) >= m_draft.source.values.size(); }
+
+    bool addSources(ValueId id, std::vector<ValueId>& sources) const {
+        if (!isNew(id)) {
+            sources.push_back(id);
+            return true;
+        }
+        return !m_draft.rangeSources[id].empty() && std::ranges::all_of(m_draft.rangeSources[id], [&](ValueId source) {
+            return addSources(source, sources);
+        });
+    }
+
+    void dropUnread(GraphId id) {
+        std::set<std::string_view> gone;
+        for (const ValueId value : m_draft.source.graphs[id].initializers)
+            if (const Value& now = m_draft.values[value];
+                now.uses.empty() && !now.isGraphInput && !now.isGraphOutput &&
+                (m_dropsDeadWeights || !m_draft.source.values[value].uses.empty()))
+                gone.insert(now.name);
+        for (const NodeId node : m_draft.source.graphs[id].nodes)
+            for (const ValueId output : present(m_draft.nodes[node].outputs))
+                if (m_draft.histories[node].isGone)
+                    gone.insert(m_draft.values[output].name);
+        const auto drop = [&](auto& list) {
+            list.erase(
+                std::remove_if(list.begin(), list.end(), [&](const auto& each) { return gone.contains(each.name()); }),
+                list.end());
+        };
+        drop(*m_copy.graph(id).mutable_initializer());
+        drop(*m_copy.graph(id).mutable_value_info());
+    }
+
+    onnx::NodeProto& makeProto(NodeId id) {
+        const Node& node = m_draft.nodes[id];
+        const Draft::History& history = m_draft.histories[id];
+        // It is named and filed like the node at whose place it stands, so that it lands in the same scope.
+        const Node& anchor = m_draft.source.nodes[history.anchor];
+        onnx::NodeProto& proto =
+            history.takesName
+                ? m_copy.node(history.anchor)
+                : m_copy.makeNode(formatted("{}{}", anchor.name.substr(0, anchor.name.rfind('/') + 1), node.op));
+        proto.set_op_type(node.proto->op_type());
+        proto.set_domain(node.proto->domain());
+        *proto.mutable_attribute() = node.proto->attribute();
+        *proto.mutable_metadata_props() = anchor.proto->metadata_props();
+        if (node.domain == microsoftDomain)
+            requireOpset(m_copy.proto(), microsoftDomain, 1);
+        return proto;
+    }
+
+    onnx::NodeProto& write(NodeId id) {
+        const Node& node = m_draft.nodes[id];
+        onnx::NodeProto& proto = m_draft.isNew(id) ? makeProto(id) : m_copy.node(id);
+        for (const auto& [values, names] :
+             {std::pair(&node.inputs, proto.mutable_input()), std::pair(&node.outputs, proto.mutable_output())}) {
+            names->Clear();
+            for (const ValueId value : *values)
+                names->Add(value == none<ValueId> ? "" : std::string(m_draft.values[value].name));
+        }
+        if (m_draft.opset > m_draft.sourceOpset)
+            upgradeNode(node, m_draft.opset, proto, m_copy.graph(node.graph), [&] { return m_names.claim("axes"); });
+        return proto;
+    }
+
+    void identify(GraphId graph, const onnx::GraphProto& proto) {
+        for (int index = 0; index < proto.node_size(); ++index) {
+            const NodeId id = m_draftNodeOf[&proto.node(index)] = m_nodes[graph][index];
+            auto body = m_draft.nodes[id].bodies.begin();
+            forEachBody(proto.node(index),
+                        [&](const onnx::GraphProto& inside, std::string_view) { identify(*body++, inside); });
+        }
+    }
+
+    const Draft& m_draft;
+    ModelCopy m_copy;
+    bool m_dropsDeadWeights;
+    UniqueNames m_names;
+    IdVector<GraphId, std::vector<NodeId>> m_nodes;
+    std::unordered_map<const onnx::NodeProto*, NodeId> m_draftNodeOf;
+};
+
+} // namespace
+
+Result<FusionFindings> findFusions(const Model& model, const FusionOptions& options, const Release& release,
+                                   const JobContext& job) {
+    Draft draft(model);
+    return applyRules(draft, options, release, job);
+}
+
+Result<FusedPtr> fuseModel(const SubjectPtr& source, const FusionOptions& options, const Release& release,
+                           const JobContext& job) {
+    job.report("Fusing");
+    Draft draft(*source->model);
+    auto fused = std::make_shared<FusedModel>(source);
+    HS_ASSIGN(fused->findings, applyRules(draft, options, release, job));
+    Finisher finisher(draft, options.rules.contains("dead"));
+    HS_ASSIGN(const ModelPtr model, finisher.build(job));
+    if (!model->defect.empty())
+        return fail("fusing broke the graph, which is a fault of Halfscope: {}", model->defect);
+    finisher.relate(*model, *fused);
+    fused->subject = std::make_shared<Subject>(model);
+    return fused;
+}
+
+} // namespace halfscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/model/onnx_fwd.h"
+
+#include <string_view>
+
+namespace halfscope {
+
+inline constexpr std::string_view microsoftDomain = "com.microsoft";
+
+/// The schema that ONNX gives an operator at an opset, or else the one that ONNX Runtime gives it. Null if neither
+/// does.
+const onnx::OpSchema* findSchema(std::string_view domain, std::string_view op, int opset);
+
+} // namespace halfscope

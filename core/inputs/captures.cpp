@@ -1,0 +1,68 @@
+#include "core/inputs/captures.h"
+
+#include "core/base/saved_json.h"
+#include "core/base/text.h"
+#include "core/reader/model_file.h"
+#include "core/reader/summary.h"
+
+namespace halfscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr SavedFormat format{"halfscope-capture", "capture", 1};
+
+Result<Capture> readCapture(const fs::path& folder) {
+    HS_ASSIGN(const std::string text, readWholeFile(folder / "capture.json"));
+    return format.read(text, [&](const Json& json) -> Result<Capture> {
+        std::string model = json.at("model").is_null() ? "" : json.at("model").get<std::string>();
+        if (model.find('/') == std::string::npos)
+            std::ranges::replace(model, '\\', '/'); // It was recorded on Windows.
+        return Capture{folder, model, json.at("inputs")};
+    });
+}
+
+/// How many trailing parts of the paths agree. "model.onnx" alone says nothing, since every model is called so.
+int pathLikeness(fs::path first, fs::path second) {
+    int parts = first.stem() == "model" ? -1 : 0;
+    for (; first.has_filename() && first.filename() == second.filename(); ++parts) {
+        first = first.parent_path();
+        second = second.parent_path();
+    }
+    return std::max(parts, 0);
+}
+
+bool takesInputs(const fs::path& model, const std::vector<std::string>& names) {
+    const auto file = ModelFile::read(model);
+    return file && std::ranges::is_permutation(summarize(**file).inputs, names, {}, &Port::name);
+}
+
+} // namespace
+
+std::vector<Capture> capturesIn(const fs::path& root) {
+    std::vector<Capture> captures;
+    std::error_code ignored;
+    for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored))
+        if (Result<Capture> capture = readCapture(entry.path()))
+            captures.push_back(std::move(*capture));
+    std::ranges::sort(captures, {}, &Capture::folder);
+    return captures;
+}
+
+fs::path recordedModel(const Capture& capture, std::span<const fs::path> models) {
+    std::multimap<std::tuple<bool, int, bool>, fs::path, std::greater<>> ranked;
+    std::error_code ignored;
+    for (const fs::path& model : models) {
+        const int likeness = pathLikeness(capture.model, fs::absolute(model, ignored));
+        // Two encoders may take the same inputs, so those count only when the recorded path is no guide.
+        const bool isPathNoGuide = likeness > 0 || capture.model.empty() || !fs::exists(capture.model, ignored);
+        ranked.emplace(
+            std::tuple(isSameFile(capture.model, model), likeness, isPathNoGuide && takesInputs(model, capture.inputs)),
+            model);
+    }
+    const bool isClear = !ranked.empty() && ranked.begin()->first > std::tuple(false, 0, false) &&
+                         ranked.count(ranked.begin()->first) == 1;
+    return isClear ? ranked.begin()->second : fs::path();
+}
+
+} // namespace halfscope

@@ -1,0 +1,194 @@
+#include "core/placement/measurement.h"
+
+#include "core/base/file.h"
+#include "core/base/saved_json.h"
+#include "core/base/text.h"
+
+#include <re2/re2.h>
+
+namespace halfscope {
+
+namespace {
+
+Device deviceNamed(std::string_view provider) {
+    return provider.starts_with("CPU") ? Device::Cpu : Device::Cuda;
+}
+
+class Tally {
+public:
+    explicit Tally(const Model& model) : result{IdVector<NodeId, Device>(model.nodes.size())}, m_model(&model) {}
+
+    /// Returns the model's node of that name, or none.
+    NodeId add(std::string_view op, const std::string& name, Device device) {
+        if (op == "MemcpyFromHost" || op == "MemcpyToHost") {
+            ++result.copies;
+            return none<NodeId>;
+        }
+        ++(device == Device::Cpu ? result.onCpu : result.onCuda);
+        const NodeId node = find(name);
+        if (node == none<NodeId>)
+            ++result.strangers;
+        else
+            result.devices[node] = device;
+        return node;
+    }
+
+    [[nodiscard]] std::size_t matched() const { return result.onCpu + result.onCuda - result.strangers; }
+
+    Measurement result;
+
+private:
+    /// A node in a body has a longer id than its name.
+    NodeId find(const std::string& name) {
+        if (const auto found = m_model->nodeById.find(name); found != m_model->nodeById.end())
+            return found->second;
+        if (m_byName.empty())
+            for (const NodeId id : m_model->nodes.ids())
+                m_byName.emplace(m_model->nodes[id].name, id);
+        const auto found = m_byName.find(name);
+        return found == m_byName.end() || name.empty() ? none<NodeId> : found->second;
+    }
+
+    const Model* m_model;
+    std::unordered_map<std::string_view, NodeId> m_byName;
+};
+
+Result<Measurement> finish(const Tally& tally) {
+    if (tally.matched() == 0)
+        return fail("none of the nodes that it names is in this model");
+    return tally.result;
+}
+
+/// One session's part of a log.
+class LogReader {
+public:
+    explicit LogReader(const Model& model) : tally(model), m_model(&model) {}
+
+    void read(const std::string& line) {
+        static const RE2 all(R"(All nodes placed on \[(\w+)\]\. Number of nodes: (\d+))");
+        static const RE2 heading(R"(Node\(s\) placed on \[(\w+)\])");
+        static const RE2 entry(R"((?:^|VerifyEachNodeIsAssignedToAnEp\]) +(\w+) \((.*)\)\s*$)");
+        std::string first;
+        std::string second;
+        if (std::size_t count = 0; RE2::PartialMatch(line, all, &first, &count)) {
+            std::ranges::fill(tally.result.devices, deviceNamed(first));
+            for (const NodeId id : m_model->nodes.ids())
+                if (m_model->nodes[id].is("Constant"))
+                    tally.result.devices[id] = Device::Automatic;
+            (deviceNamed(first) == Device::Cpu ? tally.result.onCpu : tally.result.onCuda) =
+                count - std::min(count, m_addedCopies);
+            tally.result.copies = m_addedCopies;
+            isNameless = true;
+        } else if (RE2::PartialMatch(line, heading, &first)) {
+            m_device = deviceNamed(first);
+        } else if (m_device != Device::Automatic && RE2::PartialMatch(line, entry, &first, &second)) {
+            tally.add(first, second, m_device);
+        }
+    }
+
+    void setAddedCopies(std::size_t count) { m_addedCopies = count; }
+
+    Tally tally;
+    bool isNameless = false;
+
+private:
+    const Model* m_model;
+    Device m_device = Device::Automatic;
+    std::size_t m_addedCopies = 0;
+};
+
+Result<Measurement> parseLog(const Model& model, std::string text) {
+    RE2::GlobalReplace(&text, R"(\x1b\[[0-9;]*m|\x00)", ""); // Colours, and what Windows' wide logging leaves.
+    std::vector<LogReader> sessions;
+    std::size_t addedCopies = 0;
+    for (const std::string_view line : split(text, '\n')) {
+        if (line.find("Add Memcpy") != std::string_view::npos)
+            ++addedCopies;
+        else if (line.find("Node placements") != std::string_view::npos)
+            sessions.emplace_back(model).setAddedCopies(std::exchange(addedCopies, 0));
+        else if (!sessions.empty())
+            sessions.back().read(std::string(line));
+    }
+    if (sessions.empty())
+        return fail("it lists no node placements; set log_severity_level to 0 in the session's options, and save what "
+                    "it prints");
+    return finish(std::ranges::max_element(sessions, {}, [](const LogReader& session) {
+                      return session.isNameless ? 1 : 2 * session.tally.matched();
+                  })->tally);
+}
+
+/// Only a few keys of the kernels' events are kept, since such files are large.
+Result<Measurement> parseProfiling(const Model& model, const std::string& text) {
+    constexpr std::string_view suffix = "_kernel_time";
+    struct Timed {
+        std::string op;
+        Device device;
+        std::vector<double> microseconds;
+    };
+    std::map<std::string, Timed> byName;
+    std::size_t runs = 0;
+    const auto take = [&](int /*depth*/, Json::parse_event_t event, const Json& json) {
+        if (event != Json::parse_event_t::object_end || !json.contains("cat"))
+            return true;
+        const std::string name = json.value("name", "");
+        runs += name == "model_run" ? 1 : 0;
+        if (json["cat"] == "Node" && name.ends_with(suffix)) {
+            const Json& args = json.at("args");
+            const Timed first{args.at("op_name"), deviceNamed(args.at("provider").get<std::string>())};
+            byName.try_emplace(name.substr(0, name.size() - suffix.size()), first)
+                .first->second.microseconds.push_back(json.at("dur"));
+        }
+        return false;
+    };
+    try {
+        std::ignore = Json::parse(text, take);
+    } catch (const Json::exception&) {
+        return fail("it is cut short, or is not ONNX Runtime's profiling JSON; call end_profiling() before copying it");
+    }
+    if (byName.empty())
+        return fail("it times no node; run the model before end_profiling()");
+
+    Tally tally(model);
+    tally.result.seconds = IdVector<NodeId, double>(model.nodes.size());
+    for (auto& [name, timed] : byName) {
+        // The median leaves out the first run's warming up. A node in a loop runs several times.
+        std::vector<double>& times = timed.microseconds;
+        std::ranges::sort(times);
+        if (const NodeId node = tally.add(timed.op, name, timed.device); node != none<NodeId>)
+            tally.result.seconds[node] = times[(times.size() - 1) / 2] * 1e-6 * static_cast<double>(times.size()) /
+                                         static_cast<double>(std::max<std::size_t>(runs, 1));
+    }
+    return finish(tally);
+}
+
+bool isProfiling(std::string_view text) {
+    return RE2::PartialMatch(text.substr(0, 200), R"(^\s*(\[\s*\{|\{\s*"traceEvents"))");
+}
+
+} // namespace
+
+std::vector<NodeId> Measurement::differences(const Placement& placement) const {
+    std::vector<NodeId> nodes;
+    std::ranges::copy_if(devices.ids(), std::back_inserter(nodes), [&](NodeId node) {
+        const Site site = placement.sites[node];
+        return devices[node] == Device::Cpu ? isOnCuda(site) : devices[node] == Device::Cuda && isOnCpu(site);
+    });
+    return nodes;
+}
+
+Result<Measurement> parseMeasurement(const Model& model, std::string_view bytes) {
+    std::string text = decodeText(bytes);
+    return isProfiling(text) ? parseProfiling(model, text) : parseLog(model, std::move(text));
+}
+
+Result<Measurement> loadMeasurement(const Model& model, const std::filesystem::path& path) {
+    HS_ASSIGN(const std::string bytes, readWholeFile(path));
+    return within("cannot read " + path.string(), parseMeasurement(model, bytes));
+}
+
+bool looksLikeMeasurement(std::string_view start) {
+    return isProfiling(start) ? start.find("\"cat\"") != std::string_view::npos
+                              : RE2::PartialMatch(start, R"(\[[VIW]:onnxruntime)");
+}
+
+} // namespace halfscope

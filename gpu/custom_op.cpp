@@ -1,0 +1,64 @@
+#include "gpu/custom_op.h"
+
+#include "core/ranges/kernels.h"
+#include "core/writer/runnable_model.h"
+
+namespace halfscope {
+
+CustomOp::CustomOp(Runtime runtime, const Description& description, Compute compute)
+    : OrtCustomOp{}, m_runtime(std::move(runtime)), m_description(description), m_compute(std::move(compute)) {
+    version = Runtime::minimumApi;
+    GetName = [](const OrtCustomOp* op) { return self(op).m_description.name; };
+    GetExecutionProviderType = [](const OrtCustomOp* op) { return self(op).m_description.provider; };
+    GetInputTypeCount = [](const OrtCustomOp*) -> std::size_t { return 1; };
+    GetOutputTypeCount = [](const OrtCustomOp* op) { return self(op).m_description.outputs; };
+    GetInputType = GetOutputType = [](const OrtCustomOp* op, std::size_t) { return self(op).m_description.type; };
+    GetInputCharacteristic =
+        GetOutputCharacteristic = [](const OrtCustomOp*, std::size_t) { return INPUT_OUTPUT_REQUIRED; };
+    GetInputMemoryType = [](const OrtCustomOp*, std::size_t) { return OrtMemTypeDefault; };
+    CreateKernelV2 = [](const OrtCustomOp* op, const OrtApi* api, const OrtKernelInfo* info, void** out) {
+        auto kernel = std::make_unique<Kernel>(&self(op), 0);
+        OrtStatus* status =
+            api->KernelInfoGetAttribute_int64(info, self(op).m_description.attribute, &kernel->attribute);
+        *out = status ? nullptr : kernel.release();
+        return status;
+    };
+    KernelDestroy = [](void* kernel) { delete static_cast<Kernel*>(kernel); };
+    KernelComputeV2 = [](void* state, OrtKernelContext* context) -> OrtStatus* {
+        const auto& [op, attribute] = *static_cast<Kernel*>(state);
+        const Result<> result = op->run(context, attribute);
+        return result ? nullptr : op->m_runtime.api().CreateStatus(ORT_FAIL, result.error().message.c_str());
+    };
+}
+
+Result<> CustomOp::run(OrtKernelContext* context, std::int64_t attribute) const {
+    const OrtValue* value = nullptr;
+    HS_TRY(m_runtime.check(m_runtime.api().KernelContext_GetInput(context, 0, &value)));
+    HS_ASSIGN(const TensorView input, viewTensor(m_runtime, value));
+    return m_compute(context, attribute, input);
+}
+
+CustomOp CustomOp::probe(const Runtime& runtime, const char* provider, Compute compute) {
+    return {
+        runtime,
+        {RunnableModel::probeOp, RunnableModel::slotAttribute, provider, 0, ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED},
+        std::move(compute)};
+}
+
+CustomOp CustomOp::round(const Runtime& runtime) {
+    const auto compute = [runtime](OrtKernelContext* context, std::int64_t type, const TensorView& input) -> Result<> {
+        OrtValue* value = nullptr;
+        HS_TRY(runtime.check(
+            runtime.api().KernelContext_GetOutput(context, 0, input.shape.data(), input.shape.size(), &value)));
+        HS_ASSIGN(const TensorView output, viewTensor(runtime, value));
+        return forEachPiece(runtime, context, input.data.size(), [&](std::size_t offset, std::size_t size) {
+            roundThrough(static_cast<ElementType>(type), asFloats(input.data.subspan(offset, size)),
+                         {reinterpret_cast<float*>(output.data.data() + offset), size / sizeof(float)});
+        });
+    };
+    return {runtime,
+            {RunnableModel::roundOp, RunnableModel::typeAttribute, cpu, 1, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
+            compute};
+}
+
+} // namespace halfscope

@@ -1,0 +1,91 @@
+#include "gpu/platform.h"
+
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#ifdef _WIN32
+#define NOMINMAX
+#include <windows.h>
+#else
+#include <dlfcn.h>
+#include <sys/mman.h>
+#endif
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+namespace halfscope {
+
+#ifdef _WIN32
+
+Result<Library> Library::open(const std::filesystem::path& path, Scope /*scope*/) {
+    if (const HMODULE handle =
+            ::LoadLibraryExW(path.c_str(), nullptr, path.is_absolute() ? LOAD_WITH_ALTERED_SEARCH_PATH : 0))
+        return Library(handle);
+    return fail("{}: {}", path.string(), std::system_category().message(static_cast<int>(::GetLastError())));
+}
+
+void* Library::findSymbol(const char* name) const {
+    return reinterpret_cast<void*>(::GetProcAddress(static_cast<HMODULE>(m_handle), name));
+}
+
+#else
+
+Result<Library> Library::open(const std::filesystem::path& path, Scope scope) {
+    if (void* handle = ::dlopen(path.c_str(), scope == Scope::Own ? RTLD_NOW | RTLD_LOCAL : RTLD_LAZY | RTLD_GLOBAL))
+        return Library(handle);
+    return fail("{}", ::dlerror());
+}
+
+void* Library::findSymbol(const char* name) const {
+    return ::dlsym(m_handle, name);
+}
+
+#endif
+
+std::string Library::fileName(std::string_view name) {
+#ifdef _WIN32
+    return formatted("{}.dll", name);
+#elif defined(__APPLE__)
+    return formatted("lib{}.dylib", name);
+#else
+    return formatted("lib{}.so", name);
+#endif
+}
+
+std::filesystem::path programFolder() {
+#ifdef _WIN32
+    std::wstring program(32768, L'\0');
+    program.resize(::GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
+#elif defined(__APPLE__)
+    std::string buffer(4096, '\0');
+    auto size = static_cast<std::uint32_t>(buffer.size());
+    const char* program = ::_NSGetExecutablePath(buffer.data(), &size) == 0 ? buffer.c_str() : "";
+#else
+    const char* program = "/proc/self/exe";
+#endif
+    std::error_code ignored;
+    return std::filesystem::canonical(program, ignored).parent_path();
+}
+
+MappedPages::MappedPages(const std::vector<std::filesystem::path>& files) {
+    const std::set<std::filesystem::path> wanted(files.begin(), files.end());
+    std::ifstream maps("/proc/self/maps");
+    for (std::string line; std::getline(maps, line);) {
+        if (!wanted.contains(line.substr(std::min(line.find('/'), line.size()))))
+            continue;
+        auto& [begin, end] = m_ranges.emplace_back();
+        char dash = 0;
+        std::istringstream(line) >> std::hex >> begin >> dash >> end;
+    }
+}
+
+void MappedPages::release() const {
+#ifdef __linux__
+    for (const auto& [begin, end] : m_ranges)
+        ::madvise(reinterpret_cast<void*>(begin), end - begin, MADV_DONTNEED); // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
+} // namespace halfscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/accuracy/trace.h"
+#include "core/accuracy/verdict.h"
+#include "core/base/job.h"
+#include "core/base/scratch_folder.h"
+#include "core/inputs/sample_source.h"
+#include "gpu/engine.h"
+
+namespace halfscope {
+
+/// Judges conversions of one model. The original runs once, and what it showed waits on disk, so only one model is
+/// ever in memory.
+class Verifier {
+public:
+    static Result<Verifier> create(const ModelPtr& original, const SampleSource& samples, const Engine& engine,
+                                   const JobContext& job);
+
+    [[nodiscard]] Result<Verdict> judge(const Model& converted, const JobContext& job) const;
+
+private:
+    Verifier(ModelPtr original, SampleSource samples, Engine engine, ScratchPtr folder, File traces)
+        : m_original(std::move(original)), m_samples(std::move(samples)), m_engine(std::move(engine)),
+          m_folder(std::move(folder)), m_traces(std::move(traces)) {}
+
+    ModelPtr m_original;
+    SampleSource m_samples;
+    Engine m_engine;
+    ScratchPtr m_folder;
+    TraceFile m_traces;
+};
+
+} // namespace halfscope

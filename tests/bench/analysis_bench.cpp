@@ -1,0 +1,43 @@
+// Times what must keep up with the user's edits. It prints the median milliseconds as JSON.
+
+#include "core/base/saved_json.h"
+#include "core/fusion/fused_model.h"
+#include "core/placement/placement.h"
+#include "tests/fixtures.h"
+#include <chrono>
+#include <iostream>
+
+using namespace halfscope;
+using namespace halfscope::test;
+
+namespace {
+
+double millisecondsOf(const std::function<void()>& work) {
+    std::array<double, 9> times{};
+    for (double& time : times) {
+        const auto start = std::chrono::steady_clock::now();
+        work();
+        time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+} // namespace
+
+int main(int count, char** values) try {
+    const SubjectPtr subject = must(loadSubject(count > 1 ? values[1] : ""));
+    const Model& model = *subject->model;
+    const PlanPtr plan = must(makePlan(subject, constantRanges(model), {}));
+    const Release& release = Release::named({});
+    const FusionOptions all{must(chooseFusionRules("all"))};
+    std::cout << dumpJson(
+        {{"place as it is", millisecondsOf([&] { predictPlacement(model, release, {}); })},
+         {"place as planned", millisecondsOf([&] { predictPlacement(*plan); })},
+         {"find all matches", millisecondsOf([&] { must(findFusions(model, all, release)); })},
+         {"find them and build the fused model", millisecondsOf([&] { must(fuseModel(subject, all, release)); })}});
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}

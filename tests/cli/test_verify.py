@@ -1,0 +1,93 @@
+"""verify and tune, judged by onnx's reference evaluator, which really computes in float16."""
+
+import json
+import signal
+import subprocess
+
+import onnx
+import pytest
+from onnxruntime.transformers.float16 import convert_float_to_float16
+
+import skeletons
+from harness import BIN, cli, cli_error, cli_json, f32, feeds_for, normal, parse, true_half_error
+
+# The small differences are lost when 1000 is added, though nothing overflows.
+CANCELLATION = """g (float[4,32] x) => (float[4,32] y) {
+    [first] h = MatMul(x, w)
+    [up] u = Add(h, k)
+    [down] d = Sub(u, k)
+    [second] g = MatMul(d, w)
+    [act] y = Tanh(g) }"""
+FEED = {"x": normal(4, 32)}
+
+
+@pytest.fixture
+def space(workspace):
+    return workspace(parse(CANCELLATION, w=normal(32, 32, scale=0.2), k=f32(1000)))
+
+
+def test_the_runtimes_naive_conversion_of_an_overflowing_model_fails(tmp_path):
+    source, naive, ours = (tmp_path / f"{name}.onnx" for name in ("sample", "naive", "ours"))
+    cli("sample", "-o", source)
+    onnx.save(convert_float_to_float16(onnx.load(source), keep_io_types=True), naive)
+    report = cli_json("verify", source, naive, code=3)
+    assert (report["ok"], report["max_error"], report["emulated"]) == (False, None, True)
+    assert report["first_nonfinite"] == "/mid_block/attention/MatMul"
+
+    cli("profile", source, "-o", tmp_path / "p")
+    cli("convert", source, "--profile", tmp_path / "p", "--io=convert", "-o", ours)
+    report = cli_json("verify", source, ours)
+    assert (report["ok"], report["first_nonfinite"]) == (True, None)
+    assert report["outputs"][0]["cosine"] > 0.999
+
+
+def test_the_error_is_the_true_one_and_is_traced_to_its_node(space):
+    converted = space.convert()
+    report = cli_json("verify", space.source, space.target, *space.inputs(FEED), code=3)
+    assert report["max_error"] == pytest.approx(true_half_error(space.source, converted, FEED), rel=0.05)
+    assert max(report["nodes"], key=lambda node: node["growth"])["name"] == "down"
+    assert cli_json("verify", space.source, space.target, *space.inputs(FEED), "--max-error=1")["ok"]
+    assert (
+        cli_json("verify", space.source, "--to=fp16", *space.inputs(FEED), code=3)["max_error"] == report["max_error"]
+    )
+
+
+def test_a_model_equals_itself(workspace, tmp_path):
+    source = workspace(skeletons.load("tiny_bert", tmp_path)).source
+    report = cli_json("verify", source, source, "--max-error=0")
+    assert (report["max_error"], report["emulated"]) == (0, False)
+
+
+def test_wrong_pairs_are_refused(space, workspace):
+    other = workspace(parse("g (float[4,32] x) => (float[4,32] a, float[4,32] b) { a = Neg(x)\n b = Abs(x) }"))
+    assert "no output 'y'" in cli_error("verify", space.source, other.source)
+    cli_error("verify", space.source, code=2)
+    cli_error("verify", space.source, space.source, "--to=bf16", code=2)
+
+
+def test_tune_blocks_what_is_needed_and_no_matrix_product(space):
+    blocks = space.folder / "tuned.json"
+    report = cli_json("tune", space.source, *space.inputs(FEED), "--max-error=0.01", "-o", blocks)
+    assert report["trials"][0]["max_error"] > 0.1
+    assert sorted(report["added"]) == ["down", "up"]
+    assert true_half_error(space.source, space.convert("--block-list", blocks), FEED) <= 0.01
+
+
+def test_tune_says_when_the_limit_is_out_of_reach(space):
+    flags = [*space.inputs(FEED), "--allow-node=up", "--max-error=0.001", "-o", space.folder / "tuned.json"]
+    assert "cannot be met" in cli("tune", space.source, *flags, code=3).stdout
+    assert len(cli_json("tune", space.source, *flags, "--trials=2", code=3)["trials"]) == 2
+
+
+def test_a_stopped_tuning_keeps_its_best(workspace, tmp_path):
+    model = skeletons.load("tiny_unet", tmp_path)
+    space, blocks = workspace(model), tmp_path / "tuned.json"
+    flags = [*space.inputs(*feeds_for(model, 1)), "--max-error=1e-5", "--json", "--progress=json", "-o", blocks]
+    command = [BIN / "halfscope-cli", "tune", space.source, *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        next(line for line in run.stderr if "Trial 3" in line)
+        run.send_signal(signal.SIGINT)
+        report = json.loads(run.communicate()[0])
+    assert (run.returncode, report["stopped"]) == (3, True)
+    assert report["max_error"] == min(trial["max_error"] for trial in report["trials"])
+    assert space.blocked("--block-list", blocks) >= set(report["added"]) != set()

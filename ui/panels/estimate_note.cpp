@@ -1,0 +1,32 @@
+#include "ui/panels/estimate_note.h"
+
+#include "core/cost/estimate.h"
+#include "ui/document/storage.h"
+#include "ui/widgets/qt_text.h"
+
+namespace halfscope::ui {
+
+EstimateNote::EstimateNote() {
+    setAccessibleName("Estimated time");
+    setTextFormat(Qt::PlainText);
+    setWordWrap(true);
+    setMinimumWidth(1);
+}
+
+void EstimateNote::showFor(const Analysis& analysis) {
+    const auto estimate = [analysis](const JobContext&) -> Result<QString> {
+        const Plan& plan = *analysis.plan;
+        const char* planned = analysis.fusion && !analysis.showsFused ? "as planned but unfused" : "as planned";
+        HS_ASSIGN(const WorkPtr work, analysis.work->get());
+        HS_ASSIGN(const Comparison times,
+                  compareWithExtremes(plan, predictPlacement(plan), *analysis.ranges, *work, loadOwnMachine()));
+        return toQt(formatted("Estimated run at {}: {} {}, {} unconverted, {} with nothing blocked.", work->basis,
+                              formatSeconds(times.planned), planned, formatSeconds(times.allFull),
+                              formatSeconds(times.allHalf)));
+    };
+    m_job.replace(estimate, [this](const Result<QString>& text) {
+        setText(text ? *text : "No estimate: " + toQt(text.error().message));
+    });
+}
+
+} // namespace halfscope::ui
