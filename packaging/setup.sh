@@ -121,16 +121,16 @@ set_up() {
     export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 }
 
-# The converters that our exported scripts drive. They use the environment's own onnx and numpy.
+# Other converters and optimizers, which tests run. They use the environment's own onnx and numpy.
 set_up_peers() {
-    HALFSCOPE_PEERS=$cache/peers-$(key_of "$packaging/peer-requirements.txt")
-    export HALFSCOPE_PEERS
-    [[ -e $HALFSCOPE_PEERS/.complete ]] && return
-    say "Installing onnxconverter-common in $HALFSCOPE_PEERS (once)"
-    rm -rf "$HALFSCOPE_PEERS"
-    python -m pip install --quiet --no-cache-dir --no-deps --root-user-action=ignore --target "$HALFSCOPE_PEERS" \
+    PYTHONPATH=$cache/peers-$(key_of "$packaging/peer-requirements.txt")
+    export PYTHONPATH
+    [[ -e $PYTHONPATH/.complete ]] && return
+    say "Installing the tests' Python packages in $PYTHONPATH (once)"
+    rm -rf "$PYTHONPATH"
+    python -m pip install --quiet --no-cache-dir --no-deps --root-user-action=ignore --target "$PYTHONPATH" \
         --requirement "$packaging/peer-requirements.txt"
-    touch "$HALFSCOPE_PEERS/.complete"
+    touch "$PYTHONPATH/.complete"
 }
 
 # PyTorch and transformers, for the acceptance test alone. They need their own onnx and protobuf.

@@ -5,6 +5,7 @@
 
 #include "core/inference/runtime_schemas.h"
 #include <cmath>
+#include "core/base/text.h"
 
 namespace halfscope {
 namespace {
@@ -137,6 +138,43 @@ Proposal proposeSlice(const Node& node, Sizes shape, Knowledge& knowledge) {
     return shape;
 }
 
+Proposal proposeEinsum(const Node& node, Knowledge& knowledge) {
+    std::string equation(textAttribute(*node.proto, "equation", ""));
+    std::erase(equation, ' ');
+    const std::size_t arrow = equation.find("->");
+    const std::vector<std::string_view> terms = split(std::string_view(equation).substr(0, arrow), ',');
+    if (arrow == std::string::npos || terms.size() != node.inputs.size())
+        return {};
+    std::map<char, Size> sizes;
+    for (std::size_t slot = 0; slot < terms.size(); ++slot) {
+        const Sizes shape = knowledge.shape(node.inputs[slot]).value_or(Sizes());
+        if (shape.size() != terms[slot].size() || terms[slot].find('.') != std::string_view::npos)
+            return {};
+        for (std::size_t axis = 0; axis < shape.size(); ++axis)
+            if (Size& size = sizes[terms[slot][axis]]; size.is(1) || (shape[axis].isFixed() && !shape[axis].is(1)))
+                size = shape[axis];
+    }
+    Sizes result;
+    for (const char letter : equation.substr(arrow + 2))
+        result.push_back(sizes[letter]);
+    return result;
+}
+
+Proposal proposeTile(const Node& node, Sizes shape, Knowledge& knowledge) {
+    const Sizes* repeats = knowledge.content(node.input(1));
+    if (!repeats || repeats->size() != shape.size())
+        return {};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        shape[axis] = knowledge.algebra().multiply(shape[axis], (*repeats)[axis]);
+    return shape;
+}
+
+Proposal proposeFlatten(const Node& node, const Sizes& shape, Knowledge& knowledge) {
+    const std::int64_t given = intAttribute(*node.proto, "axis", 1);
+    const auto middle = shape.begin() + std::clamp<std::int64_t>(given < 0 ? given + std::ssize(shape) : given, 0, std::ssize(shape));
+    return Sizes{knowledge.algebra().product({shape.begin(), middle}), knowledge.algebra().product({middle, shape.end()})};
+}
+
 Proposal proposeRange(const Node& node, Knowledge& knowledge) {
     const Sizes* limit = knowledge.content(node.input(1));
     const bool countsFromZero = knowledge.integers(node.input(0)) == std::vector<std::int64_t>{0} &&
@@ -193,7 +231,11 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
         return proposeFused(node, *input, knowledge);
     if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)
         return broadcast(*target, *input);
-    if (node.is("MatMul"))
+    if (node.is("Einsum"))
+    return proposeEinsum(node, knowledge);
+if (isAnyOf(node, {"Tile", "Flatten"}))
+    return node.is("Tile") ? proposeTile(node, *input, knowledge) : proposeFlatten(node, *input, knowledge);
+if (node.is("MatMul"))
         return proposeMatMul(node, *input, knowledge);
     if (node.is("Reshape"))
         return proposeReshape(node, *input, knowledge);

@@ -18,19 +18,20 @@ bool isIdle(const RuntimeGraph& graph, const Step& step) {
 } // namespace
 
 std::vector<bool> dropNeedlessCasts(RuntimeGraph& graph) {
-    IdVector<TensorId, bool> isMadeIdly(graph.tensors.size());
+    // The runtime looks for such pairs within one graph.
+IdVector<TensorId, GraphId> madeIdlyIn(graph.tensors.size(), none<GraphId>);
     IdVector<TensorId, std::pair<int, int>> idleAndAllReaders(graph.tensors.size());
     for (const Step& step : graph.steps) {
         if (isIdle(graph, step)) {
-            isMadeIdly[step.outputs.front()] = true;
-            ++idleAndAllReaders[step.inputs.front()].first;
-        }
+    madeIdlyIn[step.outputs.front()] = step.graph;
+    idleAndAllReaders[step.inputs.front()].first += madeIdlyIn[step.inputs.front()] == step.graph ? 1 : 0;
+}
         for (const TensorId input : present(step.inputs))
             ++idleAndAllReaders[input].second;
     }
     std::unordered_map<TensorId, TensorId> standIns;
     for (Step& step : graph.steps) {
-        const bool followsIdle = isIdle(graph, step) && isMadeIdly[step.inputs.front()];
+        const bool followsIdle = isIdle(graph, step) && madeIdlyIn[step.inputs.front()] == step.graph;
         for (TensorId& input : step.inputs)
             if (const auto standIn = standIns.find(input); standIn != standIns.end())
                 input = standIn->second;

@@ -2,6 +2,7 @@
 
 #include "core/base/result.h"
 #include "core/model/model.h"
+#include <filesystem>
 
 namespace halfscope {
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import cuda_stand_ins
-import skeletons
+
 from harness import BIN, cli_error, cli_json, f32, normal, parse
 
 ON_CUDA = ["--device=cuda", "--runtime", cuda_stand_ins.RUNTIME]
@@ -53,9 +53,10 @@ def test_the_device_gives_the_ranges_that_the_cpu_does(workspace, double):
     assert profile(space, double, *inputs, *ON_CUDA)[1]["x"] == profile(space, double, *inputs, "--device=cpu")[1]["x"]
 
 
-@pytest.mark.parametrize("name", ["tiny_unet", "tiny_bert"])
-def test_every_tensor_of_a_real_graph_is_probed_on_one_side_or_the_other(workspace, tmp_path, double, name):
-    space = workspace(skeletons.load(name, tmp_path))
+def test_every_tensor_is_probed_on_one_side_or_the_other(workspace, double):
+    text = """g (float[6] x) => (float[6] y) <bool yes = {1}> { s = Shape(x)\n f = Cast<to=1>(s)\n a = Abs(x)\n m = Mul(a, f)
+        c = Acos(m)\n y = If(yes) <then_branch = t () => (float[6] n) { n = Neg(c) }, else_branch = e () => (float[6] k) { k = Exp(c) }> }"""
+    space = workspace(parse(text))
     on_cuda, on_cpu = (profile(space, double, *flags)[1] for flags in (ON_CUDA, ["--device=cpu"]))
     assert {name: found["count"] for name, found in on_cuda.items()} == {
         name: found["count"] for name, found in on_cpu.items()

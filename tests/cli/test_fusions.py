@@ -126,7 +126,16 @@ def test_every_attention_of_a_real_graph_is_fused_and_keeps_its_open_sizes(works
     assert_parity(space, target, [*feeds_for(model, 1), *feeds_for(model, 1, size=16, batch=2)])
 
 
-def test_our_expansions_run_what_the_runtimes_own_optimizer_fuses(workspace, tmp_path):
+class LenientArray(np.ndarray):
+    """The optimizer calls int() on vectors of one, which numpy no longer allows."""
+
+    def __int__(self):
+        return int(self.item())
+
+
+def test_our_expansions_run_what_the_runtimes_own_optimizer_fuses(workspace, tmp_path, monkeypatch):
+    to_array = onnx.numpy_helper.to_array
+    monkeypatch.setattr(onnx.numpy_helper, "to_array", lambda *given: to_array(*given).view(LenientArray))
     model = skeletons.load("tiny_unet", tmp_path)
     space = workspace(model)
     peer = optimize_by_fusion(model, "unet", optimization_options=FusionOptions("unet"))

@@ -153,7 +153,7 @@ def test_the_users_own_runtime_is_used(workspace):
 def test_a_failed_run_gives_the_reason_without_the_runtimes_source_code(workspace):
     space = workspace(parse("g (float[n,3] x) => (float[2,2] y) { y = Reshape(x, s) }", s=i64([2, 2])))
     message = cli_error("profile", space.source, "-o", space.target)
-    assert "random inputs with n=1" in message
+    assert "random sample 1 of seed 0 (n=1;" in message
     assert "cannot be reshaped" in message
     assert "onnxruntime::" not in message
 
@@ -166,7 +166,7 @@ def test_cuda_never_falls_back_silently(workspace):
 def test_progress_comes_as_json_lines(workspace):
     space = workspace(parse(IDENTITY))
     lines = cli("profile", space.source, "--samples=2", "--progress=json", "-o", space.target).stderr.splitlines()
-    assert "Running sample 2 of 2" in [json.loads(line)["stage"] for line in lines]
+    assert "Running sample 2 of 2" in [json.loads(line).get("stage") for line in lines]
 
 
 def test_a_profile_of_another_model_is_reported(workspace):

@@ -52,11 +52,7 @@ class Script:
 
 
 @pytest.fixture(params=["ort", "occ"])
-def script(request, monkeypatch):
-    if request.param == "occ":
-        peers = os.environ.get("HALFSCOPE_PEERS") or pytest.skip("HALFSCOPE_PEERS is not set; run through ./dev")
-        monkeypatch.syspath_prepend(peers)
-        monkeypatch.setenv("PYTHONPATH", peers)
+def script(request):
     return Script(request.param)
 
 

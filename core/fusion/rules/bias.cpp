@@ -43,9 +43,10 @@ Result<> fuseBiasSplitGelu(Matcher& match, PatchBuilder& build) {
     if (!biased)
         return fail("no constant bias is added before the split");
     if (const std::int64_t width = match.sizeOf(whole, -1);
-        match.shapeOf(whole).size() != 3 || std::ranges::count(widths, width) == 0)
-        return fail("the CUDA kernel takes three axes, the last of 2560, 5120, 6144, 10240 or 12288; this is {}",
-                    describeShape(match.shapeOf(whole)));
+        std::ranges::count(widths, width) == 0)
+    return fail("the CUDA kernel takes 2560, 5120, 6144, 10240 or 12288 channels, not {}", width);
+if (match.shapeOf(whole).size() != 3)
+    return fail("the CUDA kernel takes three axes");
     build.replaceBy(product->output(0),
                     {microsoftDomain, "BiasSplitGelu", {biased->first, vectorOf(match, build, biased->second)}});
     return {};
