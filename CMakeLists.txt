@@ -27,6 +27,7 @@ add_subdirectory(core)
 add_subdirectory(gpu)
 add_subdirectory(ui)
 add_subdirectory(app)
+add_subdirectory(packaging/installers)
 
 option(BUILD_TESTING "Build the tests and benchmarks" ON)
 if(BUILD_TESTING)

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #ifdef _WIN32
-#define NOMINMAX
 #include <windows.h>
 #else
 #include <dlfcn.h>

@@ -20,6 +20,7 @@ BUILDS = [ROOT / "build" / "release", ROOT / "build" / "cuda"]
 ENVIRONMENT = Path(os.environ["HALFSCOPE_ENV"])
 PASSED = Path(os.environ["HALFSCOPE_CACHE"]) / "clang-tidy"
 SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh", "packaging/setup-cuda.sh"]
+SHELL_SCRIPTS += ["packaging/installers/check_packages.sh", "packaging/windows/check_sources.sh"]
 
 
 def output_of(*command: str | Path) -> str:

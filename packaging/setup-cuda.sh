@@ -19,6 +19,7 @@ has_nvidia_gpu() {
 
 set_up_cuda_compiler() {
     HALFSCOPE_CUDA_COMPILER=$cache/cuda-compiler-$(key_of "$packaging/cuda-compiler.txt")
+    export HALFSCOPE_CUDA_COMPILER
     install_packages "$HALFSCOPE_CUDA_COMPILER" "the CUDA compiler" "90 MB" "$packaging/cuda-compiler.txt"
 }
 

@@ -4,6 +4,13 @@
 cache=${HALFSCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halfscope}
 packaging=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
+# shellcheck disable=SC2034 # ./dev reads the preset.
+if [[ $(uname -s) == Darwin ]]; then
+    readonly preset=macos environment_pins=$packaging/macos/environment.txt
+else
+    readonly preset=release environment_pins=$packaging/environment.txt
+fi
+
 readonly micromamba_release=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0
 readonly qcustomplot_url=https://www.qcustomplot.com/release/2.1.1/QCustomPlot.tar.gz
 readonly qcustomplot_sha512=2e49a9b3f7ab03bcd580e5f3c3ae0d5e8c57d3ccce0ceed9862cde7ea23e2f3672a963af988be60e504cb5aa50bc462e4b28acf577eae41cc6fea2802642dc19
@@ -108,10 +115,10 @@ fetch_qcustomplot() {
 }
 
 set_up() {
-    HALFSCOPE_ENV=$cache/env-$(key_of "$packaging/environment.txt")
+    HALFSCOPE_ENV=$cache/env-$(key_of "$environment_pins")
     export HALFSCOPE_ENV HALFSCOPE_CACHE=$cache HALFSCOPE_QCUSTOMPLOT=$cache/qcustomplot-2.1
     mkdir -p "$cache"
-    install_packages "$HALFSCOPE_ENV" "the build environment" "700 MB" "$packaging/environment.txt"
+    install_packages "$HALFSCOPE_ENV" "the build environment" "700 MB" "$environment_pins"
     [[ -e $HALFSCOPE_QCUSTOMPLOT/qcustomplot.h ]] || fetch_qcustomplot
 
     export PATH=$HALFSCOPE_ENV/bin:$PATH PYTHONNOUSERSITE=1

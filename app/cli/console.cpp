@@ -1,7 +1,13 @@
 #include "app/cli/console.h"
 
+#ifdef _WIN32
+#include <io.h>
+#include <windows.h>
+#else
 #include <unistd.h>
+#endif
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
@@ -11,6 +17,52 @@ namespace halfscope::cli {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr int standardError = 2;
+
+#ifdef _WIN32
+
+constexpr std::array stopSignals{SIGINT, SIGTERM, SIGBREAK};
+constexpr std::array crashSignals{SIGFPE, SIGSEGV, SIGABRT};
+
+/// Has the console read UTF-8 and escape sequences. It belongs to the shell, which gets it back as it was.
+class ConsoleSettings {
+public:
+    ConsoleSettings() {
+        ::SetConsoleOutputCP(CP_UTF8);
+        if (m_isConsole)
+            ::SetConsoleMode(m_errors, m_mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    }
+    ConsoleSettings(const ConsoleSettings&) = delete;
+    ConsoleSettings& operator=(const ConsoleSettings&) = delete;
+    ~ConsoleSettings() {
+        std::cout.flush();
+        ::SetConsoleOutputCP(m_codePage);
+        if (m_isConsole)
+            ::SetConsoleMode(m_errors, m_mode);
+    }
+
+private:
+    UINT m_codePage = ::GetConsoleOutputCP();
+    HANDLE m_errors = ::GetStdHandle(STD_ERROR_HANDLE);
+    DWORD m_mode = 0;
+    bool m_isConsole = ::GetConsoleMode(m_errors, &m_mode) != 0;
+};
+
+void adaptToSystem() {
+    static const ConsoleSettings settings;
+}
+
+#else
+
+constexpr std::array stopSignals{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array crashSignals{SIGFPE, SIGSEGV, SIGABRT, SIGBUS};
+
+void adaptToSystem() {
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an ordinary write error.
+}
+
+#endif
 
 std::atomic<bool> isInterrupted = false;
 
@@ -24,7 +76,7 @@ std::atomic<bool> crashesAsJson = false;
 extern "C" void onCrash(int /*signal*/) {
 #define CRASH_TEXT "ONNX Runtime crashed on this model with these inputs; check that their values are valid for it"
     const std::string_view line = crashesAsJson ? "{\"error\":\"" CRASH_TEXT "\"}\n" : "\nerror: " CRASH_TEXT "\n";
-    std::ignore = ::write(STDERR_FILENO, line.data(), line.size());
+    std::ignore = ::write(standardError, line.data(), static_cast<unsigned>(line.size()));
     std::_Exit(static_cast<int>(ExitCode::Failed));
 }
 
@@ -47,12 +99,12 @@ std::size_t widthOf(const std::string& text) {
 
 Console::Console(const Arguments& arguments)
     : m_printsJson(arguments.printsJson), m_style(arguments.progress), m_signalWatcher(watchSignals, m_stop) {
-    if (m_style == ProgressStyle::Auto && ::isatty(STDERR_FILENO) == 0)
+    if (m_style == ProgressStyle::Auto && ::isatty(standardError) == 0)
         m_style = ProgressStyle::None;
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+    for (const int signal : stopSignals)
         if (std::signal(signal, onInterrupt) == SIG_IGN) // As under nohup.
             std::ignore = std::signal(signal, SIG_IGN);
-    std::ignore = std::signal(SIGXFSZ, SIG_IGN); // A file size limit becomes an ordinary write error.
+    adaptToSystem();
 }
 
 JobContext Console::job() {
@@ -61,7 +113,7 @@ JobContext Console::job() {
 
 void Console::blameCrashesOnRuntime() const {
     crashesAsJson = m_style == ProgressStyle::Json;
-    for (const int signal : {SIGFPE, SIGSEGV, SIGABRT, SIGBUS})
+    for (const int signal : crashSignals)
         std::ignore = std::signal(signal, onCrash);
 }
 

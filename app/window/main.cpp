@@ -4,6 +4,8 @@
 #include "ui/shell/main_window.h"
 
 #include <QApplication>
+#include <QFile>
+#include <QFileOpenEvent>
 
 #include <iostream>
 
@@ -18,6 +20,40 @@ bool hasDisplay() {
     return true;
 #endif
 }
+
+void drawOffscreen() {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    // That platform warns of each window whose size is limited, which says nothing to a user.
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString& message) {
+        if (!message.contains("propagateSizeHints"))
+            std::cerr << message.toStdString() << '\n';
+    });
+}
+
+/// A Linux package brings its own fontconfig, and beside it the settings that find a font on any system.
+void usePackagedFonts() {
+    const QString settings = QCoreApplication::applicationDirPath() + "/fonts.conf";
+    if (qEnvironmentVariableIsEmpty("FONTCONFIG_FILE") && QFile::exists(settings))
+        qputenv("FONTCONFIG_FILE", QFile::encodeName(settings));
+}
+
+/// macOS hands over files that are double-clicked or dropped on the icon as events, not as arguments.
+class FileOpener final : public QObject {
+public:
+    explicit FileOpener(Workspace& workspace) : m_workspace(workspace) {
+        QCoreApplication::instance()->installEventFilter(this);
+    }
+
+    bool eventFilter(QObject* /*watched*/, QEvent* event) override {
+        if (event->type() != QEvent::FileOpen)
+            return false;
+        m_workspace.open({static_cast<QFileOpenEvent*>(event)->file()});
+        return true;
+    }
+
+private:
+    Workspace& m_workspace;
+};
 
 void reveal(Document& document, const std::string& name) {
     const ScopeTree& scopes = document.plan().subject->scopes;
@@ -86,9 +122,10 @@ int run(const WindowOptions& options, char** values) {
         return 1;
     }
     if (!hasDisplay())
-        qputenv("QT_QPA_PLATFORM", "offscreen");
+        drawOffscreen();
     int count = 1; // Qt must not see our flags.
     const QApplication application(count, values);
+    usePackagedFonts();
     QApplication::setOrganizationName("Halfscope");
     QApplication::setApplicationName("Halfscope");
     QApplication::setApplicationVersion(HALFSCOPE_VERSION);
@@ -104,6 +141,7 @@ int run(const WindowOptions& options, char** values) {
         window.show();
         return takeSnapshot(window, options);
     }
+    FileOpener opener(window.workspace());
     openAsAsked(window, options);
     window.show();
     window.workspace().offerRecovery();

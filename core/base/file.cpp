@@ -1,38 +1,166 @@
 #include "core/base/file.h"
 
 #include <fcntl.h>
+#ifdef _WIN32
+#include <io.h>
+#include <windows.h>
+#else
 #include <sys/stat.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 #include <system_error>
 
 namespace halfscope {
 namespace {
 
+using std::filesystem::file_type;
+
+// The system's calls. Each that fails leaves its reason for lastError().
+#ifdef _WIN32
+
+std::error_code lastError() {
+    return {static_cast<int>(::GetLastError()), std::system_category()};
+}
+
+HANDLE native(int handle) {
+    return reinterpret_cast<HANDLE>(::_get_osfhandle(handle));
+}
+
+int openWith(const std::filesystem::path& path, DWORD access, DWORD creation) {
+    // A staged file is renamed or removed while open, which needs FILE_SHARE_DELETE. The last flag lets folders open.
+    const HANDLE file = ::CreateFileW(path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                                      nullptr, creation, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+    return file == INVALID_HANDLE_VALUE ? -1 : ::_open_osfhandle(reinterpret_cast<std::intptr_t>(file), _O_NOINHERIT);
+}
+
+int openExisting(const std::filesystem::path& path) {
+    return openWith(path, GENERIC_READ, OPEN_EXISTING);
+}
+
+int openNew(const std::filesystem::path& path) {
+    return openWith(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW);
+}
+
+file_type typeOf(int handle) {
+    BY_HANDLE_FILE_INFORMATION status{};
+    if (::GetFileType(native(handle)) != FILE_TYPE_DISK || !::GetFileInformationByHandle(native(handle), &status))
+        return file_type::unknown;
+    return (status.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? file_type::directory : file_type::regular;
+}
+
+std::uint64_t sizeOf(int handle) {
+    LARGE_INTEGER size{};
+    return ::GetFileSizeEx(native(handle), &size) ? static_cast<std::uint64_t>(size.QuadPart) : 0;
+}
+
+template <typename Call, typename Byte>
+std::optional<std::size_t> transfer(Call call, int handle, std::uint64_t offset, std::span<Byte> bytes) {
+    OVERLAPPED position{};
+    position.Offset = static_cast<DWORD>(offset);
+    position.OffsetHigh = static_cast<DWORD>(offset >> 32);
+    const auto wanted = static_cast<DWORD>(std::min<std::size_t>(bytes.size(), 1 << 30));
+    DWORD count = 0;
+    if (!call(native(handle), bytes.data(), wanted, &count, &position) && ::GetLastError() != ERROR_HANDLE_EOF)
+        return std::nullopt;
+    return count;
+}
+
+std::optional<std::size_t> readSome(int handle, std::uint64_t offset, std::span<std::byte> bytes) {
+    return transfer(::ReadFile, handle, offset, bytes);
+}
+
+std::optional<std::size_t> writeSome(int handle, std::uint64_t offset, std::span<const std::byte> bytes) {
+    return transfer(::WriteFile, handle, offset, bytes);
+}
+
+bool flush(int handle) {
+    return ::FlushFileBuffers(native(handle)) != 0;
+}
+
+#else
+
+std::error_code lastError() {
+    return {errno, std::generic_category()};
+}
+
+int openExisting(const std::filesystem::path& path) {
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+int openNew(const std::filesystem::path& path) {
+    return ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+file_type typeOf(int handle) {
+    struct stat status{};
+    if (::fstat(handle, &status) == 0 && S_ISREG(status.st_mode))
+        return file_type::regular;
+    return S_ISDIR(status.st_mode) ? file_type::directory : file_type::unknown;
+}
+
+std::uint64_t sizeOf(int handle) {
+    struct stat status{};
+    return ::fstat(handle, &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+}
+
+template <typename Call, typename Byte>
+std::optional<std::size_t> transfer(Call call, int handle, std::uint64_t offset, std::span<Byte> bytes) {
+    const std::size_t wanted = std::min<std::size_t>(bytes.size(), 1 << 30); // macOS refuses 2 GiB.
+    while (true) {
+        if (const ssize_t count = call(handle, bytes.data(), wanted, static_cast<off_t>(offset)); count >= 0)
+            return count;
+        if (errno != EINTR)
+            return std::nullopt;
+    }
+}
+
+std::optional<std::size_t> readSome(int handle, std::uint64_t offset, std::span<std::byte> bytes) {
+    return transfer(::pread, handle, offset, bytes);
+}
+
+std::optional<std::size_t> writeSome(int handle, std::uint64_t offset, std::span<const std::byte> bytes) {
+    return transfer(::pwrite, handle, offset, bytes);
+}
+
+bool flush(int handle) {
+#ifdef __APPLE__
+    // There, fsync leaves the data in the drive's cache. Not every file system can do better.
+    if (::fcntl(handle, F_FULLFSYNC) == 0)
+        return true;
+#endif
+    return ::fsync(handle) == 0;
+}
+
+#endif
+
 Failure systemFailure(std::string_view verb, const std::filesystem::path& path) {
-    return fail("cannot {} {}: {}", verb, path.string(), std::generic_category().message(errno));
+    const std::error_code error = lastError();
+    return fail("cannot {} {}: {}", verb, path.string(), error.message());
 }
 
 } // namespace
 
 Result<File> File::openToRead(const std::filesystem::path& path) {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    File file(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat status{};
-    if (file.m_handle < 0 || ::fstat(file.m_handle, &status) != 0)
+    const int handle = openExisting(path);
+    if (handle < 0)
         return systemFailure("open", path);
-    if (!S_ISREG(status.st_mode))
-        return fail("{} is {}", path.string(), S_ISDIR(status.st_mode) ? "a folder, not a file" : "not a regular file");
+    File file(path, handle);
+    if (const file_type type = typeOf(handle); type != file_type::regular)
+        return fail("{} is {}", path.string(),
+                    type == file_type::directory ? "a folder, not a file" : "not a regular file");
     return file;
 }
 
 Result<File> File::create(const std::filesystem::path& path) {
-    File file(path, ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (file.m_handle < 0)
+    const int handle = openNew(path);
+    if (handle < 0)
         return systemFailure("write in", path.parent_path());
-    return file;
+    return File(path, handle);
 }
 
 File::~File() {
@@ -41,32 +169,29 @@ File::~File() {
 }
 
 std::uint64_t File::size() const {
-    struct stat status{};
-    return ::fstat(m_handle, &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+    return sizeOf(m_handle);
 }
 
 Result<> File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
     while (!bytes.empty()) {
-        const ssize_t count = ::pread(m_handle, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-        if (count == 0)
-            return fail("{} ends too early", m_path.string());
-        if (count < 0 && errno != EINTR)
+        const std::optional<std::size_t> count = readSome(m_handle, offset, bytes);
+        if (!count)
             return systemFailure("read", m_path);
-        const auto done = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-        offset += done;
-        bytes = bytes.subspan(done);
+        if (*count == 0)
+            return fail("{} ends too early", m_path.string());
+        offset += *count;
+        bytes = bytes.subspan(*count);
     }
     return {};
 }
 
 Result<> File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
     while (!bytes.empty()) {
-        const ssize_t count = ::pwrite(m_handle, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-        if (count < 0 && errno != EINTR)
+        const std::optional<std::size_t> count = writeSome(m_handle, offset, bytes);
+        if (!count)
             return systemFailure("write in", m_path.parent_path());
-        const auto done = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-        offset += done;
-        bytes = bytes.subspan(done);
+        offset += *count;
+        bytes = bytes.subspan(*count);
     }
     return {};
 }
@@ -78,7 +203,7 @@ void File::startFlushing([[maybe_unused]] std::uint64_t offset, [[maybe_unused]]
 }
 
 Result<> File::sync() const {
-    if (::fsync(m_handle) != 0)
+    if (!flush(m_handle))
         return systemFailure("write in", m_path.parent_path());
     return {};
 }
@@ -91,8 +216,8 @@ Result<std::string> readWholeFile(const std::filesystem::path& path) {
 }
 
 void syncFolder(const std::filesystem::path& folder) {
-    if (const int handle = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); handle >= 0) {
-        ::fsync(handle);
+    if (const int handle = openExisting(folder); handle >= 0) {
+        flush(handle);
         ::close(handle);
     }
 }

@@ -11,7 +11,19 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The first lets ccache store files that use a precompiled header. The second guesses wrongly at accessors.
   target_compile_options(halfscope_settings INTERFACE -fpch-preprocess -Wno-dangling-reference)
 endif()
-if(LINUX)
+if(WIN32)
+  # The last two accept names such as close, isatty and getenv without a warning.
+  target_compile_definitions(halfscope_settings INTERFACE
+    NOMINMAX WIN32_LEAN_AND_MEAN _CRT_NONSTDC_NO_WARNINGS _CRT_SECURE_NO_WARNINGS)
+  target_sources(halfscope_settings INTERFACE ${PROJECT_SOURCE_DIR}/resources/desktop/halfscope.manifest)
+  # The linker is called directly, so it must be told of the compiler's helpers, such as those for _Float16.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} /clang:--rtlib=compiler-rt /clang:-print-libgcc-file-name
+    OUTPUT_VARIABLE helpers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  target_link_libraries(halfscope_settings INTERFACE ${helpers})
+elseif(APPLE)
+  # The environment's C++ library is shipped, so what the system's lacks does not matter.
+  target_compile_definitions(halfscope_settings INTERFACE _LIBCPP_DISABLE_AVAILABILITY)
+else()
   # Protobuf names some eighty Abseil libraries; loading only those in use keeps start-up short.
   target_link_options(halfscope_settings INTERFACE LINKER:--as-needed)
 endif()
