@@ -1,6 +1,7 @@
 """Runs the built programs, and builds and judges small models."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import onnx.parser
 import onnxruntime
 from onnx.reference import ReferenceEvaluator
 
-BIN = Path(__file__).resolve().parents[1] / "build" / "release" / "bin"
+BIN = Path(__file__).resolve().parents[1] / "build" / os.environ.get("HALFSCOPE_PRESET", "release") / "bin"
 FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 onnxruntime.set_default_logger_severity(4)
@@ -98,11 +99,21 @@ def run_plainly(model, feed):
     return onnxruntime.InferenceSession(model, options).run(None, feed)
 
 
+def relative_error(want, got):
+    return (
+        np.abs(got.astype(float) - want).max() / max(np.abs(want).max(), 1e-30) if want.shape == got.shape else np.inf
+    )
+
+
+def bits(outputs):
+    return [(np.asarray(output).dtype, np.asarray(output).tobytes()) for output in outputs]
+
+
 def true_half_error(source, converted, feed):
     """The worst error over an output's largest magnitude, computed really in float16. NaN if it is not finite."""
     with np.errstate(all="ignore"):
         pairs = zip(run_plainly(source, feed), ReferenceEvaluator(converted).run(None, feed), strict=True)
-        return np.max([np.abs(got.astype(float) - want).max() / max(np.abs(want).max(), 1e-30) for want, got in pairs])
+        return np.max([relative_error(want, got) for want, got in pairs])
 
 
 class Workspace:

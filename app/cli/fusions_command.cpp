@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/loading.h"
 #include "core/base/text.h"
+#include "core/reader/load_model.h"
 
 namespace halfscope::cli {
 namespace {
@@ -53,6 +54,7 @@ Result<> runFusions(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const SubjectPtr subject, loadSubject(arguments.model, console.job()));
     const Model& model = *subject->model;
     const FusionOptions& options = arguments.plan.fusion;
+    HS_TRY(requireSound(model));
     console.warn(model.notices);
     HS_ASSIGN(const RangeTable ranges, loadRanges(model, arguments, console));
     std::optional<FusedPlan> planned;

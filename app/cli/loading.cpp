@@ -38,7 +38,7 @@ Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Co
     if (!arguments.profile)
         return constantRanges(model);
     HS_ASSIGN(const Profile profile, loadProfile(*arguments.profile));
-    HS_ASSIGN(RangeTable ranges, profiledRanges(model, profile));
+    HS_ASSIGN(RangeTable ranges, within(arguments.profile->string(), profiledRanges(model, profile)));
     console.warn(ranges.notices);
     return ranges;
 }
@@ -58,6 +58,7 @@ Result<Planned> planWithFusions(const SubjectPtr& subject, RangeTable ranges, co
 Result<Planned> loadPlan(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const SubjectPtr subject, loadSubject(arguments.model, console.job()));
     const Model& model = *subject->model;
+    HS_TRY(requireSound(model));
     HS_TRY(checkOutput(model, arguments, arguments.output));
     // The export fails on these with the same words, and measures the weights as it writes them.
     const bool exports = arguments.command == Command::Convert;

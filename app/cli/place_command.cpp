@@ -3,6 +3,7 @@
 #include "app/cli/place_report.h"
 #include "core/base/staged_file.h"
 #include "core/placement/reasons.h"
+#include "core/reader/load_model.h"
 #include "gpu/placement_log.h"
 
 namespace halfscope::cli {
@@ -28,6 +29,7 @@ Result<PlanOptions> load(PlaceFindings& findings, const Arguments& arguments, Co
         return planned.plan->options;
     }
     HS_ASSIGN(findings.subject, loadSubject(arguments.model, console.job()));
+    HS_TRY(requireSound(*findings.subject->model));
     console.warn(findings.subject->model->notices);
     findings.ranges = constantRanges(*findings.subject->model);
     return loadOptions(*findings.subject, arguments, console);

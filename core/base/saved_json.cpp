@@ -11,9 +11,27 @@ std::string reasonOf(const Json::exception& error) {
     return printable(what.substr(what.find(' ') + 1, 200));
 }
 
+/// Copying or printing a value recurses, so deep nesting would overflow the stack.
+bool isTooDeep(std::string_view text) {
+    constexpr int deepest = 200;
+    int depth = 0;
+    bool isInString = false;
+    for (std::size_t at = 0; at < text.size() && depth <= deepest; ++at) {
+        const char letter = text[at];
+        at += isInString && letter == '\\' ? 1 : 0;
+        isInString = isInString != (letter == '"');
+        depth += isInString ? 0 : int{letter == '[' || letter == '{'} - int{letter == ']' || letter == '}'};
+    }
+    return depth > deepest;
+}
+
 } // namespace
 
-Result<Json> parseJson(std::string_view text) try { return Json::parse(text); } catch (const Json::exception& error) {
+Result<Json> parseJson(std::string_view text) try {
+    if (isTooDeep(text))
+        return fail("its JSON is nested far too deeply");
+    return Json::parse(text);
+} catch (const Json::exception& error) {
     return fail("it is not valid JSON: {}", reasonOf(error));
 }
 
@@ -25,6 +43,8 @@ Result<Json> SavedFormat::parse(std::string_view text) const {
     const std::string decoded = decodeText(text);
     if (!trimmed(decoded).starts_with('{'))
         return fail("it is not a Halfscope {}", noun);
+    if (isTooDeep(decoded))
+        return fail("the {} is damaged: it is nested far too deeply", noun);
     try {
         Json json = Json::parse(decoded);
         if (const std::string found = json.value("format", ""); found != tag)

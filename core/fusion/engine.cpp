@@ -4,6 +4,7 @@
 #include "core/fusion/opset_upgrade.h"
 #include "core/fusion/patch_builder.h"
 #include "core/placement/kernel_lookup.h"
+#include "core/reader/load_model.h"
 
 namespace halfscope {
 namespace {
@@ -240,8 +241,7 @@ private:
 Result<FusionFindings> applyRules(Draft& draft, const FusionOptions& options, const Release& release,
                                   const JobContext& job) {
     constexpr int oldestOpset = 11;
-    if (!draft.source.defect.empty())
-        return fail("the graph is broken: {}", draft.source.defect);
+    HS_TRY(requireSound(draft.source));
     if (draft.opset < oldestOpset)
         return fail("fusions take opset {} or later, and the model has {}; raise it with onnx's version converter",
                     oldestOpset, draft.opset);

@@ -3,6 +3,7 @@
 #include "core/inputs/array.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/ranges/range_table.h"
 #include "core/reader/model_file.h"
 #include "core/reader/typed_fields.h"
 #include <onnx/onnx_pb.h>
@@ -32,6 +33,11 @@ std::optional<double> compute(const Node& node, double left, double right) {
 
 /// Inference has followed the integers, so this is for floats.
 std::optional<Numbers> evaluate(const Model& model, const Node& node, std::size_t count, const Known& known) {
+    if (node.is("ConstantOfShape")) {
+        const onnx::TensorProto* fill = sourceOfElements(model, node.output(0));
+        const Numbers number = fill ? model.file->store().numbers(*fill).value_or(Numbers()) : Numbers{0};
+        return number.size() == 1 ? std::optional(Numbers(count, number.front())) : std::nullopt;
+    }
     const std::size_t operands = isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Pow"}) ? 2 : 1;
     for (std::size_t slot = 0; slot < operands; ++slot)
         if (const ValueId input = node.input(slot);

@@ -132,6 +132,8 @@ private:
 
         if (isWellFormed && node.output(0) != none<ValueId>) {
             refineShape(node, m_knowledge);
+            if (node.op == "EmbedLayerNormalization" && node.output(2) != none<ValueId>) // The sum, before the norm.
+                m_knowledge.type(node.output(2)) = m_knowledge.type(node.output(0));
             if (auto content = evaluateShapeArithmetic(node, m_knowledge))
                 m_knowledge.setContent(node.output(0), *std::move(content));
         }

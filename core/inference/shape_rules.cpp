@@ -3,9 +3,9 @@
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
 
+#include "core/base/text.h"
 #include "core/inference/runtime_schemas.h"
 #include <cmath>
-#include "core/base/text.h"
 
 namespace halfscope {
 namespace {
@@ -171,8 +171,10 @@ Proposal proposeTile(const Node& node, Sizes shape, Knowledge& knowledge) {
 
 Proposal proposeFlatten(const Node& node, const Sizes& shape, Knowledge& knowledge) {
     const std::int64_t given = intAttribute(*node.proto, "axis", 1);
-    const auto middle = shape.begin() + std::clamp<std::int64_t>(given < 0 ? given + std::ssize(shape) : given, 0, std::ssize(shape));
-    return Sizes{knowledge.algebra().product({shape.begin(), middle}), knowledge.algebra().product({middle, shape.end()})};
+    const auto middle =
+        shape.begin() + std::clamp<std::int64_t>(given < 0 ? given + std::ssize(shape) : given, 0, std::ssize(shape));
+    return Sizes{knowledge.algebra().product({shape.begin(), middle}),
+                 knowledge.algebra().product({middle, shape.end()})};
 }
 
 Proposal proposeRange(const Node& node, Knowledge& knowledge) {
@@ -232,10 +234,10 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
     if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)
         return broadcast(*target, *input);
     if (node.is("Einsum"))
-    return proposeEinsum(node, knowledge);
-if (isAnyOf(node, {"Tile", "Flatten"}))
-    return node.is("Tile") ? proposeTile(node, *input, knowledge) : proposeFlatten(node, *input, knowledge);
-if (node.is("MatMul"))
+        return proposeEinsum(node, knowledge);
+    if (isAnyOf(node, {"Tile", "Flatten"}))
+        return node.is("Tile") ? proposeTile(node, *input, knowledge) : proposeFlatten(node, *input, knowledge);
+    if (node.is("MatMul"))
         return proposeMatMul(node, *input, knowledge);
     if (node.is("Reshape"))
         return proposeReshape(node, *input, knowledge);

@@ -73,7 +73,16 @@ std::vector<std::byte> toRowMajor(const Array& array, std::size_t width) {
     return bytes;
 }
 
-Result<std::string> readEntry(zip_t* archive, zip_uint64_t index) {
+Result<std::string> readEntry(zip_t* archive, zip_uint64_t index, std::uint64_t archiveSize) {
+    // Only a constant array shrinks this much.
+    constexpr std::uint64_t largestUnchecked = std::uint64_t{256} << 20;
+    constexpr std::uint64_t mostInflation = 200;
+    zip_stat_t stated{};
+    if (zip_stat_index(archive, index, 0, &stated) != 0)
+        return fail("{}", zip_strerror(archive));
+    if (stated.size > largestUnchecked && stated.size / mostInflation > stated.comp_size)
+        return fail("it inflates from {} to {}; if that is meant, save it without compression",
+                    formatBytes(stated.comp_size), formatBytes(stated.size));
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, index, 0), zip_fclose);
     if (!file)
         return fail("{}", zip_strerror(archive));
@@ -83,6 +92,9 @@ Result<std::string> readEntry(zip_t* archive, zip_uint64_t index) {
         if (count < 0)
             return fail("{}", zip_file_strerror(file.get()));
         bytes.append(piece.data(), count);
+        if (bytes.size() > stated.size ||
+            (bytes.size() > largestUnchecked && bytes.size() / mostInflation > archiveSize))
+            return fail("it inflates past the size that the archive states; save it again");
     }
     return bytes;
 }
@@ -123,16 +135,19 @@ Result<Sample> readNpz(const std::filesystem::path& path, const std::function<bo
     if (!archive)
         return fail("it is not an .npz file, or is cut short");
     Sample sample;
+    std::error_code ignored;
     for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
         const char* entry = zip_get_name(archive.get(), index, 0);
         std::string name = entry ? entry : "";
         if (name.ends_with(".npy"))
             name.resize(name.size() - 4);
         Array& array = sample[name];
-        if (!isWanted(name))
+        if (!isWanted(name) || array.type != ElementType::Unknown)
             continue;
-        HS_ASSIGN(array,
-                  within(formatted("array '{}'", printable(name)), readEntry(archive.get(), index).and_then(parseNpy)));
+        HS_ASSIGN(
+            array,
+            within(formatted("array '{}'", printable(name)),
+                   readEntry(archive.get(), index, std::filesystem::file_size(path, ignored)).and_then(parseNpy)));
     }
     return sample;
 }

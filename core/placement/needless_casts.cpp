@@ -19,13 +19,13 @@ bool isIdle(const RuntimeGraph& graph, const Step& step) {
 
 std::vector<bool> dropNeedlessCasts(RuntimeGraph& graph) {
     // The runtime looks for such pairs within one graph.
-IdVector<TensorId, GraphId> madeIdlyIn(graph.tensors.size(), none<GraphId>);
+    IdVector<TensorId, GraphId> madeIdlyIn(graph.tensors.size(), none<GraphId>);
     IdVector<TensorId, std::pair<int, int>> idleAndAllReaders(graph.tensors.size());
     for (const Step& step : graph.steps) {
         if (isIdle(graph, step)) {
-    madeIdlyIn[step.outputs.front()] = step.graph;
-    idleAndAllReaders[step.inputs.front()].first += madeIdlyIn[step.inputs.front()] == step.graph ? 1 : 0;
-}
+            madeIdlyIn[step.outputs.front()] = step.graph;
+            idleAndAllReaders[step.inputs.front()].first += madeIdlyIn[step.inputs.front()] == step.graph ? 1 : 0;
+        }
         for (const TensorId input : present(step.inputs))
             ++idleAndAllReaders[input].second;
     }

@@ -150,16 +150,17 @@ private:
     }
 
     /// One that both sides read is stored twice, not copied. To a body, those of outer graphs are like inputs.
-[[nodiscard]] bool isOwnInitializer(TensorId id, GraphId graph) const {
-    const RuntimeGraph::Tensor& tensor = m_graph.tensors[id];
-    return tensor.initializerSize && m_model.values[tensor.value].graph == graph;
-}
+    [[nodiscard]] bool isOwnInitializer(TensorId id, GraphId graph) const {
+        const RuntimeGraph::Tensor& tensor = m_graph.tensors[id];
+        return tensor.initializerSize && m_model.values[tensor.value].graph == graph;
+    }
     void addCopiesFor(StepIndex reader, IdVector<TensorId, Handlers>& handlers) {
         const Step& step = m_graph.steps[reader];
         for (std::size_t slot = 0; slot < step.inputs.size(); ++slot) {
             const TensorId input = step.inputs[slot];
             const bool wantsHost = m_result.ofStep[reader].readsOnHost(slot);
-            if (input == none<TensorId> || isOwnInitializer(input, step.graph) || handlers[input].isOnHost() == wantsHost)
+            if (input == none<TensorId> || isOwnInitializer(input, step.graph) ||
+                handlers[input].isOnHost() == wantsHost)
                 continue;
             if (step.source != none<NodeId> && !step.isInsideFunction && slot < 64)
                 m_result.copiedInputs[step.source] |= std::uint64_t{1} << slot;

@@ -68,7 +68,9 @@ Result<RangeTable> profiledRanges(const Model& model, const Profile& profile) {
 
     const std::string origin = printable(profile.modelName);
     if (!hasSameStructure && matched == 0)
-        return fail("the profile was made for another model ({}), and none of its tensors is in this one", origin);
+        return fail(
+            "the profile was made for another model ({}), and none of its tensors is in this one; profile this model",
+            origin);
     if (!hasSameStructure)
         table.notices.push_back(formatted(
             "the profile was made for a different model ({}): {} of its {} match by id. Profile this model to be sure",

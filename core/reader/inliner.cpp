@@ -13,7 +13,7 @@ namespace halfscope {
 namespace {
 
 /// Functions that call each other twice grow exponentially, so a small file could fill the memory.
-constexpr std::size_t mostInlinedNodes = 2'000'000;
+constexpr std::size_t mostInlinedNodes = 500'000;
 constexpr int deepestCall = 64;
 
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
@@ -163,7 +163,8 @@ private:
         if (depth > deepestCall)
             return fail("function '{}' calls itself, or is nested too deeply", printable(function.name()));
         if (m_result.callOf.size() + m_result.calls.size() > mostInlinedNodes)
-            return fail("its functions expand to more than {}", countOf(mostInlinedNodes, "node"));
+            return fail("its functions expand to more than {}, which is past Halfscope's limit; split the model",
+                        countOf(mostInlinedNodes, "node"));
         for (const auto& opset : function.opset_import())
             if (m_opsets.emplace(canonicalDomain(opset.domain()), opset.version()).second)
                 *m_model.add_opset_import() = opset;

@@ -68,11 +68,17 @@ Result<ModelPtr> buildModel(const std::shared_ptr<ModelFile>& file, const JobCon
     return model;
 }
 
-Result<> requireComplete(const Model& model) {
+Result<> requireSound(const Model& model) {
     if (!model.defect.empty())
-        return fail("the graph is broken: {}", model.defect);
+        return fail("{}: the graph is broken: {}. Export the model again", model.file->path().string(), model.defect);
+    return {};
+}
+
+Result<> requireComplete(const Model& model) {
+    HS_TRY(requireSound(model));
     if (const auto& problems = model.file->store().problems(); !problems.empty())
-        return fail("{}", join(problems, "; "));
+        return fail("{}: {}. Put the whole data files beside the model, or export it again",
+                    model.file->path().string(), join(problems, "; "));
     return {};
 }
 

@@ -14,7 +14,9 @@ Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& 
 /// The same for a file that has been read, or made in memory.
 Result<ModelPtr> buildModel(const std::shared_ptr<ModelFile>& file, const JobContext& job = {});
 
-/// Fails, naming the cause, unless the graph is sound and all of its weights can be read.
+/// Fails, naming the cause, if the graph has a cycle or the like.
+Result<> requireSound(const Model& model);
+/// Likewise, and also unless all of its weights can be read.
 Result<> requireComplete(const Model& model);
 
 } // namespace halfscope

@@ -5,6 +5,7 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
+#include "core/base/text.h"
 #include <array>
 #include <limits>
 #include <optional>
@@ -18,7 +19,9 @@ using Wire = google::protobuf::internal::WireFormatLite;
 
 /// Messages up to this size are copied whole. Shapes, axes and scalars so stay at hand for inference.
 constexpr int smallMessage = 1024;
+/// A body takes three levels. Protobuf itself stops at 100.
 constexpr int deepestNesting = 96;
+constexpr std::size_t mostNodes = 1'000'000;
 
 enum class Message : std::uint8_t { Model, Training, Function, Graph, Node, Attribute, Sparse, Tensor };
 
@@ -70,7 +73,8 @@ public:
 
     Result<> copyMessage(Message message, int depth, std::string& out) {
         if (depth > deepestNesting)
-            return fail("its graphs are nested too deeply");
+            return fail("its graphs are nested more than {} deep, which is past Halfscope's limit; flatten them",
+                        (deepestNesting / 3) - 1);
         if (message == Message::Tensor)
             return copyTensor(out);
         while (m_in.BytesUntilLimit() > 0) {
@@ -85,14 +89,18 @@ public:
 private:
     static bool isDelimited(std::uint32_t tag) { return Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED; }
 
-    Failure malformed() { return fail("it is not an ONNX model, or is damaged near byte {}", m_in.CurrentPosition()); }
+    Failure malformed() {
+        return fail("it is not an ONNX model, or is damaged near byte {}; download or export it again",
+                    m_in.CurrentPosition());
+    }
 
     Result<int> readLength() {
         int length = 0;
         if (!m_in.ReadVarintSizeAsInt(&length))
             return malformed();
         if (length > m_in.BytesUntilLimit())
-            return fail("it is cut short, or is not an ONNX model: a part at byte {} needs {} bytes, and {} are left",
+            return fail("it is cut short, or is not an ONNX model: a part at byte {} needs {} bytes, and {} are left; "
+                        "download or export it again",
                         m_in.CurrentPosition(), length, m_in.BytesUntilLimit());
         return length;
     }
@@ -128,6 +136,9 @@ private:
     }
 
     Result<> copyChild(std::uint32_t tag, Message child, int depth, std::string& out) {
+        if (child == Message::Node && ++m_nodes > mostNodes)
+            return fail("it has more than {}, which is past Halfscope's limit; split the model",
+                        countOf(mostNodes, "node"));
         HS_ASSIGN(const int length, readLength());
         appendVarint(out, tag);
         if (length <= smallMessage) {
@@ -189,6 +200,7 @@ private:
     CodedInputStream& m_in;
     std::vector<InlinePayload>& m_payloads;
     const JobContext& m_job;
+    std::size_t m_nodes = 0;
 };
 
 } // namespace

@@ -45,7 +45,8 @@ void recordBlocks(const Plan& plan, ModelCopy& copy) {
     for (const NodeId id : plan.model().nodes.ids()) {
         const auto& names = copy.node(id).output();
         const auto first = std::ranges::find_if_not(names, &std::string::empty);
-        const bool staysBlocked = plan.options.format == Format::Fp32 && plan.subject->wasBlocked[id];
+        const bool staysBlocked = plan.subject->wasBlocked[id] &&
+                                  (plan.options.format == Format::Fp32 || plan.nodes[id].precision == Precision::Full);
         if ((plan.nodes[id].isBlocked() || staysBlocked) && first != names.end())
             outputs.push_back(*first);
     }

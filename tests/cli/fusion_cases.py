@@ -73,7 +73,11 @@ CASES = {
         "embed-layer-norm", "EmbedLayerNormalization",
         "a = Gather(words, ids); c = Gather(places, at); s = Add(c, a); y = LayerNormalization(s, gain, shift)",
         "int64[b,s] ids, int64[1,s] at", vectors("gain", "shift") | matrices("words", "places"),
-        ("y = LayerNormalization(s, gain, shift)", "n = LayerNormalization(s, gain, shift); y = Mul(n, s)", "is also read by")),
+        ("s = Add(c, a)", "d = Gather(words, at); e = Add(c, d); s = Add(e, a)", "one for each token")),
+    "embeddings whose sum is read again": Case(
+        "embed-layer-norm", "EmbedLayerNormalization",
+        "a = Gather(words, ids); c = Gather(places, at); s = Add(c, a); n = LayerNormalization(s, gain, shift); y = Mul(n, s)",
+        "int64[b,s] ids, int64[1,s] at", vectors("gain", "shift") | matrices("words", "places")),
     "group norm and SiLU": Case(
         "group-norm", "GroupNorm", "g = Identity(x); " + GROUPS + "t = Sigmoid(n); y = Mul(t, n)", IMAGE, GROUP_WEIGHTS,
         ("ones, zeros", "ones, ones", "scales or shifts each group"), ("cuda",), "GroupNormalization", 4),

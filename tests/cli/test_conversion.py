@@ -235,13 +235,20 @@ def test_stale_declarations_are_dropped(workspace):
 
 
 def test_an_operator_with_no_schema_stays_float32(workspace):
-    space = workspace(Case("g = com.microsoft.Gelu(h); [add] y = Add(g, h)").model())
-    feed = {"x": X}
-    converted = space.profile(feed).convert()
+    space = workspace(Case("g = local.Mystery(h); [add] y = Add(g, h)").model())
+    converted = space.convert(loads=False)
     makers = {node.output[0]: node for node in converted.graph.node}
     cast = makers[makers["g"].input[0]]
     assert (cast.op_type, cast.attribute[0].i) == ("Cast", FLOAT)
-    np.testing.assert_allclose(run_plainly(space.target, feed)[0], run_plainly(space.source, feed)[0], atol=0.02)
+    assert "no known schema" in space.report["warnings"][0]
+
+
+def test_the_runtimes_own_operators_convert_by_their_schemas(workspace):
+    space = workspace(Case("[gelu] g = com.microsoft.Gelu(h); [add] y = Add(g, h)").model())
+    assert count_casts(space.convert()) == 2
+    np.testing.assert_allclose(
+        run_plainly(space.target, {"x": X})[0], run_plainly(space.source, {"x": X})[0], atol=0.02
+    )
 
 
 @pytest.mark.parametrize("name", ["tiny_unet", "tiny_unet_dynamo", "tiny_bert"])

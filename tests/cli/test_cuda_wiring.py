@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import cuda_stand_ins
-
 from harness import BIN, cli_error, cli_json, f32, normal, parse
 
 ON_CUDA = ["--device=cuda", "--runtime", cuda_stand_ins.RUNTIME]

@@ -2,13 +2,30 @@
 
 import os
 import resource
+import signal
 import stat
+import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
-from harness import FLOAT, HALF, Workspace, cli, cli_error, f32, normal, output_types, parse, true_half_error
+from fault_injection import fault_library
+from harness import (
+    BIN,
+    FLOAT,
+    HALF,
+    Workspace,
+    cli,
+    cli_error,
+    cli_json,
+    f32,
+    normal,
+    output_types,
+    parse,
+    true_half_error,
+)
 
 ROWS = 4_400_000  # Enough to pass the size at which weights go to a file of their own.
 
@@ -102,3 +119,83 @@ def test_the_sample_overflows_and_is_rescued(tmp_path):
     assert np.isnan(true_half_error(space.source, space.convert("--allow-regex=."), feed))
     assert true_half_error(space.source, space.convert(), feed) < 0.02
     assert space.report["half_nodes"] > 4 * space.report["full_nodes"]
+
+
+def start_export(space, *flags):
+    """It is returned while it writes its weights."""
+    command = [BIN / "halfscope-cli", "convert", space.source, *flags, "--progress=json", "-o", space.target]
+    run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    next(line for line in run.stderr if "Writing weights" in line)
+    return run
+
+
+def first_weights(space):
+    return [
+        onnx.numpy_helper.to_array(weight).ravel()[:2].tolist() for weight in onnx.load(space.target).graph.initializer
+    ]
+
+
+def test_ctrl_c_leaves_the_old_export_or_the_new_and_no_litter(large):
+    large.convert(loads=False)
+    with start_export(large, "--block-node=mm") as run:
+        run.send_signal(signal.SIGINT)
+    assert run.returncode in (0, 1)
+    assert len(contents(large.folder)) == 4
+    assert output_types(onnx.load(large.target))["mm"] == (FLOAT if run.returncode == 0 else HALF)
+
+
+@pytest.mark.parametrize("step", ["fsync:when=1", "rename:when=1", "fsync:when=3", "rename:when=2", "unlink:when=1"])
+def test_a_kill_at_any_step_of_replacing_leaves_one_whole_model(large, tmp_path, step):
+    large.convert("--block-node=mm", loads=False)
+    new = first_weights(large)
+    large.convert(loads=False)
+    old = first_weights(large)
+    call, count = step.split(":when=")
+    killer = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"{call} {count} kill"}
+    cli("convert", large.source, "--block-node=mm", "-o", large.target, env=killer, code=-signal.SIGKILL)
+    assert old != new
+    assert first_weights(large) == (new if call == "unlink" else old)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("pwrite 9 28", "No space left"), ("fsync 1 28", "No space left"), ("rename 2 30", "Read-only")],
+)
+def test_a_full_or_failing_disk_leaves_the_earlier_export_whole(large, tmp_path, fault, cause):
+    large.convert(loads=False)
+    before, faulty = contents(large.folder), {"LD_PRELOAD": fault_library(tmp_path), "FAULT": fault}
+    assert cause in cli_error("convert", large.source, "--block-node=mm", "-o", large.target, env=faulty)
+    assert contents(large.folder) == before
+
+
+def test_a_read_only_folder_is_named(workspace):
+    space = workspace(parse("g (float[2] x) => (float[2] y) { y = Relu(x) }"))
+    assert "cannot write in /sys" in cli_error("convert", space.source, "-o", "/sys/half.onnx")  # Even for root.
+
+
+def test_a_source_that_is_cut_short_while_open_is_an_error(large, tmp_path):
+    before = set(contents(large.folder))
+    cutter = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"pwrite 1 cut {large.source}.data"}
+    message = cli_error("convert", large.source, "-o", large.target, env=cutter)
+    assert "ends too early" in message or "has changed" in message
+    assert set(contents(large.folder)) == before
+
+
+def test_paths_in_other_scripts_work_under_decimal_commas(tmp_path):
+    locales = Path(os.environ["HALFSCOPE_ENV"]) / "x86_64-conda-linux-gnu/sysroot/usr/share/i18n"
+    compiler = ["localedef", "--no-archive", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"]
+    subprocess.run(compiler, env={"I18NPATH": locales, "PATH": os.defpath}, check=True, capture_output=True)
+    german = {"LOCPATH": tmp_path, "LC_ALL": "de_DE.UTF-8"}
+    assert (
+        subprocess.run(["/usr/bin/printf", "%.1f", "1"], env=german, capture_output=True, check=True).stdout == b"1,0"
+    )
+
+    (folder := tmp_path / "größe 模型 модель").mkdir()
+    model, profile = folder / "один файл.onnx", folder / "一.profile"
+    cli("sample", "-o", model, env=german)
+    cli("profile", model, "--distribution=sample=normal(0.5,1.5)", "-o", profile, env=german)
+    cli("convert", model, "--profile", profile, "--threshold=40000.5", "-o", folder / "ñ.onnx", env=german)
+    assert 0 < cli_json("verify", model, folder / "ñ.onnx", "--max-error=0.05", env=german)["max_error"] < 0.05
+    window = [BIN / "halfscope", model, "--profile", profile, "--snapshot", folder / "絵.png"]
+    subprocess.run(window, env=german | {"HOME": tmp_path}, check=True)
+    assert (folder / "絵.png").read_bytes().startswith(b"\x89PNG")

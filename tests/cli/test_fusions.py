@@ -1,5 +1,6 @@
 """Fusions, judged by ONNX Runtime's own kernels where the CPU has them, and else by our expansions."""
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -134,8 +135,13 @@ class LenientArray(np.ndarray):
 
 
 def test_our_expansions_run_what_the_runtimes_own_optimizer_fuses(workspace, tmp_path, monkeypatch):
-    to_array = onnx.numpy_helper.to_array
-    monkeypatch.setattr(onnx.numpy_helper, "to_array", lambda *given: to_array(*given).view(LenientArray))
+    peer_model = sys.modules["onnx_model"].OnnxModel
+    read = peer_model.get_constant_value
+    monkeypatch.setattr(
+        peer_model,
+        "get_constant_value",
+        lambda *given: None if read(*given) is None else read(*given).view(LenientArray),
+    )
     model = skeletons.load("tiny_unet", tmp_path)
     space = workspace(model)
     peer = optimize_by_fusion(model, "unet", optimization_options=FusionOptions("unet"))

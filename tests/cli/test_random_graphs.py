@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-import numpy as np
 import pytest
 
-from harness import cli_json, nodes_of, run_plainly
+from harness import bits, cli_json, nodes_of, run_plainly
 from random_graphs import random_case
 
 SEEDS = range(30)
@@ -21,10 +20,6 @@ def added_casts(graph, source_names, outer):
         for attribute in node.attribute:
             if attribute.HasField("g"):
                 yield from added_casts(attribute.g, source_names, places)
-
-
-def bits(outputs):
-    return [(np.asarray(output).dtype, np.asarray(output).tobytes()) for output in outputs]
 
 
 @pytest.mark.parametrize("target", ["fp16", "bf16"])

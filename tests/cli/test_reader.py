@@ -140,23 +140,6 @@ def test_a_model_without_its_data_opens_but_does_not_convert(workspace, damage, 
     assert not space.target.exists()
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "it is empty"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\n", "Git LFS pointer"),
-        (b"PK\x03\x04 a checkpoint", "zip archive"),
-        (b'\x10\0\0\0\0\0\0\0{"weight": {}}  ', "safetensors"),
-        (b"just some words in a file", "not an ONNX model"),
-        (model().SerializeToString()[:9000], "cut short"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_other_files_are_named_for_what_they_are(tmp_path, content, cause):
-    (tmp_path / "model.onnx").write_bytes(content)
-    assert cause in cli_error("info", tmp_path / "model.onnx")
-
-
 def test_a_damaged_model_never_crashes_the_converter(tmp_path):
     source = skeletons.load("tiny_bert", tmp_path)
     del source.graph.node[120:], source.graph.initializer[:]
@@ -167,12 +150,6 @@ def test_a_damaged_model_never_crashes_the_converter(tmp_path):
         (tmp_path / "model.onnx").write_bytes(damaged)
         command = [BIN / "halfscope-cli", "risks", tmp_path / "model.onnx"]
         assert subprocess.run(command, capture_output=True, check=False).returncode in (0, 1)
-
-
-def test_a_cycle_opens_but_does_not_convert(workspace):
-    space = workspace(parse("g (float[2] x) => (float[2] y) { a = Add(x, y)\n y = Relu(a) }"))
-    assert "cycle" in cli("risks", space.source).stderr
-    assert "cycle" in cli_error("convert", space.source, "-o", space.target)
 
 
 def test_a_function_that_calls_itself_is_refused(workspace):

@@ -1,6 +1,5 @@
 """The scripts for ONNX Runtime's converter and for onnxconverter-common, run for real."""
 
-import os
 import runpy
 import subprocess
 import sys
@@ -11,8 +10,8 @@ import onnx
 import onnxruntime
 import pytest
 
-from harness import FLOAT, HALF, Workspace, cli, f32, normal, output_types, parse, run_plainly, true_half_error
-from random_graphs import bits, random_case
+from harness import FLOAT, HALF, Workspace, bits, cli, f32, normal, output_types, parse, run_plainly, true_half_error
+from random_graphs import random_case
 from test_conversion import CASES
 
 HOSTILE = [

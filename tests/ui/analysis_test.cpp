@@ -152,7 +152,7 @@ private slots:
         driver.type(Qt::Key_P);
         QCOMPARE(siteOfUp(), Site::Pinned);
         QVERIFY(driver.find<QTextBrowser>("Details of the selection").toPlainText().contains("It is legal on CUDA"));
-        driver.choose("Placement");
+        driver.choose("Panels > Placement");
         driver.find<QTabWidget>("Sides of the placement").setCurrentIndex(2);
         driver.onFileDialog(driver.scratch().path("pins.json"));
         driver.press("Export Pins…");

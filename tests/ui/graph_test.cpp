@@ -24,7 +24,7 @@ void turnWheel(QWidget& widget, QPoint at, Qt::KeyboardModifiers modifiers) {
 
 /// From a spot in the box that no text covers.
 QColor fillOf(const WindowDriver& driver, const std::string& label) {
-    return driver.view().grab().toImage().pixelColor(driver.rectOf(driver.item(label)).topRight() + QPoint(-40, 2));
+    return driver.view().grab().toImage().pixelColor(driver.rectOf(driver.item(label)).topLeft() + QPoint(12, 2));
 }
 
 } // namespace
@@ -185,7 +185,7 @@ private slots:
         };
         QVERIFY(aboveCorner("a") != aboveCorner("b"));
         QCOMPARE(summaryOf((*m_driver->document().analysis().facts)[m_driver->item("a")]), "2 nodes · 50% CPU");
-        m_driver->choose("Placement");
+        m_driver->choose("Colour By > Placement");
         QVERIFY(fillOf(*m_driver, "a") != fillOf(*m_driver, "b"));
         m_driver->type(QKeySequence::Find);
         m_driver->find<QComboBox>("Search filter").setCurrentText("On the CPU");

@@ -5,6 +5,7 @@
 #include <QAbstractItemModelTester>
 #include <QFileDialog>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMimeData>
 #include <QSettings>
 
@@ -98,8 +99,10 @@ void WindowDriver::press(const QString& buttonText) const {
 
 void WindowDriver::choose(const QString& menuText) const {
     for (QAction* action : m_window->findChildren<QAction*>()) {
-        if (action->text().remove('&') == menuText && action->isEnabled() &&
-            !action->parent()->inherits("QDockWidget")) {
+        const auto* menu = qobject_cast<QMenu*>(action->parent());
+        const QString text = action->text().remove('&');
+        if ((text == menuText || (menu && menu->title().remove('&') + " > " + text == menuText)) &&
+            action->isEnabled() && !action->parent()->inherits("QDockWidget")) {
             action->trigger();
             settle();
             return;

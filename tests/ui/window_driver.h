@@ -41,6 +41,7 @@ public:
     }
 
     void press(const QString& buttonText) const;
+    /// "Item", or "Menu > Item".
     void choose(const QString& menuText) const;
     /// To the graph, and so to the window's shortcuts.
     void type(const QKeySequence& keys) const;

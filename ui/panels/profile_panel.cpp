@@ -58,7 +58,7 @@ ProfilePanel::ProfilePanel()
     auto* pages = new QStackedWidget;
     pages->addWidget(makeRandomPage());
     pages->addWidget(makeFilesPage());
-    pages->setMaximumHeight(250);
+    pages->setMaximumHeight(380);
     m_usesRandom->setChecked(true);
     connect(m_usesFiles, &QRadioButton::toggled, this, [this, pages](bool usesFiles) {
         pages->setCurrentIndex(usesFiles ? 1 : 0);

@@ -42,9 +42,9 @@ void RangesPanel::makePlots() {
     m_peaks = new TrendPlot("Peak magnitude along the graph");
     m_histogram = new ExponentPlot;
     m_histogram->setAccessibleName("Histogram of the selected tensor");
-    m_columns->insertWidget(0, m_peaks, 1);
+    m_columns->insertWidget(0, m_peaks, 5);
     m_columns->removeWidget(m_table);
-    m_columns->addWidget(makeColumn({m_table, m_histogram}, 0), 1);
+    m_columns->addWidget(makeColumn({m_table, m_histogram}, 0), 6);
     connect(m_peaks, &TrendPlot::nodeClicked, this,
             [this](NodeId node) { document()->selection().selectNodes({node}); });
     connect(m_peaks, &TrendPlot::thresholdDragged, this,

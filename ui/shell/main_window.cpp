@@ -113,7 +113,8 @@ void MainWindow::addDrawers() {
     const auto addDrawer = [&](Panel* panel, const char* keys) {
         QDockWidget* dock = drawers->emplace_back(
             addDock(panel, panel->accessibleName(), QKeySequence(keys), Qt::BottomDockWidgetArea));
-        dock->hide();
+        if (drawers->size() > 1) // Side by side, even for a moment, they would widen the window.
+            tabifyDockWidget(drawers->front(), dock);
         auto* button = new QToolButton;
         button->setText(panel->accessibleName());
         button->setAccessibleName("Show " + panel->accessibleName());
@@ -137,6 +138,7 @@ void MainWindow::addDrawers() {
     m_placementButton = addDrawer(placement, "Ctrl+6");
     auto* fusions = new FusionsPanel;
     addDrawer(fusions, "Ctrl+7");
+    std::ranges::for_each(*drawers, &QWidget::hide);
     connect(fusions, &FusionsPanel::verificationStarted, this, [this] { bringUp(findChild<QDockWidget*>("Verify")); });
 
     connect(ranges, &RangesPanel::exportRequested, this, [this] { exportRangesAs(*m_workspace->current()); });

@@ -37,7 +37,7 @@ QPushButton* makeButton(const QString& text, QObject* context, std::function<voi
 QHBoxLayout* makeRow(std::initializer_list<QWidget*> widgets) {
     auto* row = new QHBoxLayout;
     for (QWidget* widget : widgets)
-        row->addWidget(widget, row->isEmpty() ? 1 : 0);
+        row->addWidget(widget, row->count() == 0 ? 1 : 0);
     return row;
 }
 

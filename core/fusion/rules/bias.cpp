@@ -42,11 +42,10 @@ Result<> fuseBiasSplitGelu(Matcher& match, PatchBuilder& build) {
     const auto biased = match.biased(match.claim(match.producer(whole), "the sum with the bias"));
     if (!biased)
         return fail("no constant bias is added before the split");
-    if (const std::int64_t width = match.sizeOf(whole, -1);
-        std::ranges::count(widths, width) == 0)
-    return fail("the CUDA kernel takes 2560, 5120, 6144, 10240 or 12288 channels, not {}", width);
-if (match.shapeOf(whole).size() != 3)
-    return fail("the CUDA kernel takes three axes");
+    if (const std::int64_t width = match.sizeOf(whole, -1); std::ranges::count(widths, width) == 0)
+        return fail("the CUDA kernel takes 2560, 5120, 6144, 10240 or 12288 channels, not {}", width);
+    if (match.shapeOf(whole).size() != 3)
+        return fail("the CUDA kernel takes three axes");
     build.replaceBy(product->output(0),
                     {microsoftDomain, "BiasSplitGelu", {biased->first, vectorOf(match, build, biased->second)}});
     return {};

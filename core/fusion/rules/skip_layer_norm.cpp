@@ -111,11 +111,14 @@ Result<> fuseEmbedLayerNorm(Matcher& match, PatchBuilder& build) {
                                       bias,
                                       none<ValueId>,
                                       asInt32(build, positions.input(1))};
-    const ValueId unusedMask = build.value({ValueType::Kind::Tensor, ElementType::Int32});
+    // The second output tells where the padding starts, which nothing asks.
+    std::vector<ValueId> more{build.value({ValueType::Kind::Tensor, ElementType::Int32})};
+    if (!match.hasOneReader(norm.input(0)))
+        build.replace(sums.front()->output(0), more.emplace_back(build.value(build.typeOf(norm.input(0)))));
     build.replaceBy(norm.output(0), {microsoftDomain,
                                      "EmbedLayerNormalization",
                                      inputs,
-                                     {unusedMask},
+                                     std::move(more),
                                      {{"epsilon", floatAttribute(*norm.proto, "epsilon", 1e-5F)}}});
     return {};
 }
