@@ -106,6 +106,8 @@ Result<TensorStore::Address> TensorStore::locate(const onnx::TensorProto& tensor
     if (recipe < m_recipes.size())
         return Address{.recipe = &m_recipes[recipe]};
     HS_ASSIGN(const std::uint64_t index, numberEntry(tensor, Skeleton::payloadKey, UINT64_MAX));
+    if (!tensor.raw_data().empty() && tensor.raw_data().size() != byteSizeOf(tensor))
+        return wrongSize(tensor, tensor.raw_data().size());
     if (index >= m_payloads.size())
         return Address{};
     const InlinePayload& payload = m_payloads[index];
@@ -139,13 +141,18 @@ Result<> TensorStore::stream(const onnx::TensorProto& tensor, std::uint64_t begi
     if (address.isRaw)
         return streamRaw(address, std::min(begin, end), end, sink);
 
+    // Typed fields show their length only as they are decoded.
     std::uint64_t decoded = 0;
+    const auto damaged = [&] {
+        return fail("{}: {}. Export the model again", m_modelFile.path.string(),
+                    wrongSize(tensor, decoded).value().message);
+    };
     const auto passOn = [&](std::span<const std::byte> bytes) -> Result<> {
         const std::uint64_t start = std::exchange(decoded, decoded + bytes.size());
         const std::uint64_t from = std::max(start, begin);
         const std::uint64_t to = std::min(decoded, end);
         if (decoded > size)
-            return wrongSize(tensor, decoded);
+            return damaged();
         return from < to ? sink(from, bytes.subspan(from - start, to - from)) : Result<>();
     };
     if (address.file) {
@@ -155,7 +162,7 @@ Result<> TensorStore::stream(const onnx::TensorProto& tensor, std::uint64_t begi
         HS_TRY(passOn(embeddedBytes(tensor)));
     }
     if (decoded != size)
-        return wrongSize(tensor, decoded);
+        return damaged();
     return {};
 }
 

@@ -38,7 +38,6 @@ ssize_t pwrite(int file, const void* bytes, size_t size, off_t at) {
 }
 int fsync(int file) { return fails("fsync") ? -1 : REAL(fsync)(file); }
 int rename(const char* from, const char* to) { return fails("rename") ? -1 : REAL(rename)(from, to); }
-int remove(const char* path) { return fails("unlink") ? -1 : REAL(remove)(path); }
 """
 
 

@@ -5,7 +5,6 @@ import resource
 import signal
 import stat
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -139,22 +138,22 @@ def test_ctrl_c_leaves_the_old_export_or_the_new_and_no_litter(large):
     large.convert(loads=False)
     with start_export(large, "--block-node=mm") as run:
         run.send_signal(signal.SIGINT)
+        run.communicate()
     assert run.returncode in (0, 1)
     assert len(contents(large.folder)) == 4
     assert output_types(onnx.load(large.target))["mm"] == (FLOAT if run.returncode == 0 else HALF)
 
 
-@pytest.mark.parametrize("step", ["fsync:when=1", "rename:when=1", "fsync:when=3", "rename:when=2", "unlink:when=1"])
+@pytest.mark.parametrize("step", ["fsync 1", "rename 1", "fsync 3", "rename 2", "fsync 4"])
 def test_a_kill_at_any_step_of_replacing_leaves_one_whole_model(large, tmp_path, step):
     large.convert("--block-node=mm", loads=False)
     new = first_weights(large)
     large.convert(loads=False)
     old = first_weights(large)
-    call, count = step.split(":when=")
-    killer = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"{call} {count} kill"}
+    killer = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"{step} kill"}
     cli("convert", large.source, "--block-node=mm", "-o", large.target, env=killer, code=-signal.SIGKILL)
     assert old != new
-    assert first_weights(large) == (new if call == "unlink" else old)
+    assert first_weights(large) == (new if step == "fsync 4" else old)
 
 
 @pytest.mark.parametrize(
@@ -181,15 +180,22 @@ def test_a_source_that_is_cut_short_while_open_is_an_error(large, tmp_path):
     assert set(contents(large.folder)) == before
 
 
-def test_paths_in_other_scripts_work_under_decimal_commas(tmp_path):
-    locales = Path(os.environ["HALFSCOPE_ENV"]) / "x86_64-conda-linux-gnu/sysroot/usr/share/i18n"
-    compiler = ["localedef", "--no-archive", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"]
-    subprocess.run(compiler, env={"I18NPATH": locales, "PATH": os.defpath}, check=True, capture_output=True)
-    german = {"LOCPATH": tmp_path, "LC_ALL": "de_DE.UTF-8"}
-    assert (
-        subprocess.run(["/usr/bin/printf", "%.1f", "1"], env=german, capture_output=True, check=True).stdout == b"1,0"
+def decimal_commas(folder):
+    """The variables that choose such a locale. It is made here, since few machines have one installed."""
+    (folder / "source").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n')
+    (folder / "ascii").write_text(
+        "CHARMAP\n" + "".join(f"<U{c:04X}> \\x{c:02x}\n" for c in range(128)) + "END CHARMAP\n"
     )
+    compiler = ["localedef", "--force", "-i", folder / "source", "-f", folder / "ascii", folder / "de_DE"]
+    subprocess.run(compiler, check=False, capture_output=True)  # It warns of the categories that are left out.
+    german = {"LOCPATH": folder, "LC_ALL": "", "LANG": "C.UTF-8", "LC_NUMERIC": "de_DE"}
+    printed = subprocess.run(["/usr/bin/printf", "%.1f", "1"], env=german, capture_output=True, check=True)
+    assert printed.stdout == b"1,0"
+    return german
 
+
+def test_paths_in_other_scripts_work_under_decimal_commas(tmp_path):
+    german = decimal_commas(tmp_path)
     (folder := tmp_path / "größe 模型 модель").mkdir()
     model, profile = folder / "один файл.onnx", folder / "一.profile"
     cli("sample", "-o", model, env=german)
