@@ -88,7 +88,7 @@ void watchSignals(const std::stop_token& finished, const std::stop_source& stop)
     while (!finished.stop_requested() && !wakeUp.wait_for(lock, finished, 20ms, [] { return isInterrupted.load(); })) {
     }
     if (isInterrupted)
-        stop.request_stop();
+        std::stop_source(stop).request_stop(); // Copies share their state; only libstdc++ lets a const one stop.
 }
 
 std::size_t widthOf(const std::string& text) {
