@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(halfscope-cli ${sources})
 target_link_libraries(halfscope-cli PRIVATE halfscope_gpu CLI11::CLI11)
-target_precompile_headers(halfscope-cli PRIVATE <nlohmann/json.hpp> <tl/expected.hpp> <algorithm> <filesystem> <format> <ranges>)
+target_precompile_headers(halfscope-cli PRIVATE <tl/expected.hpp> <algorithm> <filesystem> <format> <ranges>)
 target_compile_definitions(halfscope-cli PRIVATE HALFSCOPE_VERSION="${PROJECT_VERSION}")
 
 # The only target that links Graphviz, whose licence does not mix with QCustomPlot's.

@@ -3,6 +3,8 @@ add_library(halfscope_core STATIC ${sources})
 target_link_libraries(halfscope_core
   PUBLIC halfscope_settings tl::expected nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf hwy::hwy re2::re2 PkgConfig::xxhash PkgConfig::libzip)
+# An error then names the key that has the wrong type.
+target_compile_definitions(halfscope_core PUBLIC JSON_DIAGNOSTICS=1)
 target_precompile_headers(halfscope_core PRIVATE
   <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -11,6 +11,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILDS = [ROOT / "build" / "release", ROOT / "build" / "cuda"]
 ENVIRONMENT = Path(os.environ["HALFSCOPE_ENV"])
 PASSED = Path(os.environ["HALFSCOPE_CACHE"]) / "clang-tidy"
-SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh", "packaging/setup-cuda.sh"]
+SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh", "packaging/setup-cuda.sh", "packaging/sanitize.sh"]
 SHELL_SCRIPTS += ["packaging/installers/check_packages.sh", "packaging/windows/check_sources.sh"]
 
 
@@ -82,12 +83,27 @@ def compiled_files() -> dict[Path, tuple[str, list[Path]]]:
     return compiled
 
 
-def tidy(file: Path, flags: list[str], includes: list[Path]) -> bool:
+def mark_of(file: Path, flags: list[str], includes: list[Path]) -> Path:
+    """The file whose existence says that all this has passed before."""
     settings = [folder / ".clang-tidy" for folder in file.parents if (folder / ".clang-tidy").exists()]
     inputs = [ENVIRONMENT.name, str(file), *flags, *map(digest_of, (file, *includes, *settings))]
-    mark = PASSED / hashlib.sha256("\n".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
-    if mark.exists():
-        return True
+    return PASSED / hashlib.sha256("\n".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
+
+
+def precompile(command: str, folder: Path) -> list[str]:
+    """Flags that give clang-tidy its own form of the build's precompiled header, which nearly halves its time."""
+    header = next((word for word in shlex.split(command) if word.endswith("cmake_pch.hxx")), None)
+    if header is None:
+        return []
+    target = folder / hashlib.sha256(header.encode()).hexdigest()
+    if not target.exists():
+        output_of(
+            "clang-22", "-xc++-header", header, "-o", target, "-fpch-instantiate-templates", *clang_flags(command)
+        )
+    return ["-include-pch", str(target)]
+
+
+def tidy(file: Path, flags: list[str], mark: Path) -> bool:
     done = subprocess.run(["clang-tidy", "--quiet", file, "--", *flags], check=False, capture_output=True, text=True)
     if done.returncode == 0:
         mark.touch()
@@ -99,18 +115,18 @@ def tidy(file: Path, flags: list[str], includes: list[Path]) -> bool:
 def passes_clang_tidy() -> bool:
     print("==> clang-tidy", file=sys.stderr, flush=True)
     PASSED.mkdir(parents=True, exist_ok=True)
-    compiled = compiled_files()
-
-    def check(name: str) -> bool:
-        if ROOT / name not in compiled:
-            print(f"{name} is not part of the build")
-            return False
-        command, includes = compiled[ROOT / name]
-        return tidy(ROOT / name, clang_flags(command), includes)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(check, sources(".cpp")))
-    return all(results)
+    compiled, files = compiled_files(), [ROOT / name for name in sources(".cpp")]
+    if unbuilt := [str(file) for file in files if file not in compiled]:
+        print("not part of the build:", *unbuilt)
+        return False
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        checks = []
+        for file in files:
+            command, includes = compiled[file]
+            flags = clang_flags(command)
+            if not (mark := mark_of(file, flags, includes)).exists():
+                checks.append(pool.submit(tidy, file, flags + precompile(command, Path(folder)), mark))
+        return all(check.result() for check in checks)
 
 
 def main() -> int:

@@ -40,6 +40,15 @@ halfscope_add_test(ui/files_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/graph_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/workflow_test.cpp halfscope_window_driver)
 
+add_library(halfscope_parsers STATIC fuzz/parsers.cpp fuzz/libfuzzer_entry.cpp)
+target_link_libraries(halfscope_parsers PUBLIC halfscope_fixtures)
+halfscope_add_test(fuzz/corpus_test.cpp halfscope_parsers)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  add_executable(fuzzer fuzz/libfuzzer_entry.cpp)
+  target_link_libraries(fuzzer PRIVATE halfscope_parsers)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
 # Tests put it beside a copy of halfscope-cli, under the real module's name.
 add_library(cuda_double MODULE gpu/cuda_double.cpp)
 target_link_libraries(cuda_double PRIVATE halfscope_settings)

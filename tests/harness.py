@@ -12,6 +12,7 @@ import onnxruntime
 from onnx.reference import ReferenceEvaluator
 
 BIN = Path(__file__).resolve().parents[1] / "build" / os.environ.get("HALFSCOPE_PRESET", "release") / "bin"
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
 FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 onnxruntime.set_default_logger_severity(4)
@@ -20,7 +21,7 @@ onnxruntime.set_default_logger_severity(4)
 def cli(*arguments, code=0, env=None, program=BIN / "halfscope-cli", **options):
     command = [program, *map(str, arguments)]
     # No device is ever visible, so that the tests mean the same on a machine with a GPU.
-    env = {"CUDA_VISIBLE_DEVICES": "", **(env or {})}
+    env = {"CUDA_VISIBLE_DEVICES": "", **SANITIZER_OPTIONS, **(env or {})}
     done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
     assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stderr
     return done

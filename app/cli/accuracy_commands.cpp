@@ -13,10 +13,6 @@
 namespace halfscope::cli {
 namespace {
 
-std::string formatError(double error) {
-    return std::isfinite(error) ? formatted("{:.3g}", error) : "not finite";
-}
-
 std::string describeVerdict(const Model& original, const Verdict& verdict, double limit) {
     std::vector<std::vector<std::string>> outputs{{"MAX ERROR", "COSINE", "OUTPUT"}};
     for (const Verdict::Output& output : verdict.outputs)
@@ -57,28 +53,15 @@ Result<Planned> withProfile(Planned planned, const SampleSource& samples, const 
     if (profiled.interruption)
         return Failure(*profiled.interruption);
     HS_ASSIGN(RangeTable ranges, profiledRanges(*subject->model, profiled.profile));
-    return planWithFusions(subject, std::move(ranges), planned.sourcePlan().options, console);
+    return planWithFusions(subject, std::move(ranges), planned.sourcePlan().options, console.job());
 }
 
-/// The nodes that `plan` blocks, or only those that tuning added, as the source model knows them.
-std::vector<std::string> blockedInSource(const Planned& start, const Plan& plan, bool isOnlyAdded) {
+/// What `tuned` blocks beyond `given`, the plan of the flags alone, as the source model knows it.
+std::vector<std::string> addedNodes(const Planned& start, const Plan& given, const Plan& tuned) {
     std::vector<NodeId> nodes;
-    std::ranges::copy_if(plan.model().nodes.ids(), std::back_inserter(nodes), [&](NodeId node) {
-        return plan.nodes[node].isBlocked() && !(isOnlyAdded && start.plan->nodes[node].isBlocked());
-    });
-    std::vector<std::string> ids;
-    for (const NodeId node : start.fusion ? start.fusion->membersOf(nodes) : nodes)
-        ids.push_back(start.sourcePlan().model().nodes[node].id);
-    return ids;
-}
-
-Result<> saveTuned(const Planned& start, const Plan& plan, const std::filesystem::path& path) {
-    if (!start.fusion)
-        return saveScript(plan, ScriptFormat::OwnList, path);
-    BlockList list = start.sourcePlan().options.blockList;
-    for (const std::string& id : blockedInSource(start, plan, false))
-        list[{Target::Node, id}] = Choice::Block;
-    return writeWholeFile(path, blockListToJson(list, start.sourcePlan().model()));
+    std::ranges::copy_if(tuned.model().nodes.ids(), std::back_inserter(nodes),
+                         [&](NodeId node) { return tuned.nodes[node].isBlocked() && !given.nodes[node].isBlocked(); });
+    return start.sourceIdsOf(nodes);
 }
 
 std::string describeOutcome(const Tuned& tuned) {
@@ -91,8 +74,8 @@ std::string describeOutcome(const Tuned& tuned) {
                             : "No list met the limit within the trials allowed. The list is the most accurate one";
 }
 
-void reportTuning(const Planned& start, const Tuned& tuned, const Verdict& run, const Arguments& arguments,
-                  Console& console) {
+void reportTuning(const std::vector<std::string>& added, const Tuned& tuned, const Verdict& run,
+                  const Arguments& arguments, Console& console) {
     Json trials = Json::array();
     std::vector<std::vector<std::string>> rows{{"TRIAL", "NODES ADDED", "COMPUTE IN FLOAT32", "MAX ERROR"}};
     for (const Trial& trial : tuned.trials) {
@@ -102,7 +85,7 @@ void reportTuning(const Planned& start, const Tuned& tuned, const Verdict& run, 
         rows.push_back({std::to_string(trials.size()), formatCount(trial.addedNodes),
                         formatted("{:.2f}%", 100 * trial.fullShare), formatError(trial.error)});
     }
-    const std::vector<std::string> added = blockedInSource(start, *tuned.plan, true);
+
     console.result(
         {{"ok", tuned.isMet},
          {"max_error", finiteOrNull(tuned.best.error)},
@@ -151,6 +134,7 @@ Result<> runTune(const Arguments& arguments, Console& console) {
     HS_ASSIGN(Planned planned, loadPlan(arguments, console));
     HS_ASSIGN(const SampleSource samples, loadSamples(planned.sourcePlan().subject->model, arguments));
     HS_ASSIGN(const Engine engine, startEngine(arguments, console));
+    const PlanPtr given = planned.plan;
     HS_ASSIGN(planned, withProfile(std::move(planned), samples, engine, console));
     HS_ASSIGN(const WorkPtr work, countWork(planned.plan->model(), planned.ranges, {}));
     HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
@@ -164,8 +148,9 @@ Result<> runTune(const Arguments& arguments, Console& console) {
         return last;
     };
     HS_ASSIGN(const Tuned tuned, tune(planned.plan, planned.ranges, *work, arguments.goal, tryPlan, console.job()));
-    HS_TRY(saveTuned(planned, *tuned.plan, arguments.output));
-    reportTuning(planned, tuned, last, arguments, console);
+    HS_TRY(writeWholeFile(arguments.output,
+                          blockListToJson(planned.blockListOf(*tuned.plan), planned.sourcePlan().model())));
+    reportTuning(addedNodes(planned, *given, *tuned.plan), tuned, last, arguments, console);
     console.setLimitMet(tuned.isMet);
     return {};
 }

@@ -59,10 +59,12 @@ Result<> runFusions(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const RangeTable ranges, loadRanges(model, arguments, console));
     std::optional<FusedPlan> planned;
     if (arguments.profile) {
-        HS_ASSIGN(planned, planWithFusions(subject, ranges, arguments.plan, console).map([](const Planned& each) {
+        HS_ASSIGN(planned, planWithFusions(subject, ranges, arguments.plan, console.job()).map([](const Planned& each) {
             return each.fusion;
         }));
     }
+    if (planned)
+        console.warn(fusionWarnings(*planned));
     HS_ASSIGN(const FusionFindings findings,
               planned ? planned->fused->findings
                       : findFusions(model, options, Release::named(arguments.plan.release), console.job()));
@@ -70,6 +72,7 @@ Result<> runFusions(const Arguments& arguments, Console& console) {
     Json json{{"rules", Json::array()}, {"matches", Json::array()}, {"near_misses", Json::array()}};
     for (const FusionMatch& match : findings.matches) {
         std::vector<std::string_view> ids;
+        ids.reserve(match.nodes.size());
         for (const NodeId node : match.nodes)
             ids.push_back(model.nodes[node].id);
         if (match.state == FusionMatch::State::Applied)

@@ -11,6 +11,24 @@
 
 namespace halfscope::cli {
 
+namespace {
+
+/// A file may serve many models, but a flag that names nothing is a slip.
+Result<> requireMatches(const PinList& flags, std::initializer_list<const Subject*> subjects) {
+    for (const Pin& pin : flags.rules) {
+        bool matches = false;
+        for (const Subject* subject : subjects) {
+            HS_ASSIGN(const ResolvedPins resolved, resolvePins(*subject->model, subject->scopes, {{pin}}));
+            matches = matches || resolved.idleRules.empty();
+        }
+        if (!matches)
+            return fail("the pin for {} matches no node", describe(pin));
+    }
+    return {};
+}
+
+} // namespace
+
 Result<PlanOptions> loadOptions(const Subject& subject, const Arguments& arguments, Console& console) {
     PlanOptions options = arguments.plan;
     for (const std::filesystem::path& path : arguments.blockListFiles | std::views::reverse) {
@@ -20,12 +38,8 @@ Result<PlanOptions> loadOptions(const Subject& subject, const Arguments& argumen
     }
     if (options.fusion.rules.empty()) // Otherwise a rule may name what a fusion makes.
         HS_TRY(resolveRules(*subject.model, subject.scopes, options.blockList));
-    // A file may serve many models, but a flag that names nothing is a slip.
-    for (const Pin& pin : options.pins.rules) {
-        HS_ASSIGN(const ResolvedPins resolved, resolvePins(*subject.model, subject.scopes, {{pin}}));
-        if (!resolved.idleRules.empty() && options.fusion.rules.empty())
-            return fail("the pin for {} matches no node", describe(pin));
-    }
+    if (options.fusion.rules.empty())
+        HS_TRY(requireMatches(options.pins, {&subject}));
     if (!arguments.placementFile.empty()) {
         HS_ASSIGN(const LoadedPins loaded, loadPins(arguments.placementFile, *subject.model, subject.scopes));
         console.warn(loaded.notices);
@@ -43,18 +57,6 @@ Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Co
     return ranges;
 }
 
-Result<Planned> planWithFusions(const SubjectPtr& subject, RangeTable ranges, const PlanOptions& options,
-                                Console& console) {
-    if (options.fusion.rules.empty()) {
-        HS_ASSIGN(const PlanPtr plan, makePlan(subject, ranges, options));
-        return Planned{plan, std::move(ranges)};
-    }
-    HS_ASSIGN(const FusedPtr fused, fuseModel(subject, options.fusion, Release::named(options.release), console.job()));
-    HS_ASSIGN(const FusedPlan planned, planFused(fused, ranges, options));
-    console.warn(fusionWarnings(planned));
-    return Planned{planned.plan, *planned.ranges, planned};
-}
-
 Result<Planned> loadPlan(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const SubjectPtr subject, loadSubject(arguments.model, console.job()));
     const Model& model = *subject->model;
@@ -69,7 +71,12 @@ Result<Planned> loadPlan(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const PlanOptions options, loadOptions(*subject, arguments, console));
     if (isComplete && !exports)
         HS_TRY(scanWeights(model, ranges, console.job()));
-    return planWithFusions(subject, std::move(ranges), options, console);
+    HS_ASSIGN(Planned planned, planWithFusions(subject, std::move(ranges), options, console.job()));
+    if (planned.fusion) {
+        HS_TRY(requireMatches(arguments.plan.pins, {subject.get(), planned.plan->subject.get()}));
+        console.warn(fusionWarnings(*planned.fusion));
+    }
+    return planned;
 }
 
 Result<SampleSource> loadSamples(const ModelPtr& model, const Arguments& arguments) {

@@ -5,23 +5,11 @@
 #include "app/cli/arguments.h"
 #include "app/cli/console.h"
 #include "core/base/scratch_folder.h"
-#include "core/fusion/fused_plan.h"
+#include "core/fusion/planned.h"
 #include "core/precision/plan.h"
 #include "core/ranges/range_table.h"
 
 namespace halfscope::cli {
-
-struct Planned {
-    /// These are of the model that is exported, which fusions may have changed.
-    PlanPtr plan;
-    RangeTable ranges;
-    std::optional<FusedPlan> fusion;
-
-    [[nodiscard]] const Plan& sourcePlan() const { return fusion ? *fusion->sourcePlan : *plan; }
-};
-
-Result<Planned> planWithFusions(const SubjectPtr& subject, RangeTable ranges, const PlanOptions& options,
-                                Console& console);
 
 /// Loads the model, and plans as the flags say.
 Result<Planned> loadPlan(const Arguments& arguments, Console& console);

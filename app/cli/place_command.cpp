@@ -109,9 +109,8 @@ Result<> runPlace(const Arguments& arguments, Console& console) {
 
     console.warn(placementWarnings(model, findings.placement));
     HS_TRY(save(findings, place, console));
-    console.setLimitMet(!place.requiresCuda || std::ranges::none_of(findings.placement.sites, [](Site site) {
-        return isFallback(site) || site == Site::Unrunnable;
-    }));
+    console.setLimitMet(!place.requiresCuda ||
+                        std::ranges::none_of(findings.placement.sites, [](Site site) { return missesCuda(site); }));
     return report(findings, console);
 }
 

@@ -19,6 +19,14 @@ std::string describeFusion(const Planned& planned) {
                      formatCount(planned.plan->model().nodes.size()), effect.empty() ? "" : "; ", effect);
 }
 
+std::string kindOf(const Plan& plan, NodeId node) {
+    if (const RiskKind kind = plan.risks.ofNode[node].kind; kind != RiskKind::None)
+        return std::string(keyOf(kind));
+    const auto inherited = plan.options.inherited.find(plan.model().nodes[node].id);
+    return inherited == plan.options.inherited.end() || inherited->second.kind.empty() ? "user"
+                                                                                       : inherited->second.kind;
+}
+
 std::string describeSource(const RangeTable& ranges) {
     return ranges.run ? formatted("Ranges from {}\n", describeRun(*ranges.run)) : "";
 }
@@ -37,9 +45,10 @@ Result<> runRisks(const Arguments& arguments, Console& console) {
         if (risk.kind == RiskKind::None && !decision.isBlocked())
             continue;
         const bool isBlocked = decision.isBlocked() || (risk.blocks && decision.precision != Precision::Half);
-        const std::string kind(risk.kind == RiskKind::None ? "user" : keyOf(risk.kind));
-        const std::string reason =
-            decision.cause == Cause::Rule ? explain(plan, id) : explain(plan.model(), plan.risks, id);
+        const std::string kind = kindOf(plan, id);
+        const std::string reason = decision.cause == Cause::Rule || risk.kind == RiskKind::None
+                                       ? explain(plan, id)
+                                       : explain(plan.model(), plan.risks, id);
         const std::optional<double> headroom = headroomOf(plan.risks, id);
         nodes.push_back({{"name", node.name},
                          {"id", node.id},
@@ -90,9 +99,10 @@ Result<> runConvert(const Arguments& arguments, Console& console) {
 
 Result<> runScript(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const Planned planned, loadPlan(arguments, console));
-    HS_TRY(saveScript(planned.sourcePlan(), arguments.format, arguments.output));
-    const std::size_t blocked = planned.sourcePlan().totals.blockedNodes;
-    if (planned.fusion && arguments.format != ScriptFormat::Command)
+    HS_TRY(saveScript(planned, arguments.format, arguments.output));
+    const bool isOurs = arguments.format == ScriptFormat::Command;
+    const std::size_t blocked = (isOurs ? *planned.plan : planned.sourcePlan()).totals.blockedNodes;
+    if (planned.fusion && !isOurs)
         console.warn({{"only --format command carries fusions; this file is for the model without them"}});
     console.warn(planned.plan->warnings);
     console.result({{"blocked_nodes", blocked}, {"files", {arguments.output.string()}}},

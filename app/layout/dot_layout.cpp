@@ -7,7 +7,11 @@
 #include <span>
 
 // Linked in, so that Graphviz neither searches for plugins nor loads the ones that draw.
+#ifdef _WIN32
+extern "C" __declspec(dllimport) gvplugin_library_t gvplugin_dot_layout_LTX_library;
+#else
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library; // NOLINT(readability-identifier-naming)
+#endif
 
 namespace halfscope {
 namespace {

@@ -83,4 +83,8 @@ Result<Verdict> verdictFromJson(const Model& original, const Json& json) try {
     return fail("the result of the verification cannot be read");
 }
 
+std::string formatError(double error) {
+    return std::isfinite(error) ? formatted("{:.3g}", error) : "not finite";
+}
+
 } // namespace halfscope

@@ -51,4 +51,7 @@ struct Verdict {
 Json verdictToJson(const Model& original, const Verdict& verdict);
 Result<Verdict> verdictFromJson(const Model& original, const Json& json);
 
+/// Three digits, or "not finite".
+std::string formatError(double error);
+
 } // namespace halfscope

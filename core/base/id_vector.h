@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -14,6 +15,12 @@ namespace halfscope {
 /// The id that names nothing.
 template <typename Id>
 inline constexpr Id none{std::numeric_limits<std::uint32_t>::max()};
+
+template <typename T>
+void sortUnique(std::vector<T>& items) {
+    std::ranges::sort(items);
+    items.erase(std::ranges::unique(items).begin(), items.end());
+}
 
 /// A vector that only its own kind of id can index.
 template <typename Id, typename T>

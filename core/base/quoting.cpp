@@ -14,7 +14,8 @@ std::optional<char> takeEscape(std::string_view& line) {
     for (const std::string_view start : {"\\x", "\\udc"}) {
         unsigned char byte = 0;
         const std::string_view digits = line.starts_with(start) ? line.substr(start.size(), 2) : "";
-        if (digits.size() == 2 && std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end()) {
+        if (digits.size() == 2 && std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr ==
+                                      digits.data() + digits.size()) {
             line.remove_prefix(start.size() + 2);
             return static_cast<char>(byte);
         }

@@ -2,7 +2,14 @@
 
 #include "core/base/result.h"
 
+// With JSON_DIAGNOSTICS, GCC sees faults in the library that are not there.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <nlohmann/json.hpp>
+#pragma GCC diagnostic pop
 
 #include <string>
 #include <string_view>

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 
 #include "core/base/formatted.h"
+#include "core/base/id_vector.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -173,8 +174,7 @@ std::string suggestNear(std::string_view wanted, std::span<const std::string_vie
         else if (const std::size_t distance = gap > farthest ? gap : editDistance(typed, lower); distance <= farthest)
             ranked.emplace_back(distance, candidate);
     }
-    std::ranges::sort(ranked);
-    ranked.erase(std::ranges::unique(ranked).begin(), ranked.end());
+    sortUnique(ranked);
     ranked.resize(std::min(ranked.size(), mostShown));
     std::vector<std::string> shown;
     shown.reserve(ranked.size());

@@ -29,7 +29,7 @@ public:
             return {{"an input is read both on the CPU and on CUDA", "Mend what keeps its other readers on the CPU."},
                     copy.reader};
         const Site site = m_placement.ofStep[onHost].site;
-        if (site == Site::Unrunnable || isFallback(site))
+        if (missesCuda(site))
             return {explainFallback(onHost), onHost};
         if (copy.isToCuda)
             return {explainSize(copy), m_placement.graph.steps[onHost].source == none<NodeId> ? copy.reader : onHost};
@@ -80,7 +80,7 @@ private:
                              reachesSoftmax(copy.value, stepsFromScale);
         return {isScale ? "attention scale computed from a constant head size"
                         : "a value computed at run time from sizes that are constant",
-                "Fold it into a constant: give the exporter the number, or simplify the graph."};
+                "Fold it into a constant: switch on the fusion rule 'constants' (--fuse constants)."};
     }
 
     const Model& m_model;
@@ -103,10 +103,8 @@ std::vector<CopyCause> findCopyCauses(const Model& model, const Placement& place
             cause.nodes.push_back(node);
     }
     std::vector<CopyCause> causes(std::views::values(byCause).begin(), std::views::values(byCause).end());
-    for (CopyCause& cause : causes) {
-        std::ranges::sort(cause.nodes);
-        cause.nodes.erase(std::ranges::unique(cause.nodes).begin(), cause.nodes.end());
-    }
+    for (CopyCause& cause : causes)
+        sortUnique(cause.nodes);
     std::ranges::stable_sort(causes, std::greater(),
                              [](const CopyCause& cause) { return std::pair(cause.copies, cause.bytes); });
     return causes;

@@ -122,7 +122,7 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Place
              .atRisk = risk.blocks ? 1U : 0U,
              .onCuda = isOnCuda(site) ? 1U : 0U,
              .onCpu = isOnCpu(site) ? 1U : 0U,
-             .fallbacks = isFallback(site) || site == Site::Unrunnable ? 1U : 0U});
+             .fallbacks = missesCuda(site) ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];

@@ -11,11 +11,6 @@ namespace {
 
 using Stage = FusionRule::Stage;
 
-void sortAndMerge(std::vector<NodeId>& nodes) {
-    std::ranges::sort(nodes);
-    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
-}
-
 class Engine {
 public:
     /// If `scope` is not empty, only the clean-up may replace other nodes than those.
@@ -36,7 +31,7 @@ public:
         for (auto& [root, miss] : m_misses)
             m_findings.nearMisses.push_back(std::move(miss));
         for (FusionMatch& match : m_findings.matches)
-            sortAndMerge(match.nodes);
+            sortUnique(match.nodes);
         return std::move(m_findings);
     }
 

@@ -81,7 +81,7 @@ private:
         std::set<std::string_view> gone;
         for (const ValueId value : m_draft.source.graphs[id].initializers)
             if (const Value& now = m_draft.values[value];
-                now.uses.empty() && !now.isGraphInput && !now.isGraphOutput &&
+                now.uses.empty() && !now.canBeFed && !now.isGraphOutput &&
                 (m_dropsDeadWeights || !m_draft.source.values[value].uses.empty()))
                 gone.insert(now.name);
         for (const NodeId node : m_draft.source.graphs[id].nodes)
@@ -95,6 +95,12 @@ private:
         };
         drop(*m_copy.graph(id).mutable_initializer());
         drop(*m_copy.graph(id).mutable_value_info());
+        // At the raised IR version, being listed as an input would make a weight replaceable.
+        gone.clear();
+        for (const ValueId input : m_draft.source.graphs[id].inputs)
+            if (!m_draft.values[input].canBeFed)
+                gone.insert(m_draft.values[input].name);
+        drop(*m_copy.graph(id).mutable_input());
     }
 
     onnx::NodeProto& makeProto(NodeId id) {
@@ -125,7 +131,7 @@ private:
                 names->Add(value == none<ValueId> ? "" : std::string(m_draft.values[value].name));
         }
         if (m_draft.opset > m_draft.sourceOpset)
-            upgradeNode(node, m_draft.opset, proto, m_copy.graph(node.graph), [&] { return m_names.claim("axes"); });
+            upgradeNode(node, m_draft.opset, proto, m_copy.graph(node.graph), m_names);
         return proto;
     }
 

@@ -25,8 +25,10 @@ RangeTable carryRanges(const FusedModel& fused, const RangeTable& source) {
     return table;
 }
 
-std::optional<Choice> inheritedChoice(const Plan& source, const FusedModel::Origin& origin) {
-    std::optional<Choice> inherited;
+/// With the member that it comes from.
+std::optional<std::pair<Choice, NodeId>> inheritedChoice(const Plan& source, const FusedModel::Origin& origin) {
+    std::optional<std::pair<Choice, NodeId>> inherited;
+    bool hasOpenRisk = false;
     for (const NodeId member : origin.members) {
         const std::optional<Choice> choice = source.rules.choiceOf(member);
         const Risk& risk = source.risks.ofNode[member];
@@ -34,10 +36,12 @@ std::optional<Choice> inheritedChoice(const Plan& source, const FusedModel::Orig
         if (source.model().nodes[member].is("Constant") || source.nodes[member].precision == Precision::Other)
             continue;
         if (choice == Choice::Block || (!choice && (overflowsInside || source.subject->wasBlocked[member])))
-            return Choice::Block;
-        inherited = choice ? choice : inherited;
+            return std::pair(Choice::Block, member);
+        inherited = choice ? std::pair(*choice, member) : inherited;
+        hasOpenRisk = hasOpenRisk || (!choice && risk.blocks);
     }
-    return inherited;
+    // Allowing one member says nothing of another's risk.
+    return hasOpenRisk ? std::nullopt : inherited;
 }
 
 Result<> inheritRules(const FusedModel& fused, const Plan& source, PlanOptions& options) {
@@ -53,9 +57,15 @@ Result<> inheritRules(const FusedModel& fused, const Plan& source, PlanOptions& 
         const FusedModel::Origin& origin = fused.origins[id];
         const Rule rule{Target::Node, model.nodes[id].id};
         const bool isNamedItself = own.ruleOf(id) && !source.options.blockList.contains(*own.ruleOf(id));
-        if (const std::optional<Choice> choice = inheritedChoice(source, origin);
-            choice && choice != own.choiceOf(id) && !isNamedItself)
-            options.blockList[rule] = *choice;
+        if (const auto found = inheritedChoice(source, origin);
+            found && found->first != own.choiceOf(id) && !isNamedItself) {
+            const auto [choice, member] = *found;
+            const bool isRisk = source.nodes[member].cause == Cause::Risk;
+            options.blockList[rule] = choice;
+            options.inherited[rule.name] = {
+                std::string(isRisk ? keyOf(source.risks.ofNode[member].kind) : ""),
+                formatted("it stands for {}: {}", source.model().nodes[member].id, explain(source, member))};
+        }
         const auto isOnCpu = [&](NodeId member) { return source.pins.deviceOf(member) == Device::Cpu; };
         if (pinned.deviceOf(id) == Device::Automatic && std::ranges::any_of(origin.members, isOnCpu))
             pins.push_back(pinFor(rule, Device::Cpu));

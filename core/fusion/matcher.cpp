@@ -144,7 +144,7 @@ std::optional<Integers> Matcher::integers(ValueId value) const {
 
 const onnx::TensorProto* Matcher::weight(ValueId value) const {
     value = source(value);
-    return value == none<ValueId> || m_draft.values[value].isGraphInput ? nullptr : m_draft.values[value].constant;
+    return value == none<ValueId> || m_draft.values[value].canBeFed ? nullptr : m_draft.values[value].constant;
 }
 
 bool Matcher::isVectorAlong(ValueId value, ValueId data, std::int64_t axis) const {

@@ -2,49 +2,80 @@
 
 #include "core/base/text.h"
 #include "core/inference/schema_slots.h"
+#include "core/model/op_traits.h"
 #include "core/model/protos.h"
+
 #include <onnx/onnx_pb.h>
 
 namespace halfscope {
 namespace {
 
-/// Here reductions took their axes as an input, and Split needed to be told its number of outputs.
-constexpr int reformedOpset = 18;
+bool crosses(const Node& node, int version, int opset) {
+    return node.schema && node.domain.empty() && versionOf(node.schema) < version && opset >= version;
+}
 
-bool isReformed(const Node& node, int opset) {
-    const bool isReduction = node.domain.empty() && node.op.starts_with("Reduce") && findAttribute(*node.proto, "axes");
-    return (isReduction || (node.is("Split") && node.input(1) == none<ValueId>)) &&
-           versionOf(node.schema) < reformedOpset && opset >= reformedOpset;
+/// The attribute of the node that has become its second input by `opset`, or null.
+const onnx::AttributeProto* movedAttribute(const Node& node, int opset) {
+    if (isAnyOf(node, {"Squeeze", "Unsqueeze", "ReduceSum", "Split"}))
+        return crosses(node, 13, opset) ? findAttribute(*node.proto, node.is("Split") ? "split" : "axes") : nullptr;
+    return node.op.starts_with("Reduce") && crosses(node, 18, opset) ? findAttribute(*node.proto, "axes") : nullptr;
+}
+
+bool mustCountOutputs(const Node& node, int opset) {
+    return node.is("Split") && node.input(1) == none<ValueId> && crosses(node, 18, opset);
+}
+
+/// Until opset 13 these took all axes from the given one on as a single axis.
+bool flattensAxes(const Node& node, int opset) {
+    return isAnyOf(node, {"Softmax", "LogSoftmax", "Hardmax"}) && crosses(node, 13, opset);
+}
+
+bool losesRatio(const Node& node, int opset) {
+    return node.is("Dropout") && crosses(node, 12, opset);
+}
+
+bool canUpgrade(const Model& model, const Node& node, int opset) {
+    if (flattensAxes(node, opset) && node.input(0) != none<ValueId>) {
+        const std::int64_t axis = intAttribute(*node.proto, "axis", 1);
+        return axis == -1 || axis == std::ssize(model.values[node.input(0)].type.shape.value_or(Shape())) - 1;
+    }
+    if (node.is("Resize") && textAttribute(*node.proto, "coordinate_transformation_mode", "") == "tf_half_pixel_for_nn")
+        return !crosses(node, 13, opset);
+    return movedAttribute(node, opset) || mustCountOutputs(node, opset) || losesRatio(node, opset) ||
+           keepsMeaningAt(node, opset);
+}
+
+void removeAttribute(onnx::NodeProto& proto, std::string_view name) {
+    auto& all = *proto.mutable_attribute();
+    all.erase(std::remove_if(all.begin(), all.end(), [&](const auto& each) { return each.name() == name; }), all.end());
 }
 
 } // namespace
 
 Result<> checkUpgrade(const Model& model, int opset) {
-    if (opsetOf(model) < 13)
-        return fail("it takes opset {}, and one below 13 cannot be raised here", opset);
     for (const Node& node : model.nodes)
-        if (!isReformed(node, opset) && !keepsMeaningAt(node, opset))
+        if (!canUpgrade(model, node, opset))
             return fail("it takes opset {}, where the {} {} would mean something else", opset, printable(node.op),
                         node.id);
     return {};
 }
 
-void upgradeNode(const Node& node, int opset, onnx::NodeProto& proto, onnx::GraphProto& graph,
-                 const std::function<std::string()>& freshName) {
-    if (!isReformed(node, opset))
-        return;
-    if (node.is("Split"))
-        return setIntAttribute(proto, "num_outputs", proto.output_size());
-    const std::vector<std::int64_t> axes = intsAttribute(proto, "axes");
-    auto& attributes = *proto.mutable_attribute();
-    attributes.erase(
-        std::find_if(attributes.begin(), attributes.end(), [](const auto& each) { return each.name() == "axes"; }));
-    onnx::TensorProto& tensor = *graph.add_initializer();
-    tensor.set_name(freshName());
-    tensor.set_data_type(onnx::TensorProto::INT64);
-    tensor.add_dims(std::ssize(axes));
-    tensor.mutable_int64_data()->Add(axes.begin(), axes.end());
-    proto.add_input(tensor.name());
+void upgradeNode(const Node& node, int opset, onnx::NodeProto& proto, onnx::GraphProto& graph, UniqueNames& names) {
+    if (const onnx::AttributeProto* moved = movedAttribute(node, opset)) {
+        onnx::TensorProto& tensor = *graph.add_initializer();
+        tensor.set_name(names.claim(moved->name()));
+        tensor.set_data_type(onnx::TensorProto::INT64);
+        tensor.add_dims(moved->ints_size());
+        *tensor.mutable_int64_data() = moved->ints();
+        proto.add_input(tensor.name());
+        removeAttribute(proto, std::string(moved->name()));
+    } else if (mustCountOutputs(node, opset)) {
+        setIntAttribute(proto, "num_outputs", proto.output_size());
+    } else if (flattensAxes(node, opset)) {
+        removeAttribute(proto, "axis"); // The last axis is now the default.
+    } else if (losesRatio(node, opset)) {
+        removeAttribute(proto, "ratio"); // It matters only in training.
+    }
 }
 
 } // namespace halfscope

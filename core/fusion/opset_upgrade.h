@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+#include "core/base/unique_names.h"
 #include "core/model/model.h"
 
 namespace halfscope {
@@ -9,7 +10,6 @@ namespace halfscope {
 Result<> checkUpgrade(const Model& model, int opset);
 
 /// Rewrites a node of the source whose form changed on the way to `opset`. Its new constant goes into `graph`.
-void upgradeNode(const Node& node, int opset, onnx::NodeProto& proto, onnx::GraphProto& graph,
-                 const std::function<std::string()>& freshName);
+void upgradeNode(const Node& node, int opset, onnx::NodeProto& proto, onnx::GraphProto& graph, UniqueNames& names);
 
 } // namespace halfscope

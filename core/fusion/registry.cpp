@@ -84,4 +84,8 @@ Result<std::set<std::string>> chooseFusionRules(std::string_view list) {
     return chosen;
 }
 
+std::set<std::string> allFusionRules() {
+    return chooseFusionRules("all").value_or(std::set<std::string>());
+}
+
 } // namespace halfscope

@@ -41,4 +41,7 @@ std::span<const FusionRule> fusionRules();
 /// "none", "all", or names between commas. It adds what those need.
 Result<std::set<std::string>> chooseFusionRules(std::string_view list);
 
+/// The names of all listed rules.
+std::set<std::string> allFusionRules();
+
 } // namespace halfscope

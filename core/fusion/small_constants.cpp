@@ -67,7 +67,7 @@ Known evaluateSmallConstants(const Model& model) {
     for (const ValueId id : model.values.ids()) {
         const Value& value = model.values[id];
         const std::uint64_t count = value.type.elementCount().value_or(mostElements + 1);
-        if (count > mostElements || value.isGraphInput || !value.type.isTensor())
+        if (count > mostElements || value.canBeFed || !value.type.isTensor())
             continue;
         if (value.constant) {
             if (Result<Numbers> numbers = model.file->store().numbers(*value.constant))

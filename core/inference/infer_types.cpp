@@ -91,10 +91,15 @@ public:
                 if (isKnown(info.type()))
                     declared.emplace(info.name(), &info.type());
 
+        for (const auto& input : id == mainGraph ? graph.proto->input() : onnx::GraphProto::default_instance().input())
+            for (const auto& dim : input.type().tensor_type().shape().dim())
+                m_knowledge.algebra().addFreeSymbol(dim.dim_param());
         for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
             if (slot < inputs.size() && inputs[slot])
                 m_knowledge.type(graph.inputs[slot]) = *inputs[slot];
             settle(graph.inputs[slot], declared);
+            if (id != mainGraph && m_model.nodes[graph.owner].is("Loop") && slot >= 2 && slot <= graph.outputs.size())
+                forgetChangingSizes(graph.inputs[slot], graph.proto->output(static_cast<int>(slot) - 1).type());
         }
         describeInitializers(graph);
         for (const NodeId node : graph.nodes)
@@ -108,6 +113,20 @@ public:
     }
 
 private:
+    /// What a Loop's body declares of a carried value may hold for the first turn only.
+    void forgetChangingSizes(ValueId carried, const onnx::TypeProto& next) {
+        const std::optional<Sizes> shape = m_knowledge.shape(carried);
+        const auto& later = next.tensor_type().shape().dim();
+        Sizes kept = shape.value_or(Sizes());
+        for (int axis = 0; axis < std::ssize(kept); ++axis)
+            if (axis >= later.size() ||
+                m_knowledge.algebra().name(kept[axis]) !=
+                    (later[axis].has_dim_value() ? std::to_string(later[axis].dim_value()) : later[axis].dim_param()))
+                kept[axis] = m_knowledge.algebra().unknown();
+        if (shape)
+            m_knowledge.setShape(carried, kept);
+    }
+
     void describeInitializers(const Graph& graph) {
         for (const ValueId value : graph.initializers)
             if (const auto& tensor = *m_model.values[value].constant; !isKnown(m_knowledge.type(value)))

@@ -8,8 +8,9 @@
 namespace halfscope {
 namespace {
 
-bool isShort(const onnx::TensorProto* tensor) {
-    return tensor && elementCountOf(*tensor).value_or(UINT64_MAX) <= Knowledge::longestContent;
+bool isShortConstant(const Value& value) {
+    return value.constant && !value.canBeFed &&
+           elementCountOf(*value.constant).value_or(UINT64_MAX) <= Knowledge::longestContent;
 }
 
 /// Slice's "to the end" is INT64_MAX, which a double rounds out of range.
@@ -64,7 +65,7 @@ void Knowledge::nameUnknownDims(ValueId value) {
 }
 
 std::optional<std::vector<double>> Knowledge::numbers(ValueId value) const {
-    if (value == none<ValueId> || !isShort(m_model.values[value].constant))
+    if (value == none<ValueId> || !isShortConstant(m_model.values[value]))
         return {};
     auto numbers = m_model.file->store().numbers(*m_model.values[value].constant);
     return numbers ? std::optional(std::move(*numbers)) : std::nullopt;
@@ -97,7 +98,8 @@ std::optional<std::vector<std::int64_t>> Knowledge::integers(ValueId value) {
 
 const onnx::TensorProto* Knowledge::asTensor(ValueId value) {
     if (const onnx::TensorProto* constant = m_model.values[value].constant) {
-        const auto bytes = isShort(constant) ? m_model.file->store().bytes(*constant) : fail("too long");
+        const auto bytes =
+            isShortConstant(m_model.values[value]) ? m_model.file->store().bytes(*constant) : fail("too long");
         if (!bytes)
             return nullptr;
         auto* tensor = make<onnx::TensorProto>();

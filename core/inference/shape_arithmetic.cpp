@@ -2,6 +2,7 @@
 
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include <cmath>
 
 namespace halfscope {
 namespace {
@@ -54,7 +55,23 @@ Content evaluateConcat(const Node& node, Knowledge& knowledge) {
     return joined;
 }
 
-Size combine(const Node& node, const Sizes& operands, SizeAlgebra& algebra) {
+/// Exporters compare each size of an Expand's target with -1, for a Where. Otherwise a difference may well be -1.
+bool isNeverMinusOne(const Size& size, const Node& comparison, const Model& model) {
+    const auto mayBeNegative = [](const std::string& symbol) { return symbol.find('-') != std::string::npos; };
+    return size.factor > 0 && (std::ranges::none_of(size.symbols, mayBeNegative) ||
+                               std::ranges::all_of(model.values[comparison.output(0)].uses,
+                                                   [&](const Use& use) { return model.nodes[use.node].is("Where"); }));
+}
+
+/// Constants are read as doubles, which round larger integers.
+bool isExact(const Size& size) {
+    return std::abs(static_cast<double>(size.factor)) < 0x1p53;
+}
+
+Size combine(const Node& node, const Sizes& operands, Knowledge& knowledge) {
+    SizeAlgebra& algebra = knowledge.algebra();
+    if (!node.is("Where") && !std::ranges::all_of(operands, isExact))
+        return algebra.unknown();
     const Size& left = operands[0];
     const Size& right = operands[1];
     const bool bothFixed = left.isFixed() && right.isFixed();
@@ -68,8 +85,8 @@ Size combine(const Node& node, const Sizes& operands, SizeAlgebra& algebra) {
         return {left.factor % right.factor};
     if (node.is("Where") && left.isFixed())
         return operands[left.factor != 0 ? 1 : 2];
-    // Exporters compare a size with -1, which it never is.
-    if (node.is("Equal") && (bothFixed || left == right || (left.factor > 0 && right.is(-1))))
+    if (node.is("Equal") &&
+        (bothFixed || left == right || (right.is(-1) && isNeverMinusOne(left, node, knowledge.model()))))
         return {left == right ? 1 : 0};
     return algebra.unknown();
 }
@@ -91,9 +108,17 @@ Content evaluateElementwise(const Node& node, Knowledge& knowledge) {
             const Sizes& content = *knowledge.content(input);
             operands.push_back(content[content.size() == 1 ? 0 : index]);
         }
-        result.push_back(combine(node, operands, knowledge.algebra()));
+        result.push_back(combine(node, operands, knowledge));
     }
     return result;
+}
+
+bool holds(ElementType type, std::int64_t number) {
+    if (!isInteger(type))
+        return true;
+    const bool isSigned = nameOf(type).starts_with("int");
+    const double limit = std::ldexp(1.0, bitsOf(type) - (isSigned ? 1 : 0));
+    return static_cast<double>(number) < limit && static_cast<double>(number) >= (isSigned ? -limit : 0);
 }
 
 Content evaluateFill(const Node& node, const Sizes& shape) {
@@ -141,7 +166,12 @@ std::optional<Sizes> evaluateShapeArithmetic(const Node& node, Knowledge& knowle
     if (isFloat(static_cast<ElementType>(output.elem_type())) || output.shape().dim_size() > 1)
         return {};
     Content content = evaluate(node, knowledge);
-    return content && content->size() <= Knowledge::longestContent ? content : Content();
+    const auto wrapsAround = [type = static_cast<ElementType>(output.elem_type())](const Size& size) {
+        return size.isFixed() && type != ElementType::Int64 && !holds(type, size.factor);
+    };
+    return content && content->size() <= Knowledge::longestContent && std::ranges::none_of(*content, wrapsAround)
+               ? content
+               : Content();
 }
 
 } // namespace halfscope

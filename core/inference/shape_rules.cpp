@@ -12,14 +12,16 @@ namespace {
 
 using Proposal = std::optional<Sizes>;
 
-/// Two different symbols that meet are taken as equal, which they are unless one of them is 1.
-Sizes broadcast(Sizes preferred, Sizes other) {
+/// Two different symbols that meet are taken as equal, unless `algebra` is given and knows them to be independent.
+Sizes broadcast(Sizes preferred, Sizes other, SizeAlgebra* algebra = nullptr) {
     const std::size_t rank = std::max(preferred.size(), other.size());
     preferred.insert(preferred.begin(), rank - preferred.size(), Size{1});
     other.insert(other.begin(), rank - other.size(), Size{1});
     for (std::size_t axis = 0; axis < rank; ++axis)
         if (preferred[axis].is(1) || (other[axis].isFixed() && !other[axis].is(1)))
             preferred[axis] = other[axis];
+        else if (algebra && algebra->areIndependent(preferred[axis], other[axis]))
+            preferred[axis] = algebra->larger(preferred[axis], other[axis]);
     return preferred;
 }
 
@@ -29,7 +31,7 @@ Proposal proposeBroadcast(const Node& node, Knowledge& knowledge) {
         auto shape = knowledge.shape(input);
         if (!shape)
             return {};
-        result = broadcast(result, *shape);
+        result = broadcast(result, *shape, &knowledge.algebra());
     }
     return result;
 }
@@ -133,7 +135,8 @@ Proposal proposeSlice(const Node& node, Sizes shape, Knowledge& knowledge) {
         };
         const Size length = algebra.add(place((*ends)[index]), algebra.multiply(place((*starts)[index]), {-1}));
         // A fixed length could still be cut short by the symbolic size.
-        shape[axis] = hasUnitSteps && !length.isFixed() ? length : algebra.unknown();
+        const bool isSure = hasUnitSteps && !length.isFixed() && !algebra.areIndependent(shape[axis], (*ends)[index]);
+        shape[axis] = isSure ? length : algebra.unknown();
     }
     return shape;
 }
@@ -222,7 +225,8 @@ Proposal proposeFused(const Node& node, Sizes shape, Knowledge& knowledge) {
 
 Proposal propose(const Node& node, Knowledge& knowledge) {
     if (isAnyOf(node,
-                {"Add", "Sub", "Mul", "Div", "Pow", "Where", "And", "Or", "Equal", "Less", "Greater", "Max", "Min"}))
+                {"Add", "Sub", "Mul", "Div", "Pow", "Where", "And", "Or", "Equal", "Less", "Greater", "Max", "Min"}) ||
+        isAnyOf(node, {"LessOrEqual", "GreaterOrEqual", "Xor", "Mod", "Sum", "Mean"}))
         return proposeBroadcast(node, knowledge);
     if (node.is("Range"))
         return proposeRange(node, knowledge);

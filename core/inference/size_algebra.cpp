@@ -54,6 +54,23 @@ Size SizeAlgebra::named(const std::string& name) const {
     return found == m_named.end() ? Size{1, {name}} : found->second;
 }
 
+bool SizeAlgebra::areIndependent(const Size& left, const Size& right) const {
+    const auto isFree = [&](const Size& size) {
+        return size.factor == 1 && size.symbols.size() == 1 && m_free.contains(size.symbols.front());
+    };
+    return left != right && isFree(left) && isFree(right);
+}
+
+Size SizeAlgebra::larger(const Size& left, const Size& right) {
+    std::set<std::string> parts = m_free.at(left.symbols.front());
+    parts.merge(std::set(m_free.at(right.symbols.front())));
+    if (parts.size() > mostSymbols)
+        return unknown();
+    const std::string text = formatted("max({})", join(std::vector(parts.begin(), parts.end()), ","));
+    m_free.emplace(text, std::move(parts));
+    return {1, {text}};
+}
+
 Size SizeAlgebra::add(const Size& left, const Size& right) {
     if (left.is(0) || right.is(0))
         return left.is(0) ? right : left;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -28,6 +29,13 @@ public:
     std::string name(const Size& size);
     [[nodiscard]] Size named(const std::string& name) const;
 
+    /// Notes a size that the caller of the model chooses freely.
+    void addFreeSymbol(const std::string& symbol) { m_free.emplace(symbol, std::set{symbol}); }
+    /// Whether the two differ, and the caller chooses both. Other symbols may be two names for one size.
+    [[nodiscard]] bool areIndependent(const Size& left, const Size& right) const;
+    /// What two independent sizes broadcast to. Either may be 1.
+    Size larger(const Size& left, const Size& right);
+
     Size add(const Size& left, const Size& right);
     Size multiply(const Size& left, const Size& right);
     Size product(const Sizes& sizes);
@@ -41,6 +49,8 @@ private:
     std::unordered_map<std::string, Size> m_named;
     /// What each "ceil(a/n)" stands for, so that halving twice reads "ceil(a/4)".
     std::unordered_map<std::string, std::pair<Size, std::int64_t>> m_quotients;
+    /// For each free symbol and each result of larger(), the symbols of which it is the largest.
+    std::unordered_map<std::string, std::set<std::string>> m_free;
     std::uint64_t m_unknowns = 0;
 };
 

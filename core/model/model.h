@@ -50,6 +50,8 @@ struct Value {
     std::optional<std::vector<ShapeElement>> elements;
     bool isGraphInput = false;
     bool isGraphOutput = false;
+    /// Whether it is an input, and no mere initializer that a model before IR version 4 had to list as one.
+    bool canBeFed = false;
 };
 
 struct Node {

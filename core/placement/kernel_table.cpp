@@ -24,7 +24,7 @@ constexpr std::string_view cpu132 =
 constexpr unsigned maskBits = 64;
 
 int toNumber(std::string_view text, int fallback) {
-    std::from_chars(text.begin(), text.end(), fallback);
+    std::from_chars(text.data(), text.data() + text.size(), fallback);
     return fallback;
 }
 

@@ -99,6 +99,7 @@ private:
 
 Result<Measurement> parseLog(const Model& model, std::string text) {
     RE2::GlobalReplace(&text, R"(\x1b\[[0-9;]*m|\x00)", ""); // Colours, and what Windows' wide logging leaves.
+    RE2::GlobalReplace(&text, R"(\r\n?)", "\n");
     std::vector<LogReader> sessions;
     std::size_t addedCopies = 0;
     for (const std::string_view line : split(text, '\n')) {

@@ -84,6 +84,12 @@ private:
     std::unordered_multimap<std::string_view, NodeId> m_byName;
 };
 
+auto conditionsOf(const Pin& pin) {
+    return std::tie(pin.op, pin.name, pin.scope, pin.inputs, pin.outputs);
+}
+
+} // namespace
+
 std::optional<Device> annotatedDevice(const Node& node) {
     for (const auto& entry : node.proto->metadata_props())
         for (const Device device : {Device::Cpu, Device::Cuda})
@@ -91,12 +97,6 @@ std::optional<Device> annotatedDevice(const Node& node) {
                 return device;
     return {};
 }
-
-auto conditionsOf(const Pin& pin) {
-    return std::tie(pin.op, pin.name, pin.scope, pin.inputs, pin.outputs);
-}
-
-} // namespace
 
 Result<ResolvedPins> resolvePins(const Model& model, const ScopeTree& scopes, const PinList& list) {
     ResolvedPins resolved;

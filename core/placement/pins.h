@@ -45,6 +45,9 @@ inline std::string_view annotationOf(Device device) {
     return device == Device::Cpu ? "halfscope_cpu" : "halfscope_cuda";
 }
 
+/// The pin that an earlier export left on the node.
+std::optional<Device> annotatedDevice(const Node& node);
+
 /// Pins that an export carries as annotations apply where no rule does. Bodies follow their owner.
 Result<ResolvedPins> resolvePins(const Model& model, const ScopeTree& scopes, const PinList& list);
 

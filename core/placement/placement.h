@@ -31,6 +31,11 @@ inline bool isFallback(Site site) {
     return site > Site::ShapeWork;
 }
 
+/// A fallback, or worse.
+inline bool missesCuda(Site site) {
+    return isFallback(site) || site == Site::Unrunnable;
+}
+
 /// Where one step of the runtime's graph runs.
 struct StepSite {
     Site site = Site::Cuda;

@@ -60,6 +60,9 @@ Result<Pin> readPin(const Json& entry, PlacementFormat format) {
         HS_TRY(checkKeys(entry,
                          {"device", "op", "name", "scope", "node_type", "inputs", "outputs", "quantize", "reason"}));
 
+    if (format == PlacementFormat::Own && !entry.contains("device"))
+        return fail("'device' is missing; use cpu, cuda or auto");
+
     Pin pin{.isMlirOp = match.contains("node_type")};
     HS_ASSIGN(pin.device, deviceAt(rewrite));
     HS_ASSIGN(pin.op, textAt(match, pin.isMlirOp ? "node_type" : "op"));

@@ -38,6 +38,8 @@ Result<LoadedBlockList> loadBlockList(const std::filesystem::path& path, const M
     HS_ASSIGN(const std::string bytes, readWholeFile(path));
     HS_ASSIGN(LoadedBlockList loaded, within("cannot read " + path.string(), parse(bytes, model, scopes)));
     HS_TRY(within(path.string(), resolveRules(model, scopes, loaded.rules)));
+    if (trimmed(decodeText(bytes)).empty())
+        loaded.notices.push_back(path.string() + " is empty, so it blocks nothing");
     return loaded;
 }
 

@@ -82,6 +82,8 @@ bool needsExactInput(const Model& model, const Node& node, std::size_t slot, Sou
         return false;
     if (isAnyOf(node, {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual", "Mod"}))
         return !range || isLarge;
+    if (node.is("Sub")) // A distance between positions.
+        return isLarge && source == Source::Integers;
     const bool truncates =
         node.is("Cast") && node.output(0) != none<ValueId> && isInteger(model.values[node.output(0)].type.element);
     return slot == 0 && (truncates || isAnyOf(node, {"Floor", "Ceil", "Round"}));

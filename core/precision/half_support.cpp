@@ -22,6 +22,15 @@ bool isReadAsFloat32(const Node& node, std::size_t input) {
                : node.domain == microsoftDomain && node.op.ends_with("GroupNorm") && (input == 1 || input == 2);
 }
 
+/// ONNX Runtime's CPU provider would cast a half exponent back, and its optimizer then breaks the norm and fails to
+/// load.
+bool isSquareOfNorm(const Model& model, const Node& node) {
+    return node.is("Pow") && isFloat32(model, node.input(1)) && isFixed(model, node.input(1)) &&
+           node.output(0) != none<ValueId> &&
+           std::ranges::any_of(model.values[node.output(0)].uses,
+                               [&](const Use& use) { return model.nodes[use.node].is("ReduceMean"); });
+}
+
 bool sharesTypeWithInput(const Node& node, const onnx::OpSchema* schema, std::size_t output) {
     const std::string_view variable = SlotRule(schema, Side::Output, output).typeVariable();
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
@@ -140,7 +149,9 @@ private:
             return {Support::NoSchema};
         if (any([](const ValueType& type) { return type.element == ElementType::Unknown; }))
             return {Support::UnknownType};
-        if (isUnreliableInHalf(node))
+        constexpr int firstWithFreeExponent = 12;
+        const bool keepsExponent = m_format.element == ElementType::Float16 && isSquareOfNorm(m_model, node);
+        if (isUnreliableInHalf(node) || (keepsExponent && m_opset < firstWithFreeExponent))
             return {Support::Unreliable};
         const auto bodyTakesHalf = [&](const ValueType& type) {
             return type.element != ElementType::Float32 ||
@@ -155,6 +166,8 @@ private:
 
         Entry entry{Support::Convertible, slotsAllowingHalf(node, schema, Side::Input),
                     slotsAllowingHalf(node, schema, Side::Output)};
+        if (keepsExponent)
+            entry.inputs[1] = false;
         if (isFloat32(m_model, node.input(0)) && !entry.inputs[0])
             return {Support::Forbidden};
         // The writer knows how to change these nodes' types; for sequences, the item's type follows the container's.

@@ -94,12 +94,28 @@ void findFusedSums(const Model& model, const RangeTable& ranges, Risks& risks) {
     }
 }
 
+/// LpNormalization's result says nothing of its sum of squares, so that is judged from the input.
+void findLengths(const Model& model, const RangeTable& ranges, Risks& risks) {
+    for (const NodeId id : model.nodes.ids()) {
+        const Node& node = model.nodes[id];
+        if (!node.is("LpNormalization") || !isFloat32(model, node.input(0)) || !ranges.find(node.input(0)))
+            continue;
+        const TensorProfile& input = *ranges.tensors[node.input(0)];
+        const double power = intAttribute(*node.proto, "p", 2) == 1 ? 1 : 2;
+        const double sum = std::max(std::pow(double{input.range.peak()}, power),
+                                    std::pow(typicalSize(input), power) * widthOf(model, ranges, node.input(0)));
+        if (sum > risks.threshold)
+            risks.note(id, {RiskKind::KernelSum, true, node.input(0), static_cast<float>(std::min(sum, 1e38))});
+    }
+}
+
 } // namespace
 
 void findKernelSums(const Model& model, const RangeTable& ranges, Risks& risks) {
     if (risks.format->element != ElementType::Float16)
         return; // bfloat16 holds any sum that float32 does.
     findFusedSums(model, ranges, risks);
+    findLengths(model, ranges, risks);
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         const ValueId input = node.input(0);

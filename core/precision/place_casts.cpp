@@ -85,10 +85,7 @@ bool mayStoreAsHalf(const Plan& plan, ValueId id) {
     if (value.producer != none<NodeId>)
         return plan.support->of(value.producer) == Support::Convertible &&
                plan.rules.choiceOf(value.producer) != Choice::Block;
-    // Before IR version 4 every initializer had to be listed as an input. Since then, that lets callers override it.
-    const bool isOverridable =
-        value.isGraphInput && plan.model().file->proto().ir_version() >= onnx::IR_VERSION_2019_1_22;
-    return !isOverridable || (value.graph == mainGraph && plan.atBoundary(mainGraph, id) == Precision::Half);
+    return !value.canBeFed || (value.graph == mainGraph && plan.atBoundary(mainGraph, id) == Precision::Half);
 }
 
 } // namespace

@@ -41,6 +41,9 @@ Result<> checkEnds(const Model& model, const PlanOptions& options) {
 }
 
 std::string explainRule(const Plan& plan, NodeId node) {
+    if (const auto found = plan.options.inherited.find(plan.model().nodes[node].id);
+        found != plan.options.inherited.end())
+        return found->second.reason;
     const Rule& rule = *plan.rules.ruleOf(node);
     const bool isBlocked = plan.rules.choiceOf(node) == Choice::Block;
     std::string text = formatted("{} by the rule for {} '{}'", isBlocked ? "blocked" : "allowed", nounOf(rule.target),

@@ -24,6 +24,14 @@ struct PlanOptions {
     PinList pins;
     /// makePlan() ignores these: it is given the model that they make.
     FusionOptions fusion;
+    /// For the rules that fusing derived from other nodes: by node id, what to say in place of the rule.
+    struct Inherited {
+        std::string kind; ///< As `risks --json` spells it. Empty unless a risk is behind it.
+        std::string reason;
+
+        bool operator==(const Inherited&) const = default;
+    };
+    std::map<std::string, Inherited, std::less<>> inherited;
 
     bool operator==(const PlanOptions&) const = default;
 };

@@ -1,4 +1,5 @@
 #include "core/model/op_traits.h"
+#include "core/model/protos.h"
 #include "core/precision/risk_rules.h"
 
 namespace halfscope {
@@ -28,7 +29,11 @@ private:
 /// A longer constant is a weight, whose few tiny elements are only rounded.
 constexpr std::uint64_t longestGuard = 8;
 
-bool cannotTakeZero(const Node& node, std::size_t slot) {
+bool cannotTakeZero(const Node& node, std::size_t slot, const RangeTable& ranges) {
+    if (node.is("Pow")) { // A root or a reciprocal.
+        const Range* exponent = ranges.find(node.input(1));
+        return slot == 0 && exponent && exponent->min < 1;
+    }
     return slot == 1 ? isAnyOf(node, {"Div", "Mod", "QuantizeLinear"})
                      : slot == 0 && isAnyOf(node, {"Sqrt", "Log", "Reciprocal"});
 }
@@ -43,13 +48,13 @@ bool appliesGuard(const Node& node) {
 }
 
 /// The values that reach a divisor, root or logarithm through nodes that `passesOn` accepts.
-IdVector<ValueId, bool> reachingDivisor(const Model& model, bool (*passesOn)(const Node&)) {
+IdVector<ValueId, bool> reachingDivisor(const Model& model, const RangeTable& ranges, bool (*passesOn)(const Node&)) {
     IdVector<ValueId, bool> reaches(model.values.size());
     for (const Node& node : model.nodes | std::views::reverse) {
         const bool leadsOn = passesOn(node) && std::ranges::any_of(present(node.outputs),
                                                                    [&](ValueId output) { return reaches[output]; });
         for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
-            if (carriesData(model, node, slot) && (leadsOn || cannotTakeZero(node, slot)))
+            if (carriesData(model, node, slot) && (leadsOn || cannotTakeZero(node, slot, ranges)))
                 reaches[node.inputs[slot]] = true;
     }
     return reaches;
@@ -61,12 +66,45 @@ bool isMostlyLost(const Range& range, bool isConstant, const SmallEnd& end) {
            (mostVanish && (isConstant || range.peak() < end.dwarfsTheLoss));
 }
 
+/// Notes the node, and the products and means that lead to it: rounding any of them loses the same bits.
+void noteWithOperands(const Model& model, NodeId id, const Risk& risk, Risks& risks, int stepsLeft = 3) {
+    risks.note(id, risk);
+    const Node& node = model.nodes[id];
+    const bool leadsOn = keepsValues(node) || isAnyOf(node, {"Sub", "Atanh", "Mul", "Pow", "ReduceMean", "ReduceSum"});
+    for (const ValueId input : present(node.inputs))
+        if (const NodeId producer = model.values[input].producer;
+            leadsOn && stepsLeft > 0 && producer != none<NodeId> && isFloat32(model, input) && !isFixed(model, input))
+            noteWithOperands(model, producer, {risk.kind, true, input, risk.magnitude}, risks, stepsLeft - 1);
+}
+
+/// Differences that must stay above zero, but are smaller than the rounding of their operands: log(1 - p), E[x²] -
+/// E[x]².
+void findCancellations(const Model& model, const RangeTable& ranges, const IdVector<ValueId, bool>& guardsDivisor,
+                       Risks& risks) {
+    for (const NodeId id : model.nodes.ids()) {
+        const Node& node = model.nodes[id];
+        const Range* first = ranges.find(node.input(0));
+        const Range* second = ranges.find(node.input(1));
+        const Range* result = ranges.find(node.output(0));
+        if (!first || !result || !isFloat32(model, node.output(0)))
+            continue;
+        const bool mustStayPositive = node.is("Sub") && second && guardsDivisor[node.output(0)] && result->min > 0;
+        if (!mustStayPositive && !node.is("Atanh"))
+            continue;
+        const float gap = mustStayPositive ? result->min : 1 - first->peak();
+        const float operands = mustStayPositive ? std::min(first->peak(), second->peak()) : 1;
+        if (gap > 0 && gap < 2 * operands / risks.format->largestExactInteger())
+            noteWithOperands(model, id, {RiskKind::Underflow, true, node.output(0), gap}, risks);
+    }
+}
+
 } // namespace
 
 void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks) {
     const SmallEnd end(*risks.format);
-    const IdVector<ValueId, bool> guardsDivisor = reachingDivisor(model, appliesGuard);
-    const IdVector<ValueId, bool> isDivisor = reachingDivisor(model, keepsValues);
+    const IdVector<ValueId, bool> guardsDivisor = reachingDivisor(model, ranges, appliesGuard);
+    const IdVector<ValueId, bool> isDivisor = reachingDivisor(model, ranges, keepsValues);
+    findCancellations(model, ranges, guardsDivisor, risks);
     // The tiny magnitude that each value must keep, or zero.
     IdVector<ValueId, float> guard(model.values.size());
     IdVector<ValueId, float> lost(model.values.size());

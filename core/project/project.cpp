@@ -34,7 +34,10 @@ Result<FusionOptions> readFusion(const Json& json) {
 
 /// Version 1 had only the rules, the threshold and "io".
 Result<PlanOptions> readOptions(const Json& json) {
-    PlanOptions options{readRules(json), json.at("threshold"), json.at("io") == "convert"};
+    const std::string ends = lowerCase(json.value("io", "keep"));
+    if (ends != "keep" && ends != "convert")
+        return fail("'io' must be keep or convert");
+    PlanOptions options{readRules(json), json.at("threshold"), ends == "convert"};
     const std::optional<Format> target = formatWithKey(json.value("to", "fp16"));
     if (!target)
         return fail("'to' must be fp16, bf16 or fp32");

@@ -26,7 +26,7 @@ struct Histogram {
         if (begin == all.end())
             return {};
         return {static_cast<int>(begin - all.begin()) - bias,
-                {begin, std::find_if(all.rbegin(), all.rend(), isUsed).base()}};
+                {begin, std::ranges::find_if(all.rbegin(), all.rend(), isUsed).base()}};
     }
 
     [[nodiscard]] std::uint64_t total() const {

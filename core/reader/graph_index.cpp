@@ -21,6 +21,7 @@ public:
         for (const auto& input : proto.input()) {
             const ValueId value = define(input.name(), graph);
             m_model.values[value].isGraphInput = true;
+            m_model.values[value].canBeFed = true;
             m_model.graphs[graph].inputs.push_back(value);
         }
         for (const auto& tensor : proto.initializer())
@@ -47,6 +48,7 @@ private:
         const bool isInput = known != m_scopes.back().end() && !m_model.values[known->second].constant;
         const ValueId value = isInput ? known->second : define(tensor.name(), graph);
         m_model.values[value].constant = &tensor;
+        m_model.values[value].canBeFed = isInput && m_model.file->proto().ir_version() >= onnx::IR_VERSION_2019_1_22;
         m_model.graphs[graph].initializers.push_back(value);
     }
 

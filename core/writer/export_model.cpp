@@ -59,6 +59,8 @@ void annotatePins(const Plan& plan, ModelCopy& copy) {
     for (const NodeId id : plan.model().nodes.ids())
         if (const Device device = plan.pins.deviceOf(id); device != Device::Automatic)
             setMetadata(copy.node(id), layerAnnotationKey, std::string(annotationOf(device)));
+        else if (annotatedDevice(plan.model().nodes[id]))
+            setMetadata(copy.node(id), layerAnnotationKey, "");
     setMetadata(copy.proto(), layerSettingKey, std::string(layerSetting));
 }
 

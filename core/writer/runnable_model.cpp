@@ -8,14 +8,12 @@
 #include "core/writer/half_emulation.h"
 #include "core/writer/model_copy.h"
 #include "core/writer/reference_ops.h"
+#include "core/writer/write_weights.h"
 
 namespace halfscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// The runtime's shape inference cannot read external tensors, so those that may be shapes go inside.
-constexpr std::uint64_t smallestExternal = 1024;
 
 /// The runtime refuses links that leave the folder it is given, so it gets resolved paths below a common one.
 fs::path commonFolder(const TensorStore& store) {

@@ -48,8 +48,11 @@ KeptFull findKeptFull(const Plan& plan) {
         ++bearers[node.name];
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
-        // Those converters cannot enter functions, so the scripts block every call.
-        if (plan.nodes[id].precision != Precision::Full || node.is("Constant") ||
+        // Our export drops an idle Cast, but those converters would make it narrow the value.
+        const bool passesFull =
+            plan.nodes[id].isRemoved() && plan.values[plan.values[node.output(0)].origin].made == Precision::Full;
+        // They cannot enter functions, so the scripts block every call.
+        if ((plan.nodes[id].precision != Precision::Full && !passesFull) || node.is("Constant") ||
             std::ranges::count(kept.ops, node.op) > 0 || node.call != none<CallId>)
             continue;
         if (auto made = present(node.outputs); (node.name.empty() || bearers[node.name] > 1) && !made.empty())
@@ -139,19 +142,6 @@ std::string autoCastCommand(const Plan& plan) {
     return shellScript(comment, targetName(plan), lines);
 }
 
-std::string ownCommand(const Plan& plan) {
-    std::vector<std::vector<std::string>> lines{
-        {"halfscope-cli", "convert", plan.model().file->path().string(), "-o", targetName(plan)},
-        flagsFor(plan.options)};
-    for (const auto& [rule, choice] : effectiveBlockList(plan))
-        lines.push_back({formatted("{}={}", flagOf(rule.target, choice), rule.name)});
-    for (const NodeId id : plan.model().nodes.ids())
-        if (const Device device = plan.pins.deviceOf(id); device != Device::Automatic)
-            lines.push_back(
-                {formatted("--{}-node={}", device == Device::Cpu ? "cpu" : "cuda", plan.model().nodes[id].id)});
-    return shellScript("", targetName(plan), lines);
-}
-
 std::string blockedIds(const Plan& plan) {
     std::vector<std::string> ids;
     for (const NodeId id : plan.model().nodes.ids())
@@ -168,7 +158,7 @@ Result<std::string> makeScript(const Plan& plan, ScriptFormat format) {
     switch (format) {
     case ScriptFormat::OwnList: return blockListToJson(effectiveBlockList(plan), plan.model());
     case ScriptFormat::Text: return blockedIds(plan);
-    case ScriptFormat::Command: return ownCommand(plan);
+    case ScriptFormat::Command: return commandScript(plan, effectiveBlockList(plan));
     case ScriptFormat::AutoCast:
         if (target != Format::Fp32)
             return autoCastCommand(plan);
@@ -181,10 +171,17 @@ Result<std::string> makeScript(const Plan& plan, ScriptFormat format) {
     return fail("that converter cannot write {}; export the model itself, or the halfscope-cli command", keyOf(target));
 }
 
-Result<> saveScript(const Plan& plan, ScriptFormat format, const std::filesystem::path& target) {
-    HS_TRY(plan.model().file->refuseAsOutput(target));
-    HS_ASSIGN(const std::string text, makeScript(plan, format));
-    return writeWholeFile(target, text);
+std::string commandScript(const Plan& plan, const BlockList& blocks) {
+    std::vector<std::vector<std::string>> lines{
+        {"halfscope-cli", "convert", plan.model().file->path().string(), "-o", targetName(plan)},
+        flagsFor(plan.options)};
+    for (const auto& [rule, choice] : blocks)
+        lines.push_back({formatted("{}={}", flagOf(rule.target, choice), rule.name)});
+    for (const NodeId id : plan.model().nodes.ids())
+        if (const Device device = plan.pins.deviceOf(id); device != Device::Automatic)
+            lines.push_back(
+                {formatted("--{}-node={}", device == Device::Cpu ? "cpu" : "cuda", plan.model().nodes[id].id)});
+    return shellScript("", targetName(plan), lines);
 }
 
 std::vector<std::string> flagsFor(const PlanOptions& options) {

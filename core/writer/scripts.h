@@ -16,7 +16,8 @@ enum class ScriptFormat : std::uint8_t {
 /// Fails if that tool cannot convert to the plan's format.
 Result<std::string> makeScript(const Plan& plan, ScriptFormat format);
 
-Result<> saveScript(const Plan& plan, ScriptFormat format, const std::filesystem::path& target);
+/// The halfscope-cli command, with `blocks` as its rules.
+std::string commandScript(const Plan& plan, const BlockList& blocks);
 
 /// The flags with which halfscope-cli plans as `options` say, block list and pins aside.
 std::vector<std::string> flagsFor(const PlanOptions& options);

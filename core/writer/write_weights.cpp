@@ -13,8 +13,6 @@ namespace {
 
 /// Weights inside the model file must pass through memory whole.
 constexpr std::uint64_t mostBytesInline = std::uint64_t{32} << 20;
-/// Shape inference needs small tensors inside the model.
-constexpr std::uint64_t smallestExternal = 1024;
 constexpr std::uint64_t flushStep = std::uint64_t{8} << 20;
 
 /// Runtimes map weights into memory, which takes whole pages; Windows maps in steps of 64 KiB.

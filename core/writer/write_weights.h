@@ -9,6 +9,9 @@
 
 namespace halfscope {
 
+/// Smaller tensors stay inside the model, where ONNX Runtime's shape inference can read them.
+inline constexpr std::uint64_t smallestExternal = 1024;
+
 struct WrittenWeights {
     /// Not yet committed. Nothing if the weights are small enough to go inside the model.
     std::optional<StagedFile> dataFile;

@@ -30,7 +30,7 @@ int main(int count, char** values) try {
     const Model& model = *subject->model;
     const PlanPtr plan = must(makePlan(subject, constantRanges(model), {}));
     const Release& release = Release::named({});
-    const FusionOptions all{must(chooseFusionRules("all"))};
+    const FusionOptions all{allFusionRules()};
     std::cout << dumpJson(
         {{"place as it is", millisecondsOf([&] { predictPlacement(model, release, {}); })},
          {"place as planned", millisecondsOf([&] { predictPlacement(*plan); })},

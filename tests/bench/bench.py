@@ -152,9 +152,8 @@ def bench_profile(folder):
     ours, peer = compare(profile, (sys.executable, "-c", PLAIN_RUN, path, sample, "3"), runs=1)
     report("profile, sd15_unet at 64x64, load and three samples", ours, "plain run", peer)
     each, plain = json.loads(saved.read_text())["run"]["seconds"] / 3, float(Path(f"{sample}.seconds").read_text()) / 3
-    print(
-        f"  a sample: {each:.2f} s against {plain:.2f} s, ratio {each / plain:.2f}; memory ratio {ours.mebibytes / peer.mebibytes:.2f}"
-    )
+    print(f"  a sample: {each:.2f} s against {plain:.2f} s, ratio {each / plain:.2f}")
+    print(f"  memory ratio {ours.mebibytes / peer.mebibytes:.2f}")
     print("verify, sd15_unet:", cost_of(CLI, "verify", path, "--profile", saved, "--inputs", sample, "--device=cpu"))
     path.with_suffix(".onnx.data").unlink()
     path = skeletons.fill("sdxl_unet", folder)

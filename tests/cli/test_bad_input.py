@@ -57,7 +57,8 @@ def nested(depth):
 
 def doubling_functions():
     calls = "".join(
-        f'<domain: "local", opset_import: ["local": 1]> F{i} (v) => (r) {{ a = local.F{i + 1}(v)\n r = local.F{i + 1}(a) }}\n'
+        f'<domain: "local", opset_import: ["local": 1]> F{i} (v) => (r) '
+        f"{{ a = local.F{i + 1}(v)\n r = local.F{i + 1}(a) }}\n"
         for i in range(40)
     )
     return parse("g (float[2] x) => (float[2] y) { y = local.F0(x) }\n" + calls).SerializeToString()

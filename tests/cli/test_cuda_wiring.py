@@ -53,8 +53,11 @@ def test_the_device_gives_the_ranges_that_the_cpu_does(workspace, double):
 
 
 def test_every_tensor_is_probed_on_one_side_or_the_other(workspace, double):
-    text = """g (float[6] x) => (float[6] y) <bool yes = {1}> { s = Shape(x)\n f = Cast<to=1>(s)\n a = Abs(x)\n m = Mul(a, f)
-        c = Acos(m)\n y = If(yes) <then_branch = t () => (float[6] n) { n = Neg(c) }, else_branch = e () => (float[6] k) { k = Exp(c) }> }"""
+    text = """g (float[6] x) => (float[6] y) <bool yes = {1}> {
+        s = Shape(x)\n f = Cast<to=1>(s)\n a = Abs(x)\n m = Mul(a, f)
+        c = Acos(m)
+        y = If(yes) <then_branch = t () => (float[6] n) { n = Neg(c) },
+                     else_branch = e () => (float[6] k) { k = Exp(c) }> }"""
     space = workspace(parse(text))
     on_cuda, on_cpu = (profile(space, double, *flags)[1] for flags in (ON_CUDA, ["--device=cpu"]))
     assert {name: found["count"] for name, found in on_cuda.items()} == {

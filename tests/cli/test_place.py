@@ -104,6 +104,11 @@ def test_the_provider_honours_an_exported_pin(workspace):
     assert cuda_stand_ins.record_placement(space.target)["cpu"] == []
     assert "middle" in on_cpu(cli_json("place", space.target))
 
+    unpin = {"format": "halfscope-placement", "version": 1, "pins": [{"device": "auto", "name": "middle"}]}
+    (space.folder / "unpin.json").write_text(json.dumps(unpin))
+    again = workspace(converted).convert("--placement", space.folder / "unpin.json")
+    assert not any(node.metadata_props for node in again.graph.node)
+
 
 def test_an_illegal_pin_says_what_will_happen(workspace):
     source = workspace(parse(CHAIN.replace("Exp", "Acos"))).source
@@ -169,7 +174,8 @@ def test_profiling_json_gives_times_and_a_fit(workspace, tmp_path):
 
 def test_policies_weigh_work_against_copies(workspace):
     text = """g (float[512,512] x, float[1] s) => (float[512,512] y, float[1] t) {
-        [big] p = MatMul(x, w)\n [mean] m = ReduceMean(p)\n [small] n = Neg(m)\n [scale] y = Mul(p, n)\n [apart] t = Abs(s) }"""
+        [big] p = MatMul(x, w)\n [mean] m = ReduceMean(p)\n [small] n = Neg(m)
+        [scale] y = Mul(p, n)\n [apart] t = Abs(s) }"""
     source = workspace(parse(text, w=normal(512, 512))).source
     reports = [cli_json("place", source, "--policy", policy) for policy in ("legal", "faster", "faster-with-copies")]
     assert [on_cpu(report) for report in reports] == [set(), {"small", "apart"}, {"apart"}]

@@ -197,3 +197,10 @@ def test_the_script_overwrites_nothing(script, workspace):
     space.target.write_text("earlier work")
     assert "exists" in script.run(space, arguments=["--output", space.target]).stderr
     assert space.target.read_text() == "earlier work"
+
+
+def test_an_idle_cast_between_blocked_nodes_does_not_narrow(script, workspace):
+    text = "g (float[2] x) => (float[2] y) { [up] a = Mul(x, k)\n [idle] c = Cast<to=1>(a)\n [down] y = Div(c, k) }"
+    feed = {"x": f32([100, 1])}
+    space = workspace(parse(text, k=f32(1000))).profile(feed)
+    assert true_half_error(space.source, script.convert(space), feed) < 0.001

@@ -73,6 +73,13 @@ def test_tune_blocks_what_is_needed_and_no_matrix_product(space):
     assert true_half_error(space.source, space.convert("--block-list", blocks), FEED) <= 0.01
 
 
+def test_tune_counts_what_its_own_profile_blocks_as_added(workspace):
+    text = "g (float[4] x) => (float[4] y) { [up] a = Mul(x, k)\n [over] b = Mul(a, k)\n [down] y = Div(b, k) }"
+    space = workspace(parse(text, k=f32(1000)))
+    flags = [*space.inputs({"x": f32([1, 2, 3, 4])}), "--max-error=0.01", "-o", space.folder / "tuned.json"]
+    assert cli_json("tune", space.source, *flags)["added"] == ["over", "down"]
+
+
 def test_tune_says_when_the_limit_is_out_of_reach(space):
     flags = [*space.inputs(FEED), "--allow-node=up", "--max-error=0.001", "-o", space.folder / "tuned.json"]
     assert "cannot be met" in cli("tune", space.source, *flags, code=3).stdout

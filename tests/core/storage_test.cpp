@@ -5,6 +5,8 @@
 #include "core/writer/export_model.h"
 #include "tests/fixtures.h"
 
+#include "core/cost/machine.h"
+#include "core/placement/placement_file.h"
 #include <QTest>
 
 using namespace halfscope;
@@ -34,6 +36,25 @@ private slots:
         QVERIFY(ranges.notices.empty());
         QVERIFY((*ranges.find(subject->model->valueById.at("b")) ==
                  Range{.min = 0, .max = 90000, .smallest = 90000, .count = 2, .zero = 1}));
+    }
+
+    void filesOfFormat2StillOpen() {
+        const Project project = must(loadProject(testData("format-2/model.halfscope")));
+        const SubjectPtr subject = must(loadSubject(project.model));
+        PlanOptions wanted = must(loadProject(testData("format-1/model.halfscope"))).options;
+        wanted.convertsEnd = {{"y", false}};
+        wanted.format = Format::Bf16;
+        wanted.release = "1.32";
+        wanted.keepsKernels = false;
+        wanted.pins.rules = {{.device = Device::Cpu, .op = "Tanh"}, {.device = Device::Cuda, .scope = "b"}};
+        wanted.fusion = {{"dead", "gelu"}, FusionTarget::Onnx, true, {"gelu@y"}, "", {ElementType::Int8}};
+        QVERIFY(project.options == wanted);
+        QVERIFY(must(loadPins(testData("format-2/pins.json"), *subject->model, subject->scopes)).pins == wanted.pins);
+        QCOMPARE(must(loadMachine(testData("format-2/devices.json"))).cpu.matrixGflops, 123.0);
+
+        const TensorProfile tensor = must(loadProfile(project.profile)).tensors.at("b");
+        QVERIFY((tensor.exponents == Histogram{16, {1}} && tensor.shapes == std::vector<Extents>{{2}}));
+        QCOMPARE(tensor.peakSample, "sample.npz");
     }
 
     void aProjectMovesWithItsFolder() {

@@ -1,6 +1,7 @@
 #include "core/base/staged_file.h"
 #include "tests/ui/window_driver.h"
 
+#include "core/project/project.h"
 #include <QDockWidget>
 #include <QListWidget>
 #include <QMessageBox>
@@ -47,11 +48,52 @@ private slots:
         QCOMPARE(driver.document().model().nodes.size(), 2U);
     }
 
+    void whatCannotOpenGivesANotice_data() {
+        QTest::addColumn<QByteArray>("bytes");
+        QTest::addColumn<QString>("cause");
+        QTest::newRow("empty") << QByteArray() << "it is empty";
+        QTest::newRow("pointer") << QByteArray("version https://git-lfs.github.com/spec/v1\n") << "git lfs pull";
+        QTest::newRow("page") << QByteArray("<!DOCTYPE html><html>") << "a web page";
+        QTest::newRow("checkpoint") << QByteArray("PK\x03\x04 weights") << "zip archive";
+        QTest::newRow("cut") << QByteArray("\x08\x08\x3a\x7f\x0a") << "cut short";
+    }
+
     void whatCannotOpenGivesANotice() {
+        QFETCH(const QByteArray, bytes);
+        QFETCH(const QString, cause);
         const WindowDriver driver;
-        must(writeWholeFile(driver.scratch().path("empty.onnx"), ""));
-        driver.drop({driver.scratch().path("empty.onnx")});
-        QVERIFY(driver.notices().contains("it is empty") && !driver.window().workspace().current());
+        must(writeWholeFile(driver.scratch().path("bad.onnx"), bytes.toStdString()));
+        driver.drop({driver.scratch().path("bad.onnx")});
+        QVERIFY2(driver.notices().contains("bad.onnx") && driver.notices().contains(cause),
+                 qPrintable(driver.notices()));
+        QVERIFY(!driver.window().workspace().current());
+    }
+
+    void aBrokenGraphIsShownButNotExported() {
+        const WindowDriver driver;
+        const fs::path model = driver.scratch().write("g (float[2] x) => (float[2] y) { a = Add(x, y) y = Relu(a) }");
+        const fs::path project = driver.scratch().path("fused.halfscope");
+        must(saveProject({.model = model, .options = {.fusion = {{"dead"}}}}, project));
+        driver.drop({project});
+        QVERIFY(driver.view().scene() && driver.notices().contains("part of a cycle"));
+        QVERIFY(driver.notices().contains("without its fusions"));
+        driver.choose("Export");
+        driver.press("Export Model");
+        QTRY_VERIFY(driver.document().exportRun().outcome().contains("Nothing was written"));
+    }
+
+    void aNewerFileIsRefusedAndTheWorkStays() {
+        const WindowDriver driver;
+        driver.openSample();
+        blockFirstConv(driver);
+        for (const char* kind : {"profile", "project"}) {
+            const fs::path path =
+                driver.scratch().path(kind == std::string("profile") ? "new.profile" : "new.halfscope");
+            must(writeWholeFile(path, std::format(R"({{"format": "halfscope-{}", "version": 99}})", kind)));
+            driver.drop({path});
+            QVERIFY(driver.notices().contains(pathToQt(path.filename())) && driver.notices().contains("upgrade"));
+        }
+        QVERIFY(driver.isBlocked("/conv_in/Conv"));
     }
 
     void aModelWithoutItsDataIsShown() {

@@ -62,7 +62,11 @@ Document::Document(QObject* parent) : QObject(parent) {
     connect(&m_undoStack, &QUndoStack::cleanChanged, this, &Document::projectChanged);
     connect(&m_profileRun, &ProfileRun::succeeded, this, &Document::loadProfile);
     connect(&m_profileRun, &ProfileRun::failed, this, &Document::failed);
-    connect(&m_exportRun, &ExportRun::succeeded, this, &Document::learnWeights);
+    connect(&m_exportRun, &ExportRun::succeeded, this, [this](const Exported& exported) {
+        learnWeights(exported);
+        if (m_exportRun.isToBeVerified())
+            verify(exported.files.front());
+    });
     connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
     connectChecks();
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
@@ -302,7 +306,7 @@ void Document::checkParity(const std::string& matchId) {
     project.options = {.format = Format::Fp32, .fusion = project.options.fusion};
     project.options.fusion.onlyMatch = matchId;
     if (!matchId.empty() || project.options.fusion.rules.empty())
-        project.options.fusion.rules = chooseFusionRules("all").value_or(std::set<std::string>());
+        project.options.fusion.rules = allFusionRules();
     if (requireRanges())
         m_checkRun.verify(m_subject, project, m_profileRun.request(), {});
 }
@@ -314,14 +318,18 @@ void Document::tune() {
 
 /// An export measures the weights, and may block more for them. The window must show what was written.
 void Document::learnWeights(const Exported& exported) {
-    if (exported.plan->subject != m_subject)
-        return;
-    const RangeTable& measured = exported.ranges;
     warn({exported.warnings.begin() + std::ssize(exported.plan->warnings), exported.warnings.end()});
+    if (m_exportRun.source() != m_subject)
+        return;
+    // Fusions renumber the values, but a weight that they leave alone keeps its id.
+    const Model& written = exported.plan->model();
     auto ranges = std::make_shared<RangeTable>(*m_ranges);
-    for (const ValueId value : ranges->tensors.ids())
-        if (m_subject->model->values[value].constant && measured.tensors[value])
-            ranges->tensors[value] = measured.tensors[value];
+    for (const ValueId id : ranges->tensors.ids()) {
+        const Value& value = m_subject->model->values[id];
+        if (const auto same = written.valueById.find(value.id);
+            value.constant && same != written.valueById.end() && exported.ranges.tensors[same->second])
+            ranges->tensors[id] = exported.ranges.tensors[same->second];
+    }
     m_ranges = ranges;
     analyse();
 }
@@ -331,12 +339,16 @@ void Document::analyse() {
     const auto work = [start, subject = m_subject, options = m_project.options, previous = m_analysis](
                           const JobContext& job) { return completeAnalysis(start, subject, options, previous, job); };
     m_analysisJob.replace(work, [this](Result<Analysis> analysis) {
-        if (analysis)
+        if (analysis) {
             publish(std::move(*analysis));
-        else if (isLoaded())
+        } else if (isLoaded()) {
             emit failed(sentence(analysis.error().message));
-        else
+        } else if (!std::exchange(m_project.options.fusion.rules, {}).empty()) {
+            warn({"the project opens without its fusions: " + analysis.error().message});
+            analyse();
+        } else {
             emit loadFailed(sentence(analysis.error().message));
+        }
     });
 }
 

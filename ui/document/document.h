@@ -78,6 +78,8 @@ public:
     /// Verifies the fusions alone, in float32: one match, or all that are chosen.
     void checkParity(const std::string& matchId);
 
+    void warn(const std::vector<std::string>& notices);
+
 signals:
     void progressed(const QString& stage);
     /// The outline changed too if `isNewOutline`, so item ids from before are void.
@@ -102,7 +104,6 @@ private:
     void learnWeights(const Exported& exported);
     void analyse();
     void publish(Analysis analysis);
-    void warn(const std::vector<std::string>& notices);
 
     Project m_project;
     std::filesystem::path m_projectPath;

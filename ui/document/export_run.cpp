@@ -2,7 +2,7 @@
 
 #include "ui/widgets/qt_text.h"
 
-#include "core/fusion/fused_plan.h"
+#include "core/fusion/planned.h"
 #include <QStringList>
 
 namespace halfscope::ui {
@@ -12,14 +12,9 @@ void ExportRun::start(const SubjectPtr& subject, const std::shared_ptr<const Ran
     if (m_progress)
         return;
     const auto work = [subject, ranges, options, target](const JobContext& job) {
-        if (options.fusion.rules.empty())
-            return makePlan(subject, *ranges, options).and_then([&](const PlanPtr& plan) {
-                return exportModel(plan, *ranges, target, job);
-            });
-        return fuseModel(subject, options.fusion, Release::named(options.release), job)
-            .and_then([&](const FusedPtr& fused) { return planFused(fused, *ranges, options); })
-            .and_then(
-                [&](const FusedPlan& planned) { return exportModel(planned.plan, *planned.ranges, target, job); });
+        return planWithFusions(subject, *ranges, options, job).and_then([&](Planned planned) {
+            return exportModel(planned.plan, std::move(planned.ranges), target, job);
+        });
     };
     const auto onProgress = [this](const Progress& progress) {
         m_progress = progress;
@@ -41,6 +36,7 @@ void ExportRun::start(const SubjectPtr& subject, const std::shared_ptr<const Ran
         }
         emit progressed();
     };
+    m_source = subject;
     m_outcome.clear();
     onProgress({"Starting"});
     m_job.replace(work, onDone, onProgress);

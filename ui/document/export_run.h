@@ -16,6 +16,11 @@ public:
                const std::filesystem::path& target);
     void cancel() { m_job.cancel(); }
 
+    /// What the last export was made from.
+    [[nodiscard]] const SubjectPtr& source() const { return m_source; }
+    [[nodiscard]] bool isToBeVerified() const { return m_isToBeVerified; }
+    void setToBeVerified(bool isToBe) { m_isToBeVerified = isToBe; }
+
     /// As the user typed it.
     [[nodiscard]] const QString& target() const { return m_target; }
     void setTarget(const QString& target) { m_target = target; }
@@ -29,6 +34,8 @@ signals:
     void failed(const QString& message);
 
 private:
+    SubjectPtr m_source;
+    bool m_isToBeVerified = false;
     QString m_target;
     std::optional<Progress> m_progress;
     QString m_outcome;

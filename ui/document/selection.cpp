@@ -7,12 +7,6 @@ namespace {
 
 constexpr std::size_t longestHistory = 200;
 
-template <typename Id>
-void sortAndMerge(std::vector<Id>& ids) {
-    std::ranges::sort(ids);
-    ids.erase(std::ranges::unique(ids).begin(), ids.end());
-}
-
 } // namespace
 
 void Selection::setOutline(ModelPtr model, OutlinePtr outline) {
@@ -29,7 +23,7 @@ std::vector<NodeId> Selection::nodes() const {
         return nodes;
     for (const ItemId item : current().items)
         std::ranges::copy(m_outline->nodesIn(item), std::back_inserter(nodes));
-    sortAndMerge(nodes);
+    sortUnique(nodes);
     return nodes;
 }
 
@@ -38,7 +32,7 @@ NodeId Selection::onlyNode() const {
 }
 
 void Selection::selectItems(std::vector<ItemId> items, Reveal reveal) {
-    sortAndMerge(items);
+    sortUnique(items);
     Selected selected{std::move(items)};
     if (std::ranges::all_of(selected.items, [&](ItemId item) { return m_outline->items[item].node != none<NodeId>; }))
         std::ranges::transform(selected.items, std::back_inserter(selected.nodes),
@@ -52,7 +46,7 @@ Selected Selection::ofNodes(std::vector<NodeId> nodes) const {
     Selected selected{.nodes = std::move(nodes)};
     std::ranges::transform(selected.nodes, std::back_inserter(selected.items),
                            [&](NodeId node) { return m_outline->itemOf[node]; });
-    sortAndMerge(selected.items);
+    sortUnique(selected.items);
     return selected;
 }
 

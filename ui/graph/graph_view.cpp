@@ -201,8 +201,7 @@ void GraphView::afterLookChange() {
     if (scene())
         std::ranges::transform(m_document.selection().current().items, std::back_inserter(m_shownSelection),
                                [&](ItemId item) { return m_scene->shownFor(item); });
-    std::ranges::sort(m_shownSelection);
-    m_shownSelection.erase(std::ranges::unique(m_shownSelection).begin(), m_shownSelection.end());
+    sortUnique(m_shownSelection);
     update();
     emit lookChanged();
 }

@@ -32,7 +32,6 @@ public:
     void centreOn(QPointF inScene);
     void fit();
 
-    [[nodiscard]] bool isExpanded(ItemId group) const { return m_expansion[group]; }
     /// The group's point at `pinned`, in the widget, stays where it is.
     void setExpanded(ItemId group, bool expanded, bool recursively = false, std::optional<QPointF> pinned = {});
     void setAllExpanded(bool expanded);

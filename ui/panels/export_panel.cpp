@@ -21,6 +21,8 @@ ExportPanel::ExportPanel()
             [this](const QString& path) { document()->exportRun().setTarget(path); });
     connect(m_path, &QLineEdit::returnPressed, m_exportButton, &QPushButton::click);
     connect(m_progress, &ProgressRow::cancelRequested, this, [this] { document()->exportRun().cancel(); });
+    connect(m_verifies, &QCheckBox::toggled, this,
+            [this](bool verifies) { document()->exportRun().setToBeVerified(verifies); });
     connect(m_convertsInterface, &QCheckBox::clicked, this, [this](bool converts) {
         PlanOptions options = document()->project().options;
         options.convertsInterface = converts;
@@ -51,11 +53,9 @@ ExportPanel::ExportPanel()
 
 void ExportPanel::connectTo(Document& document) {
     connect(&document.exportRun(), &ExportRun::progressed, this, &ExportPanel::showRun);
-    connect(&document.exportRun(), &ExportRun::succeeded, this, [this, &document](const Exported& exported) {
-        if (m_verifies->isChecked()) {
-            document.verify(exported.files.front());
+    connect(&document.exportRun(), &ExportRun::succeeded, this, [this, &document] {
+        if (document.exportRun().isToBeVerified())
             emit verificationStarted();
-        }
     });
 }
 
@@ -82,6 +82,8 @@ void ExportPanel::showAnalysis(bool isNewModel) {
     const bool isPlaced = analysis.placesPlan && analysis.plan.get() == &plan;
     for (const std::string& warning : isPlaced ? placementWarnings(plan.model(), *analysis.placement)
                                                : placementWarnings(plan.model(), predictPlacement(plan)))
+        warnings << "! " + sentence(warning);
+    for (const std::string& warning : analysis.fusion ? fusionWarnings(*analysis.fusion) : std::vector<std::string>())
         warnings << "! " + sentence(warning);
     m_warnings->setText(warnings.join("\n\n"));
     m_warnings->setVisible(!warnings.empty());
@@ -138,6 +140,7 @@ void ExportPanel::showRun() {
     const ExportRun& run = document()->exportRun();
     m_progress->setProgress(run.progress());
     m_exportButton->setEnabled(!run.progress());
+    m_verifies->setChecked(run.isToBeVerified());
     m_result->setText(run.outcome());
 }
 

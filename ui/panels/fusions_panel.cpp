@@ -13,10 +13,6 @@
 namespace halfscope::ui {
 namespace {
 
-std::set<std::string> allRules() {
-    return chooseFusionRules("all").value_or(std::set<std::string>());
-}
-
 /// A line for each node, but for constants and shape arithmetic if there is anything else.
 QString listNodes(const Model& model, std::vector<NodeId> nodes, const Html& html) {
     const auto isMinor = [&](NodeId id) {
@@ -93,21 +89,32 @@ FusionsPanel::FusionsPanel() : Panel("Fusions", "Open a model to see what can be
     });
     parity->setToolTip("Runs the original and the fused model in float32: with the selected match alone, or else with "
                        "all that are on.");
-    QHBoxLayout* controls =
-        makeRow({m_target, m_raisesOpset, m_showsFused, parity,
-                 makeButton("Fuse All", this,
-                            [this] { edit("Fuse All", [](FusionOptions& fusion) { fusion.rules = allRules(); }); }),
-                 makeButton("Fuse None", this,
-                            [this] { edit("Fuse None", [](FusionOptions& fusion) { fusion.rules.clear(); }); })});
+    QHBoxLayout* controls = makeRow(
+        {m_target, m_raisesOpset, m_showsFused, parity,
+         makeButton("Fuse All", this,
+                    [this] { edit("Fuse All", [](FusionOptions& fusion) { fusion.rules = allFusionRules(); }); }),
+         makeButton("Fuse None", this,
+                    [this] { edit("Fuse None", [](FusionOptions& fusion) { fusion.rules.clear(); }); })});
     content().addLayout(controls);
     content().addLayout(columns, 1);
-    content().addWidget(m_effect);
+    QHBoxLayout* footer = makeRow({m_effect, m_foldsBytes});
+    content().addLayout(footer);
+    m_foldsBytes->setToolTip("Lets the dequantize rule fold int8 and uint8 constants too.");
+    connect(m_foldsBytes, &QCheckBox::clicked, this, &FusionsPanel::foldBytes);
 }
 
 void FusionsPanel::edit(const QString& title, const std::function<void(FusionOptions&)>& change) {
     PlanOptions options = document()->project().options;
     change(options.fusion);
     document()->edit(title, options);
+}
+
+void FusionsPanel::foldBytes(bool folds) {
+    edit(folds ? "Dequantize 8-bit Weights" : "Keep 8-bit Weights", [folds](FusionOptions& fusion) {
+        fusion.dequantized = FusionOptions().dequantized;
+        if (folds)
+            fusion.dequantized.insert({ElementType::Int8, ElementType::UInt8});
+    });
 }
 
 void FusionsPanel::toggleRule(int row, bool isOn) {
@@ -138,6 +145,9 @@ void FusionsPanel::showAnalysis(bool /*isNewModel*/) {
     m_target->setCurrentIndex(static_cast<int>(options.fusion.target));
     m_raisesOpset->setChecked(options.fusion.raisesOpset);
     m_raisesOpset->setEnabled(options.fusion.target == FusionTarget::Onnx);
+    m_foldsBytes->setChecked(options.fusion.dequantized != FusionOptions().dequantized);
+    m_foldsBytes->setVisible(std::ranges::any_of(analysis.sourcePlan()->model().nodes,
+                                                 [](const Node& node) { return node.is("DequantizeLinear"); }));
     m_showsFused->setChecked(analysis.showsFused);
     m_showsFused->setEnabled(analysis.fusion != nullptr);
     const SubjectPtr subject = analysis.sourcePlan()->subject;
@@ -145,7 +155,7 @@ void FusionsPanel::showAnalysis(bool /*isNewModel*/) {
         m_preview.reset();
     showRules();
 
-    options.fusion.rules = allRules();
+    options.fusion.rules = allFusionRules();
     FusedPtr known;
     for (const auto& each : {m_preview, analysis.fusion})
         known = each && each->plan->options.fusion == options.fusion && each->plan->options.release == options.release

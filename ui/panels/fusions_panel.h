@@ -21,6 +21,7 @@ signals:
 private:
     void showAnalysis(bool isNewModel) override;
     void edit(const QString& title, const std::function<void(FusionOptions&)>& change);
+    void foldBytes(bool folds);
     void toggleRule(int row, bool isOn);
     void toggleMatch(int row, bool isOn);
     void showRules();
@@ -31,6 +32,7 @@ private:
 
     QComboBox* m_target = makeChoice("Target", {"For CUDA", "For the CPU", "Standard ONNX"});
     QCheckBox* m_raisesOpset = new QCheckBox("Raise opset");
+    QCheckBox* m_foldsBytes = new QCheckBox("Dequantize 8-bit weights");
     QCheckBox* m_showsFused = new QCheckBox("View as fused");
     TableView* m_ruleTable = new TableView("Fusion rules", {"Rule", "Found"}, 0);
     TableView* m_matchTable = new TableView("Matches", {"Match"}, 0);

@@ -113,7 +113,11 @@ QWidget* PlacementPanel::makeMeasuredPage() {
         level->addItem("Optimization: " + name, name);
     const auto measure = [this, level] {
         const Analysis& analysis = document()->analysis();
-        document()->checkRun().measure(analysis.sourcePlan()->subject, document()->project(), analysis.placesPlan,
+        // The answer is shown on the source's nodes, most of which a fused model lacks.
+        Project unfused = document()->project();
+        if (!std::exchange(unfused.options.fusion.rules, {}).empty())
+            emit document() -> warned("The runtime is asked about the model without its fusions.");
+        document()->checkRun().measure(analysis.sourcePlan()->subject, unfused, analysis.placesPlan,
                                        level->currentData().toString());
     };
     connect(m_progress, &ProgressRow::cancelRequested, this, [this] { document()->checkRun().cancel(); });
@@ -144,9 +148,8 @@ void PlacementPanel::showAnalysis(bool isNewModel) {
     m_release->setCurrentIndex(m_release->findData(toQt(placement.release->name)));
     m_keepsKernels->setChecked(analysis.plan->options.keepsKernels);
     m_fallbacks.clear();
-    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(m_fallbacks), [&](NodeId node) {
-        return isFallback(placement.sites[node]) || placement.sites[node] == Site::Unrunnable;
-    });
+    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(m_fallbacks),
+                         [&](NodeId node) { return missesCuda(placement.sites[node]); });
     m_summary->setText(toQt(formatted("Predicted with optimization off: {} on CUDA, {} on the CPU for shapes, {}.",
                                       formatCount(std::ranges::count_if(placement.sites, isOnCuda)),
                                       formatCount(std::ranges::count(placement.sites, Site::ShapeWork)),

@@ -16,10 +16,6 @@ namespace {
 constexpr std::size_t mostNodes = 200;
 constexpr std::size_t mostOutputs = 3;
 
-std::string formatError(double error) {
-    return std::isfinite(error) ? formatted("{:.2g}", error) : "not finite";
-}
-
 QString describe(const Verdict& verdict, Document& document) {
     const CheckRun& run = document.checkRun();
     const bool isPlan = run.verifiedFile().empty();

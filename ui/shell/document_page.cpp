@@ -75,13 +75,16 @@ void DocumentPage::reload() {
     m_document.reload();
 }
 
-void DocumentPage::write(const QString& path, const std::function<Result<>(const JobContext&)>& work) {
+void DocumentPage::write(const QString& path, const std::function<Result<>(const JobContext&)>& work,
+                         const std::function<void()>& onWritten) {
     m_writeJobs.remove_if([](const BackgroundJob& job) { return !job.isRunning(); });
     emit statusChanged("Writing " + path + "…");
-    m_writeJobs.emplace_back().replace(work, [this, path](const Result<>& result) {
+    m_writeJobs.emplace_back().replace(work, [this, path, onWritten](const Result<>& result) {
         emit statusChanged(result ? "Wrote " + path : "");
         if (!result)
             emit m_document.failed(sentence(result.error().message));
+        else if (onWritten)
+            onWritten();
     });
 }
 

@@ -31,7 +31,8 @@ public:
     [[nodiscard]] QString title() const;
 
     /// Runs `work` in the background, and reports how writing `path` went.
-    void write(const QString& path, const std::function<Result<>(const JobContext&)>& work);
+    void write(const QString& path, const std::function<Result<>(const JobContext&)>& work,
+               const std::function<void()>& onWritten = {});
 
     [[nodiscard]] bool isWriting() const { return std::ranges::any_of(m_writeJobs, &BackgroundJob::isRunning); }
     void reload();

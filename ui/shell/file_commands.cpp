@@ -7,6 +7,7 @@
 #include "ui/graph/save_picture.h"
 #include "ui/widgets/dialogs.h"
 
+#include "core/fusion/planned.h"
 #include "core/placement/placement_file.h"
 #include "core/ranges/range_reports.h"
 #include <QFileDialog>
@@ -76,18 +77,19 @@ void exportPinsAs(DocumentPage& page, bool includesAutomatic) {
         askWhereToSave(&page, "Export Placement", suggestedPath(page.document(), "_placement.json"), filters);
     if (choice.path.empty())
         return;
-    if (static_cast<PlacementFormat>(choice.filter) != PlacementFormat::Own)
-        emit page.document().warned("The accelerator is written as nnpa, but what is legal on it was judged for CUDA.");
-    page.write(pathToQt(choice.path),
-               [choice, includesAutomatic, analysis = page.document().analysis()](const JobContext&) -> Result<> {
-                   const Plan& plan = *analysis.plan;
-                   HS_TRY(plan.model().file->refuseAsOutput(choice.path));
-                   HS_TRY(savePins(includesAutomatic ? pinsOf(plan.model(), *analysis.placement)
-                                                     : analysis.sourcePlan()->options.pins,
-                                   static_cast<PlacementFormat>(choice.filter), plan.model(), plan.subject->scopes,
-                                   choice.path));
-                   return {};
-               });
+    const auto notices = std::make_shared<std::vector<std::string>>();
+    const auto save = [choice, includesAutomatic, notices,
+                       analysis = page.document().analysis()](const JobContext&) -> Result<> {
+        const Plan& plan = *analysis.sourcePlan();
+        HS_TRY(plan.model().file->refuseAsOutput(choice.path));
+        const PinList pins =
+            includesAutomatic ? pinsOf(plan.model(), analysis.showsFused ? predictPlacement(plan) : *analysis.placement)
+                              : plan.options.pins;
+        HS_ASSIGN(*notices, savePins(pins, static_cast<PlacementFormat>(choice.filter), plan.model(),
+                                     plan.subject->scopes, choice.path));
+        return {};
+    };
+    page.write(pathToQt(choice.path), save, [&page, notices] { page.document().warn(*notices); });
 }
 
 void exportRangesAs(DocumentPage& page) {
@@ -114,8 +116,8 @@ void exportScriptAs(DocumentPage& page) {
                RangeTable ranges = *known;
                if (requireComplete(*subject->model))
                    HS_TRY(scanWeights(*subject->model, ranges, job));
-               HS_ASSIGN(const PlanPtr plan, makePlan(subject, ranges, options));
-               return saveScript(*plan, static_cast<ScriptFormat>(choice.filter), choice.path);
+               HS_ASSIGN(const Planned planned, planWithFusions(subject, std::move(ranges), options, job));
+               return saveScript(planned, static_cast<ScriptFormat>(choice.filter), choice.path);
            });
 }
 

@@ -187,14 +187,18 @@ void Menus::addPinActions(QMenu& menu) {
     const auto pin = [](Device device) {
         return [device](DocumentPage& page) { pinSelection(page.document(), device); };
     };
-    const auto pinOp = [](DocumentPage& page) {
-        pinRule(page.document(), {Target::Op, std::string(selectedNode(page).op)}, Device::Cpu);
+    const auto pinOp = [](Device device) {
+        return [device](DocumentPage& page) {
+            pinRule(page.document(), {Target::Op, std::string(selectedNode(page).op)}, device);
+        };
     };
     m_contextMenu->addSeparator();
-    m_contextMenu->addActions({add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
-                               add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp, hasOneNode),
-                               add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Cuda), hasSelection),
-                               add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
+    m_contextMenu->addActions(
+        {add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
+         add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp(Device::Cpu), hasOneNode),
+         add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Cuda), hasSelection),
+         add(menu, "Pin This Op Type to CUDA", {}, pinOp(Device::Cuda), hasOneNode),
+         add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
 }
 
 void Menus::addViewMenu() {

@@ -31,8 +31,8 @@ inline QString plainToolTip(const QString& text) {
 }
 
 /// For menus, tabs and buttons, where '&' marks a shortcut.
-inline QString withoutMnemonics(QString text) {
-    return text.replace('&', "&&");
+inline QString withoutMnemonics(const QString& text) {
+    return QString(text).replace('&', "&&");
 }
 
 /// A message of the core as a sentence. A path or name at its start keeps its case.

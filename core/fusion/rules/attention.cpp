@@ -10,10 +10,12 @@ namespace {
 struct Bias {
     ValueId value;
     double factor = 1;
-    std::size_t rank = 0; ///< That of the scores at this point.
+    Shape scores; ///< Their shape at this point, before the bias.
     /// For Where: `value` is its condition, and this what stands for a masked score.
     ValueId fill = none<ValueId>;
     bool keepsIfTrue = true;
+
+    [[nodiscard]] std::size_t rank() const { return scores.size(); }
 };
 
 struct Attention {
@@ -50,7 +52,7 @@ bool keepsMatrices(const Matcher& match, const Node& reshape) {
 
 /// Returns the node's input that holds the scores.
 Result<ValueId> passOver(Matcher& match, const Node& node, Attention& attention) {
-    const std::size_t rank = match.shapeOf(match.claim(&node, "the scores")->output(0)).size();
+    match.claim(&node, "the scores");
     if (const auto scaled = match.scaled(node)) {
         attention.scale *= scaled->second;
         return scaled->first;
@@ -64,9 +66,11 @@ Result<ValueId> passOver(Matcher& match, const Node& node, Attention& attention)
     const ValueId other = node.input(isFirst ? first + 1 : first);
     if (node.is("Where") && match.scalar(other).value_or(0) * attention.scale > -1e8)
         return fail("masked scores are not replaced by a hugely negative constant");
-    attention.biases.push_back(node.is("Add") ? Bias{other, attention.scale, rank}
-                                              : Bias{node.input(0), attention.scale, rank, other, isFirst});
-    return node.input(isFirst ? first : first + 1);
+    const ValueId scores = node.input(isFirst ? first : first + 1);
+    attention.biases.push_back(node.is("Add")
+                                   ? Bias{other, attention.scale, match.shapeOf(scores)}
+                                   : Bias{node.input(0), attention.scale, match.shapeOf(scores), other, isFirst});
+    return scores;
 }
 
 ValueId withoutScale(const Matcher& match, ValueId value, double& scale) {
@@ -89,8 +93,11 @@ Result<Attention> matchAttention(Matcher& match) {
         attention.zeroesNan = test && match.isSame(test->input(0), weights);
         weights = attention.zeroesNan ? match.claim(guard, "the attention map")->output(0) : weights;
     }
+    if (const Node* fold = match.reader(weights, {"Reshape"});
+        fold && keepsMatrices(match, *fold) && !match.reader(weights, {"MatMul"}))
+        weights = match.claim(fold, "the attention map")->output(0);
     const Node* mix = match.reader(weights, {"MatMul"});
-    if (const Node* next = match.reader(weights, {"Mul", "Cast", "Dropout"}); !mix && next)
+    if (const Node* next = match.reader(weights, {"Mul", "Cast", "Dropout", "Where"}); !mix && next)
         return fail("a {} stands between the Softmax and the values", next->op);
     if (!mix || !match.isSame(mix->input(0), weights))
         return noMatch();
@@ -173,6 +180,19 @@ Result<> checkHeads(const PatchBuilder& build, const Heads& heads) {
     return {};
 }
 
+/// The kernels add a bias to batch × heads × queries × keys, and their result has the queries' batch.
+Result<> checkBias(const PatchBuilder& build, const Bias& bias, const Heads& heads) {
+    const Shape shape = build.shapeOf(bias.value);
+    if (bias.rank() != 3 && (bias.rank() != 4 || bias.scores[1].size != build.shapeOf(heads[0])[1].size))
+        return fail("a bias is added with the heads laid out otherwise than in the product");
+    const auto fits = [](const Dim& mine, const Dim& scores) {
+        return scores.size != 1 || (mine.size <= 1 && mine.symbol.empty());
+    };
+    if (shape.size() > bias.rank() || !std::equal(shape.rbegin(), shape.rend(), bias.scores.rbegin(), fits))
+        return fail("a bias is larger than the scores");
+    return {};
+}
+
 Shape broadcast(Shape first, Shape second) {
     if (first.size() < second.size())
         std::swap(first, second);
@@ -207,7 +227,7 @@ ValueId makeBias(PatchBuilder& build, const Attention& attention, const Heads& r
     if (sum == none<ValueId>)
         return sum;
     const ValueId whole = sum;
-    if (const Shape shape = build.shapeOf(sum); attention.biases.front().rank == 3 && shape.size() == 3)
+    if (const Shape shape = build.shapeOf(sum); attention.biases.front().rank() == 3 && shape.size() == 3)
         sum = build.transpose(build.reshape(sum, {0, 0, 1, -1}, {shape[0], shape[1], Dim{1}, shape[2]}), {0, 2, 1, 3});
     const Shape square{Dim{1}, Dim{1}, build.shapeOf(rows[0])[axis], build.shapeOf(rows[1])[axis]};
     const Shape shape = build.shapeOf(sum);
@@ -260,6 +280,8 @@ Result<> fuseAttention(Matcher& match, PatchBuilder& build) {
     HS_ASSIGN(const Attention attention, matchAttention(match));
     HS_ASSIGN(const Heads heads, findHeads(match, build, attention));
     HS_TRY(checkHeads(build, heads));
+    for (const Bias& bias : attention.biases)
+        HS_TRY(checkBias(build, bias, heads));
     ValueId result = attend(match, build, attention, heads);
     if (const Shape shape = match.shapeOf(attention.output); shape.size() == 3 && build.shapeOf(result)[1].size == 1) {
         result = build.reshape(build.transpose(result, {0, 2, 1, 3}), {0, 0, shape[2].size}, shape);

@@ -38,11 +38,19 @@ Result<> foldWeightLayout(const Matcher& match, PatchBuilder& build) {
     return {};
 }
 
-bool isSameValue(const Draft& draft, ValueId first, ValueId second) {
-    return first == second || (first != none<ValueId> && second != none<ValueId> && draft.numbers[first] &&
-                               draft.numbers[first] == draft.numbers[second] &&
-                               draft.values[first].type.element == draft.values[second].type.element &&
-                               draft.values[first].type.shape == draft.values[second].type.shape);
+/// Numbers are doubles, which round the largest integers.
+bool isExact(const Draft& draft, ValueId value) {
+    return isFloat(draft.values[value].type.element) ||
+           std::ranges::all_of(*draft.numbers[value], [](double number) { return std::abs(number) < 0x1p53; });
+}
+
+/// To a Slice, all such integers mean "to the end".
+bool isSameValue(const Draft& draft, const Node& reader, ValueId first, ValueId second) {
+    return first == second ||
+           (first != none<ValueId> && second != none<ValueId> && draft.numbers[first] &&
+            (reader.is("Slice") || isExact(draft, first)) && draft.numbers[first] == draft.numbers[second] &&
+            draft.values[first].type.element == draft.values[second].type.element &&
+            draft.values[first].type.shape == draft.values[second].type.shape);
 }
 
 bool doesTheSame(const Draft& draft, const Node& first, const Node& second) {
@@ -52,7 +60,7 @@ bool doesTheSame(const Draft& draft, const Node& first, const Node& second) {
     return first.op == second.op && first.domain == second.domain && first.graph == second.graph &&
            second.output(0) != none<ValueId> &&
            std::ranges::equal(first.inputs, second.inputs,
-                              [&](ValueId left, ValueId right) { return isSameValue(draft, left, right); }) &&
+                              [&](ValueId left, ValueId right) { return isSameValue(draft, first, left, right); }) &&
            std::ranges::equal(first.proto->attribute(), second.proto->attribute(), isSameAttribute);
 }
 
@@ -72,8 +80,7 @@ Result<> foldConstant(Matcher& match, PatchBuilder& build) {
         const ValueId next = draft.nodes[use.node].output(0);
         return next != none<ValueId> && draft.numbers[next] && !draft.values[next].isGraphOutput;
     };
-    const auto isRounded = [&](double number) { return !isFloat(value.type.element) && std::abs(number) >= 0x1p53; };
-    if (std::ranges::all_of(value.uses, isFoldedLater) || std::ranges::any_of(*numbers, isRounded))
+    if (std::ranges::all_of(value.uses, isFoldedLater) || !isExact(draft, output))
         return noMatch();
     build.replace(output, build.constant(value.type.element, dimsOf(match.shapeOf(output)), *numbers));
     return {};
@@ -95,7 +102,11 @@ Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build) {
         const bool isKept = axis < before.size() && isSameSize(after[axis], before[axis]);
         target.push_back(after[axis].size > 0 ? after[axis].size : (isKept ? 0 : -1));
     }
-    if (std::ranges::count(target, -1) > 1)
+    // The rest cannot be worked out for an empty tensor, as the cache is in a decoder's first step.
+    const auto mayBeZero = [](const Dim& dim) {
+        return dim.symbol.starts_with("past") || dim.symbol.starts_with("cache");
+    };
+    if (std::ranges::count(target, -1) > (std::ranges::any_of(before, mayBeZero) ? 0 : 1))
         return noMatch();
     const Attributes copies =
         findAttribute(*node.proto, "allowzero") ? Attributes{{"allowzero", std::int64_t{0}}} : Attributes();
