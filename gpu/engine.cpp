@@ -116,7 +116,7 @@ Result<Engine> openCudaProvider(const RuntimeSettings& settings) {
                     "name one with --runtime");
     preloadNvidiaPackages(chosen->library);
     HS_ASSIGN(const Runtime runtime, Runtime::open(chosen->library));
-    const Engine engine{runtime, settings.threads, settings.cudaIndex, {}, "with the runtime from " + chosen->origin};
+    Engine engine{runtime, settings.threads, settings.cudaIndex, {}, "with the runtime from " + chosen->origin};
     HS_ASSIGN(const auto options,
               runtime.make<OrtSessionOptions>(runtime.api().ReleaseSessionOptions, runtime.api().CreateSessionOptions));
     HS_TRY(within(

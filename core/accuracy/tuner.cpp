@@ -127,7 +127,8 @@ private:
         Nodes chosen;
         for (double taken = 0; const NodeId node : candidates) {
             chosen.insert(node);
-            if ((taken += blame[node]) >= share * total)
+            taken += blame[node];
+            if (taken >= share * total)
                 break;
         }
         return chosen;

@@ -90,15 +90,15 @@ Result<std::vector<std::string>> shellWords(std::string_view text) {
         const char letter = text[at];
         const std::string_view rest = text.substr(at + 1);
         const bool continues = trimmed(rest.substr(0, rest.find('\n'))).empty();
-        if (letter == '\\' && quote != '\'' && continues) {
+        const bool startsComment = quote == 0 && letter == '#' && !isInWord;
+        if (startsComment || (letter == '\\' && quote != '\'' && continues)) {
             at = std::min(text.find('\n', at), text.size());
         } else if (letter == '\\' && (quote == 0 || (quote == '"' && rest.find_first_of("\"\\$`") == 0))) {
             word() += text[++at];
         } else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
             quote = quote == 0 ? letter : '\0';
             word();
-        } else if (quote == 0 && letter == '#' && !isInWord) {
-            at = std::min(text.find('\n', at), text.size());
+
         } else if (quote == 0 && trimmed({&letter, 1}).empty()) {
             isInWord = false;
         } else {

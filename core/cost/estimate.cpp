@@ -18,12 +18,11 @@ double Load::secondsOn(const Processor& processor) const {
             giga);
 }
 
-double Pricing::bytesOf(TensorId id) const {
-    const RuntimeGraph::Tensor& tensor = m_placement.graph.tensors[id];
-    const double inside = isFloat(tensor.element) ? m_work.elements[tensor.value] : 1;
-    const double elements = tensor.isInsideFunction ? inside : m_work.elements[tensor.value];
-    return (tensor.initializerSize ? static_cast<double>(*tensor.initializerSize) : elements) * bitsOf(tensor.element) /
-           8;
+double Pricing::bytesOf(TensorId tensor) const {
+    const RuntimeGraph::Tensor& found = m_placement.graph.tensors[tensor];
+    const double inside = isFloat(found.element) ? m_work.elements[found.value] : 1;
+    const double elements = found.isInsideFunction ? inside : m_work.elements[found.value];
+    return (found.initializerSize ? static_cast<double>(*found.initializerSize) : elements) * bitsOf(found.element) / 8;
 }
 
 Load Pricing::loadOf(StepIndex index) const {

@@ -47,7 +47,8 @@ bool canUpgrade(const Model& model, const Node& node, int opset) {
 
 void removeAttribute(onnx::NodeProto& proto, std::string_view name) {
     auto& all = *proto.mutable_attribute();
-    all.erase(std::remove_if(all.begin(), all.end(), [&](const auto& each) { return each.name() == name; }), all.end());
+    if (const auto found = std::ranges::find(all, name, &onnx::AttributeProto::name); found != all.end())
+        all.erase(found);
 }
 
 } // namespace

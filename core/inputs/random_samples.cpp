@@ -136,27 +136,27 @@ std::vector<std::int64_t> inputShape(const Value& input, const DimSizes& dims) {
     return shape;
 }
 
-Distribution usualDistribution(const Model& model, ValueId id) {
+Distribution usualDistribution(const Model& model, ValueId input) {
     using enum Distribution::Kind;
     constexpr double usualGuidance = 3.5;
     constexpr double imageSide = 1024;
-    const Value& input = model.values[id];
-    if (mentions(input.name, {"mask"}))
+    const Value& value = model.values[input];
+    if (mentions(value.name, {"mask"}))
         return {Constant, 1};
-    if (mentions(input.name, {"use_cache"}))
+    if (mentions(value.name, {"use_cache"}))
         return {Constant, 0};
-    if (const auto rows = isInteger(input.type.element) ? tableSize(model, id) : std::nullopt)
+    if (const auto rows = isInteger(value.type.element) ? tableSize(model, input) : std::nullopt)
         return {Integers, 0, static_cast<double>(*rows)};
-    if (mentions(input.name, {"timestep"}) || input.name == "t")
-        return isScaledToSteps(model, id) && isFloat(input.type.element) ? Distribution{Uniform, 0, 1}
-                                                                         : Distribution{Integers, 0, diffusionSteps};
-    if (!isFloat(input.type.element))
-        return {Integers, 0, input.type.element == ElementType::UInt8 ? 256.0 : 2.0};
-    if (input.name == "guidance")
+    if (mentions(value.name, {"timestep"}) || value.name == "t")
+        return isScaledToSteps(model, input) && isFloat(value.type.element) ? Distribution{Uniform, 0, 1}
+                                                                            : Distribution{Integers, 0, diffusionSteps};
+    if (!isFloat(value.type.element))
+        return {Integers, 0, value.type.element == ElementType::UInt8 ? 256.0 : 2.0};
+    if (value.name == "guidance")
         return {Constant, usualGuidance};
     // SDXL's sizes and crops in pixels, and Flux's positions of patches.
-    if (input.name.ends_with("_ids"))
-        return {Integers, 0, input.name == "time_ids" ? imageSide : imageSide / 16};
+    if (value.name.ends_with("_ids"))
+        return {Integers, 0, value.name == "time_ids" ? imageSide : imageSide / 16};
     return {};
 }
 

@@ -51,8 +51,8 @@ Result<Array> fit(Array array, const ValueType& wanted) {
 
 std::string quotedNames(auto&& names) {
     std::vector<std::string> quoted;
-    for (const std::string_view name : names)
-        quoted.push_back(formatted("'{}'", printable(name)));
+    std::ranges::transform(names, std::back_inserter(quoted),
+                           [](std::string_view name) { return formatted("'{}'", printable(name)); });
     return quoted.empty() ? "nothing" : join(quoted, ", ");
 }
 

@@ -54,7 +54,7 @@ Result<Pin> readPin(const Json& entry, PlacementFormat format) {
     const Json rewrite = isNested ? entry["pattern"].value("rewrite", Json::object()) : entry;
     if (!match.is_object() || !rewrite.is_object())
         return fail("'match' and 'rewrite' must be objects");
-    if (format != PlacementFormat::Own && (!match.contains("node_type") || match["node_type"] == ""))
+    if (format != PlacementFormat::Own && (!match.contains("node_type") || match["node_type"] == Json("")))
         return fail("'node_type' is missing");
     if (format == PlacementFormat::Own)
         HS_TRY(checkKeys(entry,

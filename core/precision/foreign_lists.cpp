@@ -30,7 +30,7 @@ Result<std::vector<std::string>> namesOn(std::string_view line, const Model& mod
             continue;
         }
         HS_ASSIGN(const std::optional<std::string> quoted, takeQuoted(line));
-        if (!quoted && isOpen)
+        if (!quoted && isOpen != nullptr)
             return fail("the list holds more than quoted names, and scripts are never run");
         const std::size_t length = quoted ? 0 : std::min(line.find(','), line.size());
         names.emplace_back(quoted ? *quoted : trimmed(line.substr(0, length)));

@@ -1,15 +1,13 @@
 """Fusions, judged by ONNX Runtime's own kernels where the CPU has them, and else by our expansions."""
 
-import sys
 from collections import Counter
 
 import numpy as np
 import onnx
 import pytest
-from onnxruntime.transformers.fusion_options import FusionOptions
-from onnxruntime.transformers.optimizer import optimize_by_fusion
 
 import cuda_stand_ins
+import peer_optimizer
 import skeletons
 from fusion_cases import CASES, HEAD_WEIGHTS, HEADS, MIX, PLAIN
 from harness import FLOAT, HALF, cli, cli_error, cli_json, f32, feeds_for, nodes_of, normal, parse, run_plainly
@@ -127,24 +125,10 @@ def test_every_attention_of_a_real_graph_is_fused_and_keeps_its_open_sizes(works
     assert_parity(space, target, [*feeds_for(model, 1), *feeds_for(model, 1, size=16, batch=2)])
 
 
-class LenientArray(np.ndarray):
-    """The optimizer calls int() on vectors of one, which numpy no longer allows."""
-
-    def __int__(self):
-        return int(self.item())
-
-
-def test_our_expansions_run_what_the_runtimes_own_optimizer_fuses(workspace, tmp_path, monkeypatch):
-    peer_model = sys.modules["onnx_model"].OnnxModel
-    read = peer_model.get_constant_value
-    monkeypatch.setattr(
-        peer_model,
-        "get_constant_value",
-        lambda *given: None if read(*given) is None else read(*given).view(LenientArray),
-    )
+def test_our_expansions_run_what_the_runtimes_own_optimizer_fuses(workspace, tmp_path):
     model = skeletons.load("tiny_unet", tmp_path)
     space = workspace(model)
-    peer = optimize_by_fusion(model, "unet", optimization_options=FusionOptions("unet"))
+    peer = peer_optimizer.optimize(model, "unet")
     peer.save_model_to_file(str(space.target))
     assert {"NhwcConv", "GroupNorm", "SkipGroupNorm", "BiasSplitGelu", "BiasAdd", "MultiHeadAttention"} <= set(
         ops_of(peer.model)

@@ -190,7 +190,7 @@ void Document::editPins(const QString& title, PinList pins) {
 }
 
 template <typename Read, typename Take>
-void Document::importWith(Read read, Take take) {
+void Document::importWith(const Read& read, const Take& take) {
     m_importJobs.remove_if([](const BackgroundJob& job) { return !job.isRunning(); });
     m_importJobs.emplace_back().replace([subject = m_subject, read](const JobContext&) { return read(*subject); },
                                         [this, take](auto loaded) {

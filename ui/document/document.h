@@ -96,7 +96,7 @@ private:
     void connectChecks();
     /// Reads a file for the current model in the background, and reports a failure.
     template <typename Read, typename Take>
-    void importWith(Read read, Take take);
+    void importWith(const Read& read, const Take& take);
     void load();
     void setOptions(const PlanOptions& options);
     void setRanges(RangesPtr ranges);

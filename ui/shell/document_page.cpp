@@ -104,6 +104,7 @@ void DocumentPage::showBreadcrumbs() {
         if (std::ranges::all_of(items, [&](ItemId other) { return outline.contains(item, other); }))
             crumbs.prepend(Html::link(QString::number(static_cast<std::uint32_t>(item)),
                                       (item == rootItem ? title() : titleOf(outline.items[item])).toHtmlEscaped()));
+    m_breadcrumbs->clear(); // Or the same text would keep the last theme's link colour.
     // The innermost crumbs matter most, so those after the first give way.
     const auto fits = [&] {
         m_breadcrumbs->setText(crumbs.join(" › "));

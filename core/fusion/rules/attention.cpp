@@ -114,7 +114,7 @@ Result<Attention> matchAttention(Matcher& match) {
     attention.keysTransposed = withoutScale(match, node->input(1), attention.scale);
     attention.values = mix->input(1);
     attention.output = mix->output(0);
-    if (!(attention.scale > 0 && std::isfinite(attention.scale)))
+    if (attention.scale <= 0 || !std::isfinite(attention.scale))
         return fail("the scores are scaled by {}", formatNumber(attention.scale));
     return attention;
 }

@@ -1,0 +1,27 @@
+"""ONNX Runtime's transformer optimizer, which the fusions are compared with."""
+
+import sys
+from unittest import mock
+
+import numpy as np
+from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.optimizer import optimize_by_fusion
+
+
+class LenientArray(np.ndarray):
+    """The optimizer calls int() on vectors of one, which numpy no longer allows."""
+
+    def __int__(self):
+        return int(self.item())
+
+
+def optimize(model, model_type):
+    peer_model = sys.modules["onnx_model"].OnnxModel
+    read = peer_model.get_constant_value
+
+    def read_leniently(*given):
+        found = read(*given)
+        return None if found is None else found.view(LenientArray)
+
+    with mock.patch.object(peer_model, "get_constant_value", read_leniently):
+        return optimize_by_fusion(model, model_type, optimization_options=FusionOptions(model_type))
