@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/precision/plan_stages.h"
+#include "core/precision/replan.h"
 
 namespace halfscope {
 namespace {
@@ -51,6 +52,27 @@ std::string explainRule(const Plan& plan, NodeId node) {
     if (plan.risks.ofNode[node].blocks)
         text += (isBlocked ? "; also, " : ", although ") + explain(plan.model(), plan.risks, node);
     return text;
+}
+
+Result<PlanPtr> runStages(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
+                          const Risks* known) {
+    const Model& model = *subject->model;
+    HS_TRY(checkThreshold(options.threshold, options.format));
+    HS_TRY(checkEnds(model, options));
+    auto plan = std::make_shared<Plan>(subject, options, &halfFormatFor(model, options.format));
+    // Fp32 narrows nothing, so no opset is raised for it.
+    plan->support = &subject->support(halfFormatOf(options.format), Release::named(options.release));
+    HS_ASSIGN(plan->rules, resolveRules(model, subject->scopes, options.blockList));
+    HS_ASSIGN(plan->pins, resolvePins(model, subject->scopes, options.pins));
+    if (options.format == Format::Fp32)
+        plan->risks = {IdVector<NodeId, Risk>(model.nodes.size())};
+    else
+        plan->risks = known ? *known : assessRisks(model, ranges, *plan->half, options.threshold);
+    decidePrecisions(*plan);
+    saveCasts(*plan);
+    placeCasts(*plan);
+    summarize(*plan, ranges);
+    return plan;
 }
 
 } // namespace
@@ -104,21 +126,13 @@ Result<> checkThreshold(float threshold, Format format) {
 }
 
 Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options) {
-    const Model& model = *subject->model;
-    HS_TRY(checkThreshold(options.threshold, options.format));
-    HS_TRY(checkEnds(model, options));
-    auto plan = std::make_shared<Plan>(subject, options, &halfFormatFor(model, options.format));
-    // Fp32 narrows nothing, so no opset is raised for it.
-    plan->support = &subject->support(halfFormatOf(options.format), Release::named(options.release));
-    HS_ASSIGN(plan->rules, resolveRules(model, subject->scopes, options.blockList));
-    HS_ASSIGN(plan->pins, resolvePins(model, subject->scopes, options.pins));
-    plan->risks = options.format == Format::Fp32 ? Risks{IdVector<NodeId, Risk>(model.nodes.size())}
-                                                 : assessRisks(model, ranges, *plan->half, options.threshold);
-    decidePrecisions(*plan);
-    saveCasts(*plan);
-    placeCasts(*plan);
-    summarize(*plan, ranges);
-    return plan;
+    return runStages(subject, ranges, options, nullptr);
+}
+
+Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const PlanOptions& options) {
+    const bool hasSameRisks =
+        earlier.options.format == options.format && earlier.options.threshold == options.threshold;
+    return runStages(earlier.subject, ranges, options, hasSameRisks ? &earlier.risks : nullptr);
 }
 
 std::string explain(const Plan& plan, NodeId node) {

@@ -188,7 +188,9 @@ def bench_view(folder):
     titles = {
         "frame": "frame, 95th percentile",
         "expand_all": "expand all",
+        "median_keystroke": "median search keystroke",
         "keystroke": "slowest search keystroke",
+        "median_toggle": "median block toggle",
         "toggle": "slowest block toggle",
     }
     for key, title in titles.items():

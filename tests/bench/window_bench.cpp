@@ -63,7 +63,8 @@ double timeFrames(ui::GraphView& view) {
     return percentile95(times);
 }
 
-double timeKeystrokes(const WindowDriver& driver) {
+/// In ascending order, like the next.
+std::vector<double> timeKeystrokes(const WindowDriver& driver) {
     driver.type(QKeySequence::Find);
     bool isDone = false;
     auto& panel = driver.find<ui::SearchPanel>("Search");
@@ -78,10 +79,11 @@ double timeKeystrokes(const WindowDriver& driver) {
             QCoreApplication::processEvents();
         }));
     }
-    return std::ranges::max(times);
+    std::ranges::sort(times);
+    return times;
 }
 
-double timeToggles(const WindowDriver& driver) {
+std::vector<double> timeToggles(const WindowDriver& driver) {
     driver.choose("Block list");
     const Model& model = driver.document().model();
     std::vector<double> times;
@@ -94,7 +96,8 @@ double timeToggles(const WindowDriver& driver) {
         if (!driver.document().plan().nodes[node].isBlocked())
             throw std::runtime_error("the toggle had no effect");
     }
-    return std::ranges::max(times);
+    std::ranges::sort(times);
+    return times;
 }
 
 } // namespace
@@ -110,8 +113,11 @@ int main(int count, char** values) try {
     QJsonObject times;
     times["expand_all"] = millisecondsOf([&] { driver.choose("Expand All"); });
     times["frame"] = timeFrames(driver.view());
-    times["toggle"] = timeToggles(driver);
-    times["keystroke"] = timeKeystrokes(driver);
+    for (const auto& [name, each] :
+         {std::pair(QString("toggle"), timeToggles(driver)), std::pair(QString("keystroke"), timeKeystrokes(driver))}) {
+        times[name] = each.back();
+        times["median_" + name] = each[each.size() / 2];
+    }
     std::cout << QJsonDocument(times).toJson().toStdString();
     return 0;
 } catch (const std::exception& error) {

@@ -1,4 +1,5 @@
 #include "ui/document/analysis.h"
+#include "core/precision/replan.h"
 
 namespace halfscope::ui {
 namespace {
@@ -36,7 +37,9 @@ Result<Analysis> completeAnalysis(Analysis start, const SubjectPtr& subject, con
     Analysis analysis = std::move(start);
     analysis.showsFused = analysis.showsFused && !options.fusion.rules.empty();
     if (options.fusion.rules.empty()) {
-        HS_ASSIGN(analysis.plan, makePlan(subject, *analysis.ranges, options));
+        const bool isEdit = previous.plan && previous.plan->subject == subject && previous.ranges == analysis.ranges;
+        HS_ASSIGN(analysis.plan, isEdit ? replan(*previous.plan, *analysis.ranges, options)
+                                        : makePlan(subject, *analysis.ranges, options));
     } else {
         HS_ASSIGN(FusedPlan fusion, fuse(subject, *analysis.ranges, options, previous.fusion.get(), job));
         analysis.fusion = std::make_shared<FusedPlan>(std::move(fusion));
