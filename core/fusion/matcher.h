@@ -2,9 +2,9 @@
 
 #include "core/base/result.h"
 #include "core/fusion/draft.h"
-#include "core/fusion/fusion_options.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/precision/fusion_options.h"
 
 namespace halfscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
-#include "core/fusion/fusion_options.h"
+#include "core/precision/fusion_options.h"
 #include <span>
 #include <vector>
 

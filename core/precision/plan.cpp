@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/precision/plan_stages.h"
-#include "core/precision/replan.h"
 
 namespace halfscope {
 namespace {

@@ -99,6 +99,10 @@ Result<> checkThreshold(float threshold, Format format);
 /// Fails if a rule matches nothing or the threshold is out of range. Does not touch the disk.
 Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options);
 
+/// The same for the subject of `earlier`, which must have been made from the same ranges. It saves assessing the risks
+/// again where the options allow.
+Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const PlanOptions& options);
+
 /// Why the node has its precision, in words a user can act on.
 std::string explain(const Plan& plan, NodeId node);
 

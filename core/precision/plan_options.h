@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/fusion/fusion_options.h"
 #include "core/model/half_format.h"
 #include "core/placement/kernel_table.h"
 #include "core/placement/pins.h"
 #include "core/precision/block_list.h"
+#include "core/precision/fusion_options.h"
 
 namespace halfscope {
 

@@ -1,5 +1,4 @@
 #include "ui/document/analysis.h"
-#include "core/precision/replan.h"
 
 namespace halfscope::ui {
 namespace {
