@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -35,6 +36,20 @@ def cli_error(*arguments, code=1, **options):
     done = cli(*arguments, code=code, **options)
     assert done.stdout == ""
     return done.stderr
+
+
+def cli_until(stage, *arguments):
+    """The running program, once its progress has named `stage`."""
+    run = subprocess.Popen(
+        [BIN / "halfscope-cli", *arguments, "--progress=json"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell has its background jobs ignore Ctrl+C, and the program would honour that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    next(line for line in run.stderr if stage in line)
+    return run
 
 
 def f32(value):

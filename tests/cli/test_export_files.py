@@ -13,6 +13,7 @@ import pytest
 from fault_injection import fault_library
 from harness import (
     BIN,
+    cli_until,
     FLOAT,
     HALF,
     Workspace,
@@ -121,11 +122,7 @@ def test_the_sample_overflows_and_is_rescued(tmp_path):
 
 
 def start_export(space, *flags):
-    """It is returned while it writes its weights."""
-    command = [BIN / "halfscope-cli", "convert", space.source, *flags, "--progress=json", "-o", space.target]
-    run = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    next(line for line in run.stderr if "Writing weights" in line)
-    return run
+    return cli_until("Writing weights", "convert", space.source, *flags, "-o", space.target)
 
 
 def first_weights(space):

@@ -3,7 +3,6 @@
 import csv
 import json
 import signal
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ import onnxruntime
 import pytest
 
 import skeletons
-from harness import BIN, cli, cli_error, cli_json, f32, feeds_for, i64, normal, parse, run_plainly
+from harness import cli, cli_error, cli_json, cli_until, f32, feeds_for, i64, normal, parse, run_plainly
 
 IDENTITY = "g (float[n,3] x) => (float[n,3] y) { y = Identity(x) }"
 
@@ -226,9 +225,7 @@ def test_a_cancelled_run_keeps_its_samples_but_replaces_nothing(workspace, earli
     output = space.folder / "run.profile"
     if earlier:
         cli("profile", space.source, "-o", output)
-    command = [BIN / "halfscope-cli", "profile", space.source, "--samples=1000000", "--progress=json", "-o", output]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
-        next(line for line in run.stderr if "sample 3 of" in line)
+    with cli_until("sample 3 of", "profile", space.source, "--samples=1000000", "-o", output) as run:
         run.send_signal(signal.SIGINT)
         assert "are kept in" in run.stderr.read()
     assert run.returncode == 1

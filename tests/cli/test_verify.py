@@ -2,14 +2,13 @@
 
 import json
 import signal
-import subprocess
 
 import onnx
 import pytest
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 import skeletons
-from harness import BIN, cli, cli_error, cli_json, f32, feeds_for, normal, parse, true_half_error
+from harness import cli, cli_error, cli_json, cli_until, f32, feeds_for, normal, parse, true_half_error
 
 # The small differences are lost when 1000 is added, though nothing overflows.
 CANCELLATION = """g (float[4,32] x) => (float[4,32] y) {
@@ -89,10 +88,8 @@ def test_tune_says_when_the_limit_is_out_of_reach(space):
 def test_a_stopped_tuning_keeps_its_best(workspace, tmp_path):
     model = skeletons.load("tiny_unet", tmp_path)
     space, blocks = workspace(model), tmp_path / "tuned.json"
-    flags = [*space.inputs(*feeds_for(model, 1)), "--max-error=1e-5", "--json", "--progress=json", "-o", blocks]
-    command = [BIN / "halfscope-cli", "tune", space.source, *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
-        next(line for line in run.stderr if "Trial 3" in line)
+    flags = [*space.inputs(*feeds_for(model, 1)), "--max-error=1e-5", "--json", "-o", blocks]
+    with cli_until("Trial 3", "tune", space.source, *flags) as run:
         run.send_signal(signal.SIGINT)
         report = json.loads(run.communicate()[0])
     assert (run.returncode, report["stopped"]) == (3, True)

@@ -5,8 +5,11 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import onnx.backend.test.case.node
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "cli")]
@@ -17,10 +20,12 @@ BUILD, KEPT = TESTS.parent / "build" / "asan", TESTS / "data" / "fuzz"
 
 
 def seed_models(corpus):
-    """Graphs that reach every fusion rule, and bodies."""
+    """Graphs that reach every fusion rule, bodies, and every operator."""
     models = [case.model() for case in fusion_cases.CASES.values()] + [
         random_graphs.random_case(seed)[0] for seed in range(20)
     ]
+    with warnings.catch_warnings(action="ignore"):
+        models += [case.model for case in onnx.backend.test.case.node.collect_testcases(None)]
     for index, model in enumerate(models):
         if model.ByteSize() < 8000:
             (corpus / f"seed-{index}").write_bytes(model.SerializeToString())
