@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/inference/node_context.h"
+#include "core/inference/preconditions.h"
 #include "core/inference/runtime_schemas.h"
 #include "core/inference/schema_slots.h"
 #include "core/inference/shape_arithmetic.h"
@@ -127,10 +128,19 @@ private:
             m_knowledge.setShape(carried, kept);
     }
 
+    /// Later stages read a constant's data by its value's type, so no declaration may contradict the data.
+    void describeConstant(ValueId id) {
+        const Value& value = m_model.values[id];
+        onnx::TypeProto& type = m_knowledge.type(id);
+        if (value.canBeFed && type.tensor_type().elem_type() == value.constant->data_type())
+            return;
+        type.Clear();
+        describeTensor(value.constant->data_type(), value.constant->dims(), type);
+    }
+
     void describeInitializers(const Graph& graph) {
         for (const ValueId value : graph.initializers)
-            if (const auto& tensor = *m_model.values[value].constant; !isKnown(m_knowledge.type(value)))
-                describeTensor(tensor.data_type(), tensor.dims(), m_knowledge.type(value));
+            describeConstant(value);
         for (std::size_t index = 0; index < graph.sparseInitializers.size(); ++index) {
             const auto& sparse = graph.proto->sparse_initializer(static_cast<int>(index));
             if (auto& type = m_knowledge.type(graph.sparseInitializers[index]); !isKnown(type))
@@ -139,6 +149,8 @@ private:
     }
 
     void inferNode(const Node& node, const Declarations& declared) {
+        if (node.output(0) != none<ValueId> && m_model.values[node.output(0)].constant)
+            return describeConstant(node.output(0));
         const auto hasType = [&](ValueId value) { return isKnown(m_knowledge.type(value)); };
         if (!std::ranges::all_of(present(node.inputs), hasType))
             inferFromTypeVariables(node, Side::Input);
@@ -161,7 +173,7 @@ private:
     }
 
     bool runSchema(const Node& node) {
-        if (!node.schema)
+        if (!node.schema || !isSafeToInfer(node, m_knowledge))
             return false;
         NodeContext context(node, m_knowledge,
                             [this](GraphId body, const auto& inputs) { return inferGraph(body, inputs); });

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import BIN, cli, cli_error, f32, normal, parse
+from harness import BIN, cli, cli_error, cli_json, f32, normal, parse
 
 GOOD = "g (float[n] x) => (float[n] y) { y = Relu(x) }"
 # Sanitizers reserve terabytes of address space.
@@ -92,6 +92,23 @@ MODELS = {
 def test_a_bad_model(tmp_path, cause):
     (path := tmp_path / "model.onnx").write_bytes(MODELS[cause]())
     assert cause in refusal(tmp_path, path, "convert", path)
+
+
+# Fuzzing found that onnx's inference crashes on these, or fills the memory.
+SENSELESS = [
+    (17, "float[2,3] x", "y, m = LayerNormalization<axis=9223372036854775807>(x, x)"),
+    (17, "float[2,3] x, int64[4294967296] s", "y = Reshape(x, s)"),
+    (23, "float[1,2,4] x", "y = Attention<q_num_heads=0, kv_num_heads=0>(x, x, x)"),
+    (13, "float[1,4,2] x, int64[1,2,0] i", "y = GatherND<batch_dims=-2>(x, i)"),
+    (9, "float[2] x", "e = Constant<value=float[0] {}>()\ny = OneHot(x, e, x)"),
+    (17, "float[2] x", "z = Constant<value=int64 {0}>()\ns = SplitToSequence(x, z)\ny = SequenceAt(s, z)"),
+]
+
+
+@pytest.mark.parametrize(("opset", "inputs", "nodes"), SENSELESS)
+def test_a_node_that_makes_no_sense_can_still_be_looked_at(workspace, opset, inputs, nodes):
+    model = parse(f"g ({inputs}) => (float[a,b] y) {{ {nodes} }}", opset)
+    assert len(cli_json("place", workspace(model).source, preexec_fn=cap_memory)["nodes"]) == len(model.graph.node)
 
 
 @pytest.mark.parametrize("states_its_size", [True, False])

@@ -13,13 +13,13 @@ import pytest
 from fault_injection import fault_library
 from harness import (
     BIN,
-    cli_until,
     FLOAT,
     HALF,
     Workspace,
     cli,
     cli_error,
     cli_json,
+    cli_until,
     f32,
     normal,
     output_types,

@@ -13,6 +13,8 @@ import onnx.backend.test.case.node
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "cli")]
+from odd_nodes import odd_models  # noqa: E402
+
 import fusion_cases  # noqa: E402
 import random_graphs  # noqa: E402
 
@@ -26,7 +28,7 @@ def seed_models(corpus):
     ]
     with warnings.catch_warnings(action="ignore"):
         models += [case.model for case in onnx.backend.test.case.node.collect_testcases(None)]
-    for index, model in enumerate(models):
+    for index, model in enumerate(models + odd_models(5)):
         if model.ByteSize() < 8000:
             (corpus / f"seed-{index}").write_bytes(model.SerializeToString())
 

@@ -81,7 +81,7 @@ Result<> useChannelsLast(Matcher& match, PatchBuilder& build) {
     const Node& conv = *match.claim(&match.root());
     const Shape shape = match.shapeOf(conv.output(0));
     const onnx::TensorProto* kernel = match.weight(conv.input(1));
-    if (shape.size() != 4)
+    if (shape.size() != 4 || (kernel && !isFloat(elementTypeOf(*kernel))))
         return noMatch();
     if (!kernel || kernel->dims_size() != 4 || byteSizeOf(*kernel) == 0)
         return fail("its weight is not a constant");

@@ -89,6 +89,9 @@ Result<Norm> matchNorm(Matcher& match, bool isCentred) {
     if (match.sizeOf(norm.input, -1) <= 0)
         return fail("the size of the last axis is not fixed");
     extendByConstants(match, norm);
+    if (constexpr std::int64_t longestGain = 1 << 20;
+        norm.gain == none<ValueId> && match.sizeOf(norm.input, -1) > longestGain)
+        return fail("it has no gain, and one of ones would take more than {}", countOf(longestGain, "element"));
     return norm;
 }
 
