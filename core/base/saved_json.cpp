@@ -1,5 +1,6 @@
 #include "core/base/saved_json.h"
 
+#include "core/base/json_numbers.h"
 #include "core/base/text.h"
 
 namespace halfscope {
@@ -49,7 +50,7 @@ Result<Json> SavedFormat::parse(std::string_view text) const {
         Json json = Json::parse(decoded);
         if (const std::string found = json.value("format", ""); found != tag)
             return fail("it is not a Halfscope {}{}", noun, found.empty() ? "" : " but a " + printable(found));
-        if (const int found = json.at("version"); found > version)
+        if (const int found = wholeNumber<int>(json.at("version")); found > version)
             return fail("it has format version {}, and this Halfscope reads up to {}; upgrade Halfscope", found,
                         version);
         return json;

@@ -1,5 +1,6 @@
 #include "core/project/project.h"
 
+#include "core/base/json_numbers.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
@@ -28,7 +29,11 @@ Result<FusionOptions> readFusion(const Json& json) {
     fusion.rules = json.value("rules", fusion.rules);
     fusion.raisesOpset = json.value("raises_opset", false);
     fusion.skipped = json.value("skipped", fusion.skipped);
-    fusion.dequantized = json.value("dequantized", fusion.dequantized);
+    if (json.contains("dequantized")) {
+        fusion.dequantized.clear();
+        for (const std::int32_t type : wholeNumbers<std::int32_t>(json["dequantized"]))
+            fusion.dequantized.insert(static_cast<ElementType>(type));
+    }
     return fusion;
 }
 

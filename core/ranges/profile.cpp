@@ -1,5 +1,6 @@
 #include "core/ranges/profile.h"
 
+#include "core/base/json_numbers.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/ranges/range_json.h"
@@ -17,7 +18,7 @@ Result<Profile> decode(const Json& json) {
                     .weightsFingerprint = model.at("weights_fingerprint"),
                     .device = run.at("device"),
                     .runtimeVersion = run.at("runtime_version"),
-                    .samples = run.at("samples"),
+                    .samples = wholeNumber<std::uint64_t>(run.at("samples")),
                     .hasRandomInputs = run.at("random_inputs"),
                     .isEmulated = run.value("emulated", false),
                     .runSeconds = run.at("seconds")};

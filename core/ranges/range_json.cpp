@@ -1,5 +1,7 @@
 #include "core/ranges/range_json.h"
 
+#include "core/base/json_numbers.h"
+
 namespace halfscope {
 
 Json tensorToJson(const TensorProfile& tensor) {
@@ -27,19 +29,20 @@ Result<TensorProfile> tensorFromJson(const Json& json) {
     const auto number = [&](const char* key, float fallback) {
         return json.at(key).is_null() ? fallback : json.at(key).get<float>();
     };
+    const auto count = [&](const char* key) { return wholeNumber<std::uint64_t>(json.at(key)); };
     TensorProfile tensor{{number("min", Range::infinity), number("max", -Range::infinity),
-                          number("smallest", Range::infinity), json.at("count"), json.at("nan"), json.at("inf"),
-                          json.at("zero"), json.at("fp16_underflow")}};
+                          number("smallest", Range::infinity), count("count"), count("nan"), count("inf"),
+                          count("zero"), count("fp16_underflow")}};
     if (json.contains("histogram"))
-        tensor.exponents = {json["histogram"].at("first_exponent"),
-                            json["histogram"].at("counts").get<std::vector<std::uint64_t>>()};
+        tensor.exponents = {wholeNumber<int>(json["histogram"].at("first_exponent")),
+                            wholeNumbers<std::uint64_t>(json["histogram"].at("counts"))};
     if (tensor.exponents.first < -Histogram::bias ||
         tensor.exponents.first + std::ssize(tensor.exponents.counts) > Histogram::bias + 1)
         return fail("its histogram reaches past the exponents of float32");
     if (json.contains("shapes"))
-        tensor.shapes = json["shapes"].get<std::vector<Extents>>();
+        std::ranges::transform(json["shapes"], std::back_inserter(tensor.shapes), wholeNumbers<std::int64_t>);
     else if (json.contains("shape"))
-        tensor.shapes.push_back(json["shape"].get<Extents>());
+        tensor.shapes.push_back(wholeNumbers<std::int64_t>(json["shape"]));
     tensor.peakSample = json.value("peak_sample", "");
     return tensor;
 }
