@@ -1,5 +1,7 @@
 #include "gpu/tensor_view.h"
 
+#include <atomic>
+
 namespace halfscope {
 
 Result<TensorView> viewTensor(const Runtime& runtime, const OrtValue* value) {
@@ -29,10 +31,22 @@ Result<> forEachPiece(const Runtime& runtime, const OrtKernelContext* context, s
         work(0, count);
         return {};
     }
-    auto piece = [&](std::size_t index) { work(index * pieceSize, std::min(+pieceSize, count - (index * pieceSize))); };
-    const auto call = [](void* state, std::size_t index) { (*static_cast<decltype(piece)*>(state))(index); };
-    return runtime.check(
-        runtime.api().KernelContext_ParallelFor(context, call, (count + pieceSize - 1) / pieceSize, 0, &piece));
+    // The runtime orders its threads itself. The atomics repeat that where ThreadSanitizer can see it.
+    struct Shared {
+        const std::function<void(std::size_t, std::size_t)>& work;
+        std::size_t count;
+        std::atomic<std::size_t> pieces = 0;
+        std::atomic<std::size_t> finished = 0;
+    } shared{work, count};
+    shared.pieces = (count + pieceSize - 1) / pieceSize;
+    const auto call = [](void* state, std::size_t index) {
+        Shared& job = *static_cast<Shared*>(state);
+        const bool isLast = index + 1 == job.pieces;
+        job.work(index * pieceSize, isLast ? job.count - (index * pieceSize) : pieceSize);
+        ++job.finished;
+    };
+    HS_TRY(runtime.check(runtime.api().KernelContext_ParallelFor(context, call, shared.pieces, 0, &shared)));
+    return shared.finished == shared.pieces ? Result<>() : fail("ONNX Runtime left a part of a tensor unread");
 }
 
 } // namespace halfscope
