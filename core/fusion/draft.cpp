@@ -1,6 +1,7 @@
 #include "core/fusion/draft.h"
 
 #include "core/fusion/small_constants.h"
+#include "core/inference/preconditions.h"
 #include "core/inference/runtime_schemas.h"
 #include "core/inference/schema_slots.h"
 #include "core/model/op_traits.h"
@@ -35,8 +36,14 @@ Draft::Draft(const Model& model)
       rangeSources(model.values.size()), sourceOpset(opsetOf(model)), opset(sourceOpset) {
     for (const NodeId id : nodes.ids())
         histories.add({.anchor = id, .members = {id}});
-    for (const Value& value : values)
+    // Rules compute with axes and sizes, so they are shown none that could overflow.
+    for (Node& node : nodes)
+        node.schema = hasSensibleAttributes(node) ? node.schema : nullptr;
+    for (Value& value : values) {
         m_names.reserve(value.name);
+        if (value.type.shape)
+            std::ranges::replace_if(*value.type.shape, [](const Dim& dim) { return dim.size > INT32_MAX; }, Dim());
+    }
 }
 
 Draft::~Draft() = default;

@@ -49,11 +49,15 @@ bool isInputInRange(const Node& node, std::size_t slot, Knowledge& knowledge) {
 
 } // namespace
 
+bool hasSensibleAttributes(const Node& node) {
+    return std::ranges::all_of(node.proto->attribute(), isAttributeInRange);
+}
+
 bool isSafeToInfer(const Node& node, Knowledge& knowledge) {
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
         if (node.inputs[slot] != none<ValueId> && !isInputInRange(node, slot, knowledge))
             return false;
-    return std::ranges::all_of(node.proto->attribute(), isAttributeInRange);
+    return hasSensibleAttributes(node);
 }
 
 } // namespace halfscope

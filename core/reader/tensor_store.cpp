@@ -103,7 +103,7 @@ Result<TensorStore::Address> TensorStore::locate(const onnx::TensorProto& tensor
     if (isExternal(tensor))
         return locateExternal(tensor);
     HS_ASSIGN(const std::uint64_t recipe, numberEntry(tensor, Recipe::key, UINT64_MAX));
-    if (recipe < m_recipes.size())
+    if (recipe < m_recipes.size() && m_recipes[recipe].rowBytes > 0) // Empty rows make an empty tensor.
         return Address{.recipe = &m_recipes[recipe]};
     HS_ASSIGN(const std::uint64_t index, numberEntry(tensor, Skeleton::payloadKey, UINT64_MAX));
     if (!tensor.raw_data().empty() && tensor.raw_data().size() != byteSizeOf(tensor))

@@ -270,6 +270,7 @@ class _Plan:
         self.schemas = _Schemas(model)
         self.types = _infer_types(model, self.schemas)
 
+        self.averaged = {node.input[0] for node in _nodes(graph) if node.op_type == "ReduceMean" and node.input}
         self.reads: dict[str, list[tuple[str, int]]] = {}
         self.makes: dict[str, list[tuple[str, int]]] = {}
         for node in _nodes(graph):
@@ -303,7 +304,7 @@ class _Plan:
             [(name, self.type(name, "tensor(float16)" in slot.types)) for name, slot in zip(names, side)]
             for names, side in zip(_ends(node), slots)
         )
-        if node.op_type in OPS_WITH_FLOAT32_PARAMETERS:
+        if node.op_type in OPS_WITH_FLOAT32_PARAMETERS or self._is_square_of_norm(node):
             for index, slot in enumerate(slots[0]):
                 if slot.variable != slots[0][0].variable:
                     self.reads[node.name][index] = (node.input[index], self.type(node.input[index], False))
@@ -313,7 +314,13 @@ class _Plan:
             if attribute.i == FLOAT and any(element == HALF for _, element in self.makes[node.name]):
                 attribute.i = HALF
 
+    def _is_square_of_norm(self, node: onnx.NodeProto) -> bool:
+        """With a half exponent, the runtime's CPU optimizer breaks the norm and then fails to load the model."""
+        return node.op_type == "Pow" and not self.averaged.isdisjoint(node.output)
+
     def _can_be_half(self, node: onnx.NodeProto, inputs: list[_Slot], outputs: list[_Slot]) -> bool:
+        if self._is_square_of_norm(node) and len({slot.variable for slot in inputs}) == 1:
+            return False  # Before opset 12, the exponent has the type of the base.
         # Cast takes no sequence, and what has no known type must stay as it is.
         if any(self.type(name, False) in (UNKNOWN, CONTAINER) for name in (*node.input, *node.output) if name):
             return False

@@ -13,6 +13,7 @@ import pytest
 from harness import FLOAT, HALF, Workspace, bits, cli, f32, normal, output_types, parse, run_plainly, true_half_error
 from random_graphs import random_case
 from test_conversion import CASES
+from test_small_values import two_norms
 
 HOSTILE = [
     '"]\nimport os; os.abort() #',
@@ -107,6 +108,11 @@ def test_random_graphs_load_and_lose_no_bit_when_all_is_blocked(script, workspac
     space = workspace(model)
     script.convert(space, "--block-regex=.")
     assert bits(run_plainly(space.target, feed)) == bits(run_plainly(space.source, feed))
+
+
+@pytest.mark.parametrize(("opset", "square"), [(11, FLOAT), (14, HALF)])
+def test_spelled_out_norms_load_with_the_runtimes_optimizer_on(script, workspace, opset, square):
+    assert output_types(script.convert(workspace(two_norms(opset))))["square0"] == square
 
 
 def test_constants_that_fit_are_only_rounded(script, workspace):

@@ -42,11 +42,15 @@ def test_the_formula_stays_float32(workspace, name):
     assert true_half_error(space.source, space.convert("--ignore-kernels"), feed) < 0.01
 
 
-@pytest.mark.parametrize(("opset", "square"), [(11, FLOAT), (14, HALF)])
-def test_spelled_out_norms_load_with_the_runtimes_optimizer_on(workspace, opset, square):
+def two_norms(opset):
     norm = """m{0} = ReduceMean<axes=[-1]>({1}); d{0} = Sub({1}, m{0}); [square{0}] p{0} = Pow(d{0}, two);
         v{0} = ReduceMean<axes=[-1]>(p{0}); a{0} = Add(v{0}, eps); s{0} = Sqrt(a{0}); n{0} = Div(d{0}, s{0});
         k{0} = Mul(n{0}, gain); {2} = Add(k{0}, gain);"""
     model = model_of(norm.format(0, "x", "h") + norm.format(1, "h", "y"), opset)
     model.graph.initializer.extend(parse("g () => () {}", gain=normal(8)).graph.initializer)
-    assert output_types(workspace(model).convert())["square0"] == square
+    return model
+
+
+@pytest.mark.parametrize(("opset", "square"), [(11, FLOAT), (14, HALF)])
+def test_spelled_out_norms_load_with_the_runtimes_optimizer_on(workspace, opset, square):
+    assert output_types(workspace(two_norms(opset)).convert())["square0"] == square
