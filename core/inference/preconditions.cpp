@@ -1,6 +1,7 @@
 #include "core/inference/preconditions.h"
 
 #include "core/inference/schema_slots.h"
+#include "core/model/protos.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -10,9 +11,8 @@ namespace {
 constexpr std::int64_t mostAxes = 1024;
 
 bool isCount(std::string_view name) {
-    constexpr std::array<std::string_view, 9> names{"strides",     "dilations",   "kernel_shape",
-                                                    "blocksize",   "block_shape", "group",
-                                                    "num_outputs", "depth",       "frame_step"};
+    constexpr std::array<std::string_view, 8> names{"strides",     "dilations", "kernel_shape", "blocksize",
+                                                    "block_shape", "group",     "depth",        "frame_step"};
     return std::ranges::count(names, name) > 0 || name.ends_with("num_heads");
 }
 
@@ -50,7 +50,12 @@ bool isInputInRange(const Node& node, std::size_t slot, Knowledge& knowledge) {
 } // namespace
 
 bool hasSensibleAttributes(const Node& node) {
-    return std::ranges::all_of(node.proto->attribute(), isAttributeInRange);
+    const auto countsSome = [&](const char* name, const std::vector<ValueId>& values) {
+        const onnx::AttributeProto* count = findAttribute(*node.proto, name);
+        return !count || (count->i() >= 1 && count->i() <= std::ssize(values));
+    };
+    return countsSome("num_scan_inputs", node.inputs) && countsSome("num_outputs", node.outputs) &&
+           std::ranges::all_of(node.proto->attribute(), isAttributeInRange);
 }
 
 bool isSafeToInfer(const Node& node, Knowledge& knowledge) {

@@ -22,15 +22,23 @@ bool isFree(const Plan& plan, NodeId id) {
     return isFlexible(plan, id) && std::ranges::all_of(present(plan.model().nodes[id].inputs), isPlain);
 }
 
-/// For each value, whoever makes or reads it. It needs a Cast unless they all have one precision.
-IdVector<ValueId, std::vector<Item>> findHandlers(const Plan& plan, const IdVector<NodeId, Item>& items) {
+/// Whoever makes or reads each value. It needs a Cast unless they all have one precision.
+struct Handlers {
+    IdVector<ValueId, std::array<bool, 2>> hasFixedOnSide;
+    std::map<ValueId, std::vector<Item>> free;
+};
+
+Handlers findHandlers(const Plan& plan, const IdVector<NodeId, Item>& items) {
     const Model& model = plan.model();
-    IdVector<ValueId, std::vector<Item>> handlers(model.values.size());
+    Handlers handlers{IdVector<ValueId, std::array<bool, 2>>(model.values.size())};
     const auto add = [&](ValueId value, Precision precision, Item free) {
         const ValueId origin = plan.values[value].origin;
-        if (precision != Precision::Other && !model.values[origin].constant)
-            handlers[origin].push_back(free > CheapestSplit::right && precision == Precision::Half ? free
-                                                                                                   : sideOf(precision));
+        if (precision == Precision::Other || model.values[origin].constant)
+            return;
+        if (free > CheapestSplit::right && precision == Precision::Half)
+            handlers.free[origin].push_back(free);
+        else
+            handlers.hasFixedOnSide[origin][sideOf(precision)] = true;
     };
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
@@ -61,8 +69,13 @@ void saveCasts(Plan& plan) {
     for (const NodeId id : model.nodes.ids())
         if (isFree(plan, id))
             items[id] = split.add();
-    for (const std::vector<Item>& handlers : findHandlers(plan, items))
-        split.tie(handlers, 1);
+    Handlers handlers = findHandlers(plan, items);
+    for (auto& [value, tied] : handlers.free) {
+        for (const Item side : {CheapestSplit::left, CheapestSplit::right})
+            if (handlers.hasFixedOnSide[value][side])
+                tied.push_back(side);
+        split.tie(tied, 1);
+    }
     const std::vector<bool> isFull = split.solve();
     for (const NodeId id : model.nodes.ids())
         if (isFull[items[id]])

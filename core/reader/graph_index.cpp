@@ -5,8 +5,9 @@
 #include "core/reader/model_file.h"
 #include "core/reader/node_order.h"
 
-#include "core/base/formatted.h"
 #include <onnx/onnx_pb.h>
+
+#include <unordered_set>
 
 namespace halfscope {
 namespace {
@@ -56,7 +57,7 @@ private:
         const auto call = m_inlined.callOf.find(&proto);
         const NodeId node = m_model.nodes.add({.proto = &proto,
                                                .name = proto.name(),
-                                               .op = proto.op_type(),
+                                               .op = *m_ops.emplace(proto.op_type()).first,
                                                .domain = canonicalDomain(proto.domain()),
                                                .graph = graph,
                                                .call = call == m_inlined.callOf.end() ? none<CallId> : call->second});
@@ -109,6 +110,8 @@ private:
     Model& m_model;
     const InlinedCalls& m_inlined;
     std::vector<std::unordered_map<std::string_view, ValueId>> m_scopes;
+    /// Nodes of one type share its text, which every pass compares and so finds in the cache.
+    std::unordered_set<std::string_view> m_ops;
 };
 
 } // namespace

@@ -100,6 +100,7 @@ SENSELESS = [
     (17, "float[2,3] x, int64[4294967296] s", "y = Reshape(x, s)"),
     (23, "float[1,2,4] x", "y = Attention<q_num_heads=0, kv_num_heads=0>(x, x, x)"),
     (13, "float[1,4,2] x, int64[1,2,0] i", "y = GatherND<batch_dims=-2>(x, i)"),
+    (18, "float[4] x", "y, z = Split<num_outputs=2147483647>(x)"),
     (9, "float[2] x", "e = Constant<value=float[0] {}>()\ny = OneHot(x, e, x)"),
     (17, "float[2] x", "z = Constant<value=int64 {0}>()\ns = SplitToSequence(x, z)\ny = SequenceAt(s, z)"),
 ]
