@@ -20,6 +20,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QStatusBar>
+#include <QStyle>
 #include <QTabBar>
 
 namespace halfscope::ui {
@@ -86,7 +87,13 @@ void MainWindow::addSteps() {
     for (QDockWidget* dock : {blockDock, verifyDock, exportDock})
         tabifyDockWidget(profileDock, dock);
     profileDock->raise();
-    resizeDocks({profileDock}, {310}, Qt::Horizontal);
+    // Any narrower, and the tabs would cut the steps' names short.
+    int tabsWidth = 0;
+    for (const QDockWidget* dock : {profileDock, blockDock, verifyDock, exportDock})
+        tabsWidth += fontMetrics().horizontalAdvance(dock->windowTitle() + " ") +
+                     style()->pixelMetric(QStyle::PM_TabBarTabHSpace);
+    profile->setMinimumWidth(tabsWidth);
+    resizeDocks({profileDock}, {std::max(tabsWidth, 310)}, Qt::Horizontal);
 
     connect(m_menus, &Menus::profileRequested, this, [profile, profileDock] {
         bringUp(profileDock);
