@@ -1,5 +1,6 @@
 #include "core/inputs/array.h"
 
+#include "core/base/exact_integer.h"
 #include "core/base/text.h"
 
 #include <hwy/base.h>
@@ -17,9 +18,7 @@ Result<> encode(std::span<const double> numbers, Array& array) {
     for (const double number : numbers) {
         T element{};
         if constexpr (std::is_integral_v<T>) {
-            constexpr auto lowest = static_cast<double>(std::numeric_limits<T>::lowest());
-            if (number != std::trunc(number) || number < lowest ||
-                number >= std::ldexp(1.0, std::numeric_limits<T>::digits))
+            if (!holdsExactly<T>(number))
                 return fail("{} cannot hold the value {}", nameOf(array.type), formatNumber(number));
             element = static_cast<T>(number);
         } else {
