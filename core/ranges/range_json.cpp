@@ -40,7 +40,8 @@ Result<TensorProfile> tensorFromJson(const Json& json) {
         tensor.exponents.first + std::ssize(tensor.exponents.counts) > Histogram::bias + 1)
         return fail("its histogram reaches past the exponents of float32");
     if (json.contains("shapes"))
-        std::ranges::transform(json["shapes"], std::back_inserter(tensor.shapes), wholeNumbers<std::int64_t>);
+        std::ranges::transform(json["shapes"].get_ref<const Json::array_t&>(), std::back_inserter(tensor.shapes),
+                               wholeNumbers<std::int64_t>);
     else if (json.contains("shape"))
         tensor.shapes.push_back(wholeNumbers<std::int64_t>(json["shape"]));
     tensor.peakSample = json.value("peak_sample", "");

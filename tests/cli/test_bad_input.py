@@ -135,6 +135,7 @@ def test_an_archive_that_inflates_without_bound(workspace, states_its_size):
             "profile this model",
         ),
         (lambda text: text.replace('"samples":1', '"samples":-1'), "(/run/samples) -1 is no whole number"),
+        (lambda text: text.replace('"shapes":', '"shapes":null,"other":'), "is damaged"),
         (lambda text: '{"a":' * 100_000 + "0" + "}" * 100_000, "too deeply"),
     ],
 )
