@@ -22,6 +22,7 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 include(packaging/cmake/targets.cmake)
 include(packaging/cmake/qcustomplot.cmake)
+include(packaging/cmake/runtime.cmake)
 
 add_subdirectory(core)
 add_subdirectory(gpu)

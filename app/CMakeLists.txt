@@ -18,7 +18,4 @@ add_dependencies(halfscope halfscope-cli halfscope-layout)
 if(WIN32)
   set_target_properties(halfscope PROPERTIES WIN32_EXECUTABLE ON)
   target_sources(halfscope PRIVATE ${PROJECT_SOURCE_DIR}/resources/desktop/halfscope.rc)
-  # Windows has an older ONNX Runtime of its own, which it would load before any on PATH.
-  find_file(ONNXRUNTIME_DLL onnxruntime.dll PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES bin NO_DEFAULT_PATH REQUIRED)
-  file(COPY ${ONNXRUNTIME_DLL} DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endif()

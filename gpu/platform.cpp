@@ -29,7 +29,15 @@ void* Library::findSymbol(const char* name) const {
     return reinterpret_cast<void*>(::GetProcAddress(static_cast<HMODULE>(m_handle), name));
 }
 
+void setEnvironment(const char* name, const char* value) {
+    ::_putenv_s(name, value);
+}
+
 #else
+
+void setEnvironment(const char* name, const char* value) {
+    ::setenv(name, value, 1);
+}
 
 Result<Library> Library::open(const std::filesystem::path& path, Scope scope) {
     if (void* handle = ::dlopen(path.c_str(), scope == Scope::Own ? RTLD_NOW | RTLD_LOCAL : RTLD_LAZY | RTLD_GLOBAL))

@@ -33,6 +33,9 @@ private:
 
 std::filesystem::path programFolder();
 
+/// For the libraries that are loaded from now on.
+void setEnvironment(const char* name, const char* value);
+
 /// The parts of some files that the process has mapped. The runtime maps weights and never writes to them, so
 /// their pages can be handed back to the file cache; the whole model need then never be resident. Linux only.
 class MappedPages {

@@ -10,12 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-#ifdef __linux__
-constexpr const char* shippedVersion = ".1";
-#else
-constexpr const char* shippedVersion = "";
-#endif
-
 /// The runtime puts its source file, line and C++ signature in front of many reasons.
 std::string withoutSourceLocation(std::string message) {
     const std::size_t line = std::min(message.find(".cc:"), message.find(".h:"));
@@ -39,7 +33,7 @@ Result<fs::path> Runtime::locate(const fs::path& path) {
     std::error_code ignored;
     const std::string name = Library::fileName("onnxruntime");
     if (path.empty())
-        return name + shippedVersion;
+        return SHIPPED_RUNTIME;
     if (!fs::is_directory(path, ignored))
         return fs::absolute(path, ignored);
     // Releases keep the library in lib/, and Python packages in capi/.
@@ -53,6 +47,8 @@ Result<fs::path> Runtime::locate(const fs::path& path) {
 
 Result<Runtime> Runtime::open(const fs::path& path) {
     HS_ASSIGN(const fs::path library, locate(path));
+    // The makers' builds report to them as soon as they start, before DisableTelemetryEvents can be called.
+    setEnvironment("ORT_DISABLE_TELEMETRY", "1");
     HS_ASSIGN(const Library loaded, within("cannot load ONNX Runtime", Library::open(library)));
     const auto getApiBase = loaded.find<decltype(OrtGetApiBase)>("OrtGetApiBase");
     if (!getApiBase)

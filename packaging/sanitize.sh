@@ -27,6 +27,7 @@ run_sanitized() {
     asan)
         build_sanitized asan
         set_up_cuda_provider
+        set_up_software_vulkan
         ASAN_OPTIONS+=:detect_leaks=0 # Qt and ONNX Runtime keep what they need until the end.
         ctest --test-dir build/asan --output-on-failure
         python -m pytest --numprocesses=auto "${@:2}"

@@ -73,6 +73,21 @@ install_packages() {
     touch "$folder/.complete"
 }
 
+# install_wheels FOLDER WHAT DOWNLOAD_SIZE PIN_FILE...: unpacks wheels that are pinned by hash, unless they are there.
+install_wheels() {
+    local folder=$1 what=$2 size=$3 file lists=()
+    shift 3
+    [[ -e $folder/.complete ]] && return
+    say "Installing $what in $folder (once; downloads about $size)"
+    for file in "$@"; do lists+=(--requirement "$file"); done
+    rm -rf "$folder"
+    # Only their C libraries are used, so the Python version merely picks the wheels that the hashes are of.
+    python -m pip install --quiet --no-cache-dir --no-compile --no-deps --root-user-action=ignore --require-hashes \
+        --python-version 3.11 --only-binary :all: --target "$folder" "${lists[@]}" >&2 ||
+        fail "could not install $what; the messages above say why"
+    touch "$folder/.complete"
+}
+
 # Debian's source package, from the machine's own apt sources. Private state folders avoid root.
 qcustomplot_from_apt() {
     local work=$1 file
@@ -120,9 +135,18 @@ set_up() {
     mkdir -p "$cache"
     install_packages "$HALFSCOPE_ENV" "the build environment" "700 MB" "$environment_pins"
     [[ -e $HALFSCOPE_QCUSTOMPLOT/qcustomplot.h ]] || fetch_qcustomplot
+    if [[ $(uname -s) == Linux ]]; then
+        HALFSCOPE_VULKAN_HEADERS=$cache/vulkan-headers-$(key_of "$packaging/vulkan-headers.txt")
+        export HALFSCOPE_VULKAN_HEADERS
+        install_packages "$HALFSCOPE_VULKAN_HEADERS" "Vulkan's headers" "10 MB" "$packaging/vulkan-headers.txt"
+    fi
 
     export PATH=$HALFSCOPE_ENV/bin:$PATH PYTHONNOUSERSITE=1
     unset PYTHONPATH PYTHONHOME
+    export ORT_DISABLE_TELEMETRY=1 # The makers' builds of ONNX Runtime otherwise report to them.
+    HALFSCOPE_WHEELS=$cache/runtime-$(key_of "$packaging/runtime-wheels.txt")
+    export HALFSCOPE_WHEELS
+    install_wheels "$HALFSCOPE_WHEELS" "ONNX Runtime" "35 MB" "$packaging/runtime-wheels.txt"
     # Paths below the checkout are hashed as relative ones, so that every clone shares one cache.
     export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=${packaging%/*} CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=3G
     export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
@@ -138,6 +162,13 @@ set_up_peers() {
     python -m pip install --quiet --no-cache-dir --no-deps --root-user-action=ignore --target "$PYTHONPATH" \
         --requirement "$packaging/peer-requirements.txt"
     touch "$PYTHONPATH/.complete"
+}
+
+# For the tests, which run WebGPU for real on a machine with no GPU.
+set_up_software_vulkan() {
+    HALFSCOPE_SOFTWARE_VULKAN=$cache/software-vulkan-$(key_of "$packaging/software-vulkan.txt")
+    export HALFSCOPE_SOFTWARE_VULKAN
+    install_packages "$HALFSCOPE_SOFTWARE_VULKAN" "software Vulkan" "80 MB" "$packaging/software-vulkan.txt"
 }
 
 # PyTorch and transformers, for the acceptance test alone. They need their own onnx and protobuf.

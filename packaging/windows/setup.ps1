@@ -33,6 +33,19 @@ function Install-Packages([string] $cache) {
     $folder
 }
 
+# Returns the folder with ONNX Runtime's wheels unpacked, which is named after the pins.
+function Install-Wheels([string] $cache) {
+    $pins = "$PSScriptRoot/../runtime-wheels.txt"
+    $folder = "$cache/runtime-$((Get-FileHash $pins).Hash.Substring(0, 12).ToLower())"
+    if (Test-Path "$folder/.complete") { return $folder }
+    Write-Step "Installing ONNX Runtime in $folder (once)"
+    Remove-Folder $folder
+    Invoke-Checked python -m pip install --quiet --no-compile --no-deps --require-hashes --python-version 3.11 `
+        --only-binary ':all:' --target $folder --requirement $pins
+    Set-Content "$folder/.complete" ''
+    $folder
+}
+
 function Install-QCustomPlot([string] $folder) {
     Write-Step 'Fetching QCustomPlot'
     $work = "$folder.part"
@@ -71,6 +84,8 @@ function Initialize-Environment {
     $env:HALFSCOPE_QCUSTOMPLOT = "$cache/qcustomplot-2.1"
     $folders = '', '/Library/bin', '/Library/lib/qt6/bin', '/NSIS' | ForEach-Object { "$env:HALFSCOPE_ENV$_" }
     $env:PATH = $folders + $env:PATH -join [IO.Path]::PathSeparator
+    $env:ORT_DISABLE_TELEMETRY = '1'
+    $env:HALFSCOPE_WHEELS = Install-Wheels $cache
     $env:QT_PLUGIN_PATH = "$env:HALFSCOPE_ENV/Library/lib/qt6/plugins"
     if (-not (Test-Path "$env:HALFSCOPE_QCUSTOMPLOT/qcustomplot.h")) { Install-QCustomPlot $env:HALFSCOPE_QCUSTOMPLOT }
 }
