@@ -13,8 +13,10 @@ CustomOp::CustomOp(Runtime runtime, const Description& description, Compute comp
     GetInputTypeCount = [](const OrtCustomOp*) -> std::size_t { return 1; };
     GetOutputTypeCount = [](const OrtCustomOp* op) { return self(op).m_description.outputs; };
     GetInputType = GetOutputType = [](const OrtCustomOp* op, std::size_t) { return self(op).m_description.type; };
-    GetInputCharacteristic =
-        GetOutputCharacteristic = [](const OrtCustomOp*, std::size_t) { return INPUT_OUTPUT_REQUIRED; };
+    GetInputCharacteristic = [](const OrtCustomOp* op, std::size_t) { return self(op).m_description.inputs; };
+    GetOutputCharacteristic = [](const OrtCustomOp*, std::size_t) { return INPUT_OUTPUT_REQUIRED; };
+    GetVariadicInputMinArity = [](const OrtCustomOp*) { return 1; };
+    GetVariadicInputHomogeneity = [](const OrtCustomOp*) { return 0; };
     GetInputMemoryType = [](const OrtCustomOp*, std::size_t) { return OrtMemTypeDefault; };
     CreateKernelV2 = [](const OrtCustomOp* op, const OrtApi* api, const OrtKernelInfo* info, void** out) {
         auto kernel = std::make_unique<Kernel>(&self(op), 0);
@@ -43,6 +45,17 @@ CustomOp CustomOp::probe(const Runtime& runtime, const char* provider, Compute c
         runtime,
         {RunnableModel::probeOp, RunnableModel::slotAttribute, provider, 0, ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED},
         std::move(compute)};
+}
+
+CustomOp CustomOp::witness(const Runtime& runtime, Compute compute) {
+    return {runtime,
+            {.name = RunnableModel::witnessOp,
+             .attribute = RunnableModel::slotAttribute,
+             .provider = cpu,
+             .outputs = 0,
+             .type = ONNX_TENSOR_ELEMENT_DATA_TYPE_UNDEFINED,
+             .inputs = INPUT_OUTPUT_VARIADIC},
+            std::move(compute)};
 }
 
 CustomOp CustomOp::round(const Runtime& runtime) {

@@ -4,7 +4,7 @@
 
 namespace halfscope {
 
-/// An operator of ours in the runtime. It has one input and one integer attribute.
+/// An operator of ours in the runtime. It has one integer attribute.
 class CustomOp : public OrtCustomOp {
 public:
     using Compute = std::function<Result<>(OrtKernelContext* context, std::int64_t attribute, const TensorView& input)>;
@@ -14,6 +14,8 @@ public:
 
     /// The operator behind the probe nodes, for one provider. It takes any tensor and has no output.
     static CustomOp probe(const Runtime& runtime, const char* provider, Compute compute);
+    /// Like a probe on the CPU, with any number of inputs. `compute` is given the first.
+    static CustomOp witness(const Runtime& runtime, Compute compute);
     /// Rounds float32 through half precision, on the CPU.
     static CustomOp round(const Runtime& runtime);
 
@@ -24,6 +26,7 @@ private:
         const char* provider;
         std::size_t outputs;
         ONNXTensorElementDataType type;
+        OrtCustomOpInputOutputCharacteristic inputs = INPUT_OUTPUT_REQUIRED;
     };
 
     struct Kernel {

@@ -1,50 +1,38 @@
 #pragma once
 
 #include "gpu/cuda_module.h"
-#include "gpu/runtime.h"
+#include "gpu/webgpu_plugin.h"
 
 #include <optional>
 
 namespace halfscope {
 
-struct RuntimeSettings {
-    enum class Device : std::uint8_t { Auto, Cpu, Cuda };
+class FusedOpChecker;
 
-    Device device = Device::Auto;
-    int cudaIndex = 0;
-    std::filesystem::path library; ///< Empty to look for one.
-    int threads = 0;               ///< Zero leaves the choice to the runtime.
-};
+enum class EngineKind : std::uint8_t { Cpu, Cuda, WebGpu };
+
+/// As `--device` spells it.
+std::string_view keyOf(EngineKind kind);
 
 /// A runtime and the device that it will run on.
 struct Engine {
     Runtime runtime;
+    EngineKind kind = EngineKind::Cpu;
+    int index = 0;
     int threads = 0;
-    std::optional<int> cudaIndex;
+    std::string reason;       ///< Why this device.
+    bool isAutomatic = false; ///< Whether it was chosen for the user, so that another may take over.
+
     std::optional<CudaModule> module; ///< With CUDA, unless nothing is to be run.
-    std::string reason;               ///< Why this device.
+    std::optional<WebGpuPlugin> plugin;
+    std::shared_ptr<FusedOpChecker> checker; ///< With WebGPU. It remembers what it has seen of the adapter.
 
-    /// "cpu" or "cuda:0".
-    [[nodiscard]] std::string deviceName() const { return cudaIndex ? formatted("cuda:{}", *cudaIndex) : "cpu"; }
-
-    /// Adds the CUDA provider, if that is the device.
-    Result<> addProvider(OrtSessionOptions* options) const;
+    /// "cpu", "cuda:0" or "webgpu:0".
+    [[nodiscard]] std::string deviceName() const;
+    /// The same runtime with no provider.
+    [[nodiscard]] Engine onCpu() const { return {.runtime = runtime, .threads = threads}; }
+    /// What a reader of its results so far should know.
+    [[nodiscard]] std::vector<std::string> cautions() const;
 };
-
-/// Never gives the CPU when CUDA was asked for.
-Result<Engine> chooseEngine(const RuntimeSettings& settings);
-
-/// The CUDA provider alone, which is enough to load a model and see its placement.
-Result<Engine> openCudaProvider(const RuntimeSettings& settings);
-
-struct RuntimeCandidate {
-    std::string origin; ///< "--runtime", "the active Python environment".
-    std::filesystem::path library;
-    bool hasCuda = false;
-};
-
-/// The one that the user named, or else those that were found, in the order of preference. The shipped one is not among
-/// them.
-Result<std::vector<RuntimeCandidate>> findRuntimes(const RuntimeSettings& settings);
 
 } // namespace halfscope

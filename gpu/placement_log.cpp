@@ -10,14 +10,19 @@
 
 namespace halfscope {
 
+std::vector<std::pair<std::string, std::string>> pinEntries(const Model& model, const Engine& engine) {
+    const std::string* setting = findMetadata(model.file->proto(), layerSettingKey);
+    if (!setting || engine.kind != EngineKind::Cuda)
+        return {};
+    return {{std::string(layerSettingKey), *setting}};
+}
+
 Result<std::string> logPlacement(const Model& model, const Engine& engine, GraphOptimizationLevel level,
                                  const JobContext& job) {
     HS_TRY(requireComplete(model));
     job.report("Loading the model into ONNX Runtime");
     HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {}));
-    SessionSettings settings{.optimization = level, .logsVerbosely = true};
-    if (const std::string* setting = findMetadata(model.file->proto(), layerSettingKey))
-        settings.entries.emplace_back(layerSettingKey, *setting);
+    const SessionSettings settings{.optimization = level, .logsVerbosely = true, .entries = pinEntries(model, engine)};
 
     std::string log;
     std::mutex mutex;

@@ -11,4 +11,7 @@ namespace halfscope {
 Result<std::string> logPlacement(const Model& model, const Engine& engine, GraphOptimizationLevel level,
                                  const JobContext& job);
 
+/// The session settings under which the CUDA provider honours the pins of an export.
+std::vector<std::pair<std::string, std::string>> pinEntries(const Model& model, const Engine& engine);
+
 } // namespace halfscope

@@ -1,14 +1,17 @@
 #include "gpu/platform.h"
 
+#include <fcntl.h>
 #include <fstream>
 #include <set>
 #include <sstream>
 
 #ifdef _WIN32
+#include <io.h>
 #include <windows.h>
 #else
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #endif
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -17,6 +20,18 @@
 namespace halfscope {
 
 #ifdef _WIN32
+
+namespace {
+
+constexpr const char* nullDevice = "NUL";
+
+std::filesystem::path fileOfModule(HMODULE module) {
+    std::wstring file(32768, L'\0');
+    file.resize(::GetModuleFileNameW(module, file.data(), static_cast<DWORD>(file.size())));
+    return file;
+}
+
+} // namespace
 
 Result<Library> Library::open(const std::filesystem::path& path, Scope /*scope*/) {
     if (const HMODULE handle =
@@ -29,11 +44,17 @@ void* Library::findSymbol(const char* name) const {
     return reinterpret_cast<void*>(::GetProcAddress(static_cast<HMODULE>(m_handle), name));
 }
 
+std::filesystem::path Library::fileOf(const char* /*function*/) const {
+    return fileOfModule(static_cast<HMODULE>(m_handle));
+}
+
 void setEnvironment(const char* name, const char* value) {
     ::_putenv_s(name, value);
 }
 
 #else
+
+constexpr const char* nullDevice = "/dev/null";
 
 void setEnvironment(const char* name, const char* value) {
     ::setenv(name, value, 1);
@@ -47,6 +68,11 @@ Result<Library> Library::open(const std::filesystem::path& path, Scope scope) {
 
 void* Library::findSymbol(const char* name) const {
     return ::dlsym(m_handle, name);
+}
+
+std::filesystem::path Library::fileOf(const char* function) const {
+    Dl_info info{};
+    return ::dladdr(findSymbol(function), &info) != 0 ? info.dli_fname : "";
 }
 
 #endif
@@ -63,8 +89,7 @@ std::string Library::fileName(std::string_view name) {
 
 std::filesystem::path programFolder() {
 #ifdef _WIN32
-    std::wstring program(32768, L'\0');
-    program.resize(::GetModuleFileNameW(nullptr, program.data(), static_cast<DWORD>(program.size())));
+    const std::filesystem::path program = fileOfModule(nullptr);
 #elif defined(__APPLE__)
     std::string buffer(4096, '\0');
     auto size = static_cast<std::uint32_t>(buffer.size());
@@ -74,6 +99,19 @@ std::filesystem::path programFolder() {
 #endif
     std::error_code ignored;
     return std::filesystem::canonical(program, ignored).parent_path();
+}
+
+constexpr int standardError = 2;
+
+MutedErrors::MutedErrors() : m_saved(::dup(standardError)) {
+    const int sink = ::open(nullDevice, O_WRONLY);
+    ::dup2(sink, standardError);
+    ::close(sink);
+}
+
+MutedErrors::~MutedErrors() {
+    ::dup2(m_saved, standardError);
+    ::close(m_saved);
 }
 
 MappedPages::MappedPages(const std::vector<std::filesystem::path>& files) {

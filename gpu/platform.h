@@ -21,6 +21,9 @@ public:
         return reinterpret_cast<Function*>(findSymbol(name));
     }
 
+    /// The file that was loaded, found from one of the functions that it exports.
+    [[nodiscard]] std::filesystem::path fileOf(const char* function) const;
+
     /// "libNAME.so", "libNAME.dylib" or "NAME.dll".
     static std::string fileName(std::string_view name);
 
@@ -35,6 +38,21 @@ std::filesystem::path programFolder();
 
 /// For the libraries that are loaded from now on.
 void setEnvironment(const char* name, const char* value);
+
+/// Discards what is written to standard error while it lives. Graphics drivers chatter there as they start, which would
+/// break `--progress json`.
+class MutedErrors {
+public:
+    MutedErrors();
+    MutedErrors(const MutedErrors&) = delete;
+    MutedErrors(MutedErrors&&) = delete;
+    MutedErrors& operator=(const MutedErrors&) = delete;
+    MutedErrors& operator=(MutedErrors&&) = delete;
+    ~MutedErrors();
+
+private:
+    int m_saved;
+};
 
 /// The parts of some files that the process has mapped. The runtime maps weights and never writes to them, so
 /// their pages can be handed back to the file cache; the whole model need then never be resident. Linux only.

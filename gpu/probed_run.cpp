@@ -2,6 +2,7 @@
 
 #include "core/reader/model_file.h"
 #include "core/writer/runnable_model.h"
+#include "gpu/fused_op_checker.h"
 #include "gpu/platform.h"
 #include <algorithm>
 #include <chrono>
@@ -64,10 +65,30 @@ private:
     std::size_t m_done = 0;
 };
 
+std::string describeFailedSample(const SampleSource& samples, std::size_t index) {
+    std::string text = "the model failed on " + samples.nameOf(index);
+    if (samples.isRandom)
+        text +=
+            formatted(" ({}{}other sizes or real inputs may help)", samples.sizes, samples.sizes.empty() ? "" : "; ");
+    return text;
+}
+
 } // namespace
 
+Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine) {
+    return makeRunnable(model, {.expandsCudaOnlyOps = engine.kind != EngineKind::Cuda});
+}
+
 bool isEmulated(const Model& model, const Engine& engine) {
-    return !engine.cudaIndex && hasHalfTensors(model);
+    return engine.kind == EngineKind::Cpu && hasHalfTensors(model);
+}
+
+SampleSource fittedTo(const Model& model, const SampleSource& samples) {
+    SampleSource fitted = samples;
+    fitted.get = [&model, &samples](std::size_t index) {
+        return samples.get(index).and_then([&](Sample sample) { return fitSample(model, std::move(sample)); });
+    };
+    return fitted;
 }
 
 Result<std::set<std::string>> checkSamples(const SampleSource& samples, const JobContext& job) {
@@ -84,28 +105,44 @@ Result<std::set<std::string>> checkSamples(const SampleSource& samples, const Jo
 Result<> runProbed(const Model& model, const SampleSource& samples, const Engine& engine, const ProbedRun& run,
                    const JobContext& job) {
     job.report("Loading the model into ONNX Runtime");
-    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {run.probed, !engine.cudaIndex}));
+    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {.probed = run.probed,
+                                                                 .emulatesHalf = engine.kind == EngineKind::Cpu,
+                                                                 .emulatesSkipNormSums = run.emulatesSkipNormSums,
+                                                                 .expandsCudaOnlyOps = engine.kind != EngineKind::Cuda,
+                                                                 .witnessesFusedNodes = engine.checker != nullptr}));
     Heartbeat heartbeat(job, run, samples.count);
-    const CustomOp round = CustomOp::round(engine.runtime);
-    const CustomOp onCpu = CustomOp::probe(engine.runtime, CustomOp::cpu, heartbeat.around(run.onCpu));
-    const CustomOp onCuda = CustomOp::probe(engine.runtime, CustomOp::cuda, heartbeat.around(run.onCuda));
-    SessionSettings settings{{&round, &onCpu}};
-    if (engine.cudaIndex && run.onCuda)
-        settings.customOps.push_back(&onCuda);
-    HS_ASSIGN(const Session session, Session::create(engine, runnable, settings));
-    heartbeat.watchWeights(model.file->store());
+    std::deque<CustomOp> ops{CustomOp::round(engine.runtime),
+                             CustomOp::probe(engine.runtime, CustomOp::cpu, heartbeat.around(run.onCpu))};
+    if (engine.kind == EngineKind::Cuda && run.onCuda)
+        ops.push_back(CustomOp::probe(engine.runtime, CustomOp::cuda, heartbeat.around(run.onCuda)));
+    if (engine.checker)
+        ops.push_back(CustomOp::witness(engine.runtime, engine.checker->witnessFor(engine.runtime, runnable)));
+    SessionSettings settings;
+    for (const CustomOp& op : ops)
+        settings.customOps.push_back(&op);
 
-    for (std::size_t index = 0; index < samples.count; ++index) {
+    std::optional<Session> session;
+    for (std::size_t index = 0; index < samples.count;) {
+        if (!session) {
+            HS_ASSIGN(session, Session::create(engine, runnable, settings));
+            heartbeat.watchWeights(model.file->store());
+        }
         HS_TRY(job.checkpoint());
         heartbeat.startSample(index);
         HS_ASSIGN(Sample sample, samples.get(index));
         const auto start = Clock::now();
-        const std::string remedy = samples.isRandom ? formatted(" ({}{}other sizes or real inputs may help)",
-                                                                samples.sizes, samples.sizes.empty() ? "" : "; ")
-                                                    : "";
-        HS_ASSIGN(std::vector<Array> outputs, within("the model failed on " + samples.nameOf(index) + remedy,
-                                                     session.run(sample, run.outputs, job)));
-        HS_TRY(run.afterSample(index, std::move(outputs), std::chrono::duration<double>(Clock::now() - start).count()));
+        Result<std::vector<Array>> outputs = session->run(sample, run.outputs, job);
+        const std::chrono::duration<double> taken = Clock::now() - start;
+
+        HS_ASSIGN(const bool isTrusted, engine.checker ? engine.checker->checkKept(engine, job) : true);
+        if (!isTrusted) {
+            session.reset();
+            HS_TRY(run.forgetSample());
+            continue;
+        }
+        if (!outputs)
+            return Failure(outputs.error().within(describeFailedSample(samples, index)));
+        HS_TRY(run.afterSample(index++, std::move(*outputs), taken.count()));
     }
     return {};
 }

@@ -17,6 +17,9 @@ struct ProbedRun {
     Session::Outputs outputs = Session::Outputs::Drop;
     /// Gets the outputs, and the seconds that the model took.
     std::function<Result<>(std::size_t sample, std::vector<Array> outputs, double seconds)> afterSample;
+    /// Drops what the probes have seen of a sample that must be run again.
+    std::function<Result<>()> forgetSample;
+    bool emulatesSkipNormSums = false;
     std::string activity = "Running";
 };
 
@@ -24,7 +27,13 @@ struct ProbedRun {
 Result<> runProbed(const Model& model, const SampleSource& samples, const Engine& engine, const ProbedRun& run,
                    const JobContext& job);
 
+/// The model as it is, but for what only CUDA could run.
+Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine);
+
 bool isEmulated(const Model& model, const Engine& engine);
+
+/// The same samples in the types that another form of their model takes. Both arguments must outlive the result.
+SampleSource fittedTo(const Model& model, const SampleSource& samples);
 
 /// Reads every sample once, so that a bad file is reported now and not after hours. Returns the inputs that they feed.
 Result<std::set<std::string>> checkSamples(const SampleSource& samples, const JobContext& job);

@@ -35,7 +35,7 @@ Result<> RangeProbes::onCuda(OrtKernelContext* context, std::size_t slot, const 
     if (!isMeasurable(tensor.type) || tensor.count == 0)
         return {};
     if (!m_deviceSlots) {
-        HS_ASSIGN(m_deviceSlots, m_engine.module->open(*m_engine.cudaIndex, m_slots.size()));
+        HS_ASSIGN(m_deviceSlots, m_engine.module->open(m_engine.index, m_slots.size()));
     }
     void* stream = nullptr;
     HS_TRY(m_engine.runtime.check(m_engine.runtime.api().KernelContext_GetGPUComputeStream(context, &stream)));

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "gpu/platform.h"
 
+#include <charconv>
 #include <cstring>
 
 namespace halfscope {
@@ -64,11 +65,17 @@ Result<Runtime> Runtime::open(const fs::path& path) {
             read(message);
     };
     HS_ASSIGN(runtime.m_environment, runtime.make<OrtEnv>(api->ReleaseEnv, [&](auto** out) {
-        return api->CreateEnvWithCustomLogger(log, runtime.m_logReader.get(), ORT_LOGGING_LEVEL_FATAL, "halfscope",
+        return api->CreateEnvWithCustomLogger(log, runtime.m_logReader.get(), ORT_LOGGING_LEVEL_ERROR, "halfscope",
                                               out);
     }));
     HS_TRY(runtime.check(api->DisableTelemetryEvents(runtime.environment())));
     return runtime;
+}
+
+int Runtime::minorVersion() const {
+    int minor = 0;
+    std::from_chars(m_version.data() + m_version.find('.') + 1, m_version.data() + m_version.size(), minor);
+    return minor;
 }
 
 Result<> Runtime::check(OrtStatus* status) const {

@@ -29,8 +29,12 @@ public:
     [[nodiscard]] const OrtApi& api() const { return *m_api; }
     [[nodiscard]] const std::string& version() const { return m_version; }
 
+    /// 32 for 1.32.0, which is also the newest version of the API that it has.
+    [[nodiscard]] int minorVersion() const;
+
     [[nodiscard]] OrtEnv* environment() const { return m_environment.get(); }
-    /// Gets each line that a session logs, if its settings ask for that. Empty to drop them.
+    /// Gets the errors that the runtime logs, and all lines of a session whose settings ask for that. Empty to drop
+    /// them.
     void setLogReader(std::function<void(std::string_view line)> reader) const { *m_logReader = std::move(reader); }
 
     /// Takes over the status that an API call returned.

@@ -1,11 +1,40 @@
 #include "gpu/session.h"
 
+#include "gpu/fused_op_checker.h"
 #include "gpu/tensor_view.h"
 #include <algorithm>
+#include <mutex>
 
 namespace halfscope {
 
 namespace {
+
+bool mentions(const Error& failure, std::initializer_list<std::string_view> phrases) {
+    return std::ranges::any_of(
+        phrases, [&](std::string_view words) { return failure.message.find(words) != std::string::npos; });
+}
+
+Result<> addCudaProvider(const Engine& engine, OrtSessionOptions* options, bool isForSpeed) {
+    const Runtime& runtime = engine.runtime;
+    const OrtApi& api = runtime.api();
+    HS_ASSIGN(const auto cuda,
+              runtime.make<OrtCUDAProviderOptionsV2>(api.ReleaseCUDAProviderOptions, api.CreateCUDAProviderOptions));
+    const std::string index = std::to_string(engine.index);
+    // TF32 would round float32 to ten bits. The other two save memory and time on a model that runs a few times.
+    const std::array keys{"device_id", "use_tf32", "cudnn_conv_algo_search", "arena_extend_strategy"};
+    const std::array values{index.c_str(), "0", "HEURISTIC", "kSameAsRequested"};
+    const std::size_t count = isForSpeed ? 1 : keys.size();
+    HS_TRY(runtime.check(api.UpdateCUDAProviderOptions(cuda.get(), keys.data(), values.data(), count)));
+    return runtime.check(api.SessionOptionsAppendExecutionProvider_CUDA_V2(options, cuda.get()));
+}
+
+Result<> addProvider(const Engine& engine, OrtSessionOptions* options, const RunnableModel& model, bool isForSpeed) {
+    if (engine.kind == EngineKind::Cuda)
+        return addCudaProvider(engine, options, isForSpeed);
+    if (engine.kind == EngineKind::WebGpu)
+        return engine.plugin->addProvider(options, engine.index, engine.checker->distrustedNodesOf(model));
+    return {};
+}
 
 Result<> configure(const Engine& engine, OrtSessionOptions* options, const RunnableModel& model,
                    const SessionSettings& settings) {
@@ -15,28 +44,72 @@ Result<> configure(const Engine& engine, OrtSessionOptions* options, const Runna
     HS_TRY(runtime.check(api.SetIntraOpNumThreads(options, engine.threads)));
     HS_TRY(runtime.check(api.SetSessionLogSeverityLevel(options, settings.logsVerbosely ? ORT_LOGGING_LEVEL_VERBOSE
                                                                                         : ORT_LOGGING_LEVEL_FATAL)));
-    // A memory pattern takes a second block for all activations from the second sample on.
-    HS_TRY(runtime.check(api.DisableMemPattern(options)));
+    if (!settings.timesPrefix.empty())
+        HS_TRY(runtime.check(api.EnableProfiling(options, settings.timesPrefix.c_str())));
     auto entries = settings.entries;
-    // Prepacking copies each matrix; without it the weights stay mapped from their files.
-    entries.emplace_back("session.disable_prepacking", "1");
-    entries.emplace_back("session.model_external_initializers_file_folder_path", model.dataFolder.string());
+    if (!settings.isForSpeed) {
+        // A memory pattern takes a second block for all activations from the second sample on.
+        HS_TRY(runtime.check(api.DisableMemPattern(options)));
+        // Prepacking copies each matrix; without it the weights stay mapped from their files.
+        entries.emplace_back("session.disable_prepacking", "1");
+    }
+    if (!model.dataFolder.empty())
+        entries.emplace_back("session.model_external_initializers_file_folder_path", model.dataFolder.string());
     for (const auto& [key, value] : entries)
         HS_TRY(runtime.check(api.AddSessionConfigEntry(options, key.c_str(), value.c_str())));
-    return engine.addProvider(options);
+    return addProvider(engine, options, model, settings.isForSpeed);
 }
 
-template <typename T>
-Result<T> withRemedy(const Engine& engine, Result<T> result) {
-    const auto says = [&](const char* words) { return result.error().message.find(words) != std::string::npos; };
-    if (result || std::ranges::none_of(
-                      std::array{"out of memory", "Failed to allocate memory", "ALLOC_FAILED", "bad_alloc"}, says))
-        return result;
-    return fail("{} ran out of memory. Use smaller inputs, or a batch of one{}. ({})", engine.deviceName(),
-                engine.cudaIndex ? "; end other programs on the GPU; choose another with --device cuda:N; or use "
-                                   "--device cpu, which reads weights from disk as it goes"
-                                 : "",
-                result.error().message);
+Failure withRemedy(const Engine& engine, const Error& failure) {
+    if (mentions(failure, {"Unsupported model IR version"}))
+        return fail("its IR version, the version of ONNX's file format, is too new for this runtime. Name a newer one "
+                    "with --runtime. ({})",
+                    failure.message);
+    if (mentions(failure, {"stamped with official released onnx opset"}))
+        return fail("its opset is too new for this runtime. Name a newer one with --runtime. ({})", failure.message);
+    if (!isOutOfMemory(failure))
+        return Failure(failure);
+    if (engine.kind == EngineKind::Cpu || engine.isAutomatic)
+        return fail("{} ran out of memory. Use smaller inputs, or a batch of one. ({})", engine.deviceName(),
+                    failure.message);
+    return fail("{} ran out of memory. Use smaller inputs, or a batch of one; end other programs on the GPU; choose "
+                "another with --device {}:N; or use --device cpu, which reads weights from disk as it goes. ({})",
+                engine.deviceName(), keyOf(engine.kind), failure.message);
+}
+
+/// WebGPU only logs that its device has failed or is full, and may then go on to compute zeros.
+Result<> guarded(const Engine& engine, const std::function<Result<>()>& call) {
+    std::mutex mutex;
+    std::string logged;
+    if (engine.kind == EngineKind::WebGpu) {
+        engine.runtime.setLogReader([&](std::string_view line) {
+            const std::scoped_lock lock(mutex);
+            if (logged.empty() && line.starts_with("WebGPU device"))
+                logged = line.substr(0, line.find('\n'));
+        });
+    }
+    const Result<> result = call();
+    if (engine.kind == EngineKind::WebGpu)
+        engine.runtime.setLogReader({});
+    if (!logged.empty())
+        return withRemedy(engine, {logged});
+    return result ? result : withRemedy(engine, result.error());
+}
+
+Result<Owned<OrtMemoryInfo>> hostMemory(const Runtime& runtime) {
+    return runtime.make<OrtMemoryInfo>(runtime.api().ReleaseMemoryInfo, [&](auto** out) {
+        return runtime.api().CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault, out);
+    });
+}
+
+/// The value uses the array's bytes in place.
+Result<Owned<OrtValue>> wrap(const Runtime& runtime, Array& array) {
+    HS_ASSIGN(const auto memory, hostMemory(runtime));
+    return runtime.make<OrtValue>(runtime.api().ReleaseValue, [&](auto** out) {
+        return runtime.api().CreateTensorWithDataAsOrtValue(memory.get(), array.bytes.data(), array.bytes.size(),
+                                                            array.shape.data(), array.shape.size(),
+                                                            static_cast<ONNXTensorElementDataType>(array.type), out);
+    });
 }
 
 Result<> appendTo(Array& array, const Runtime& runtime, const OrtValue* value) {
@@ -82,32 +155,44 @@ Result<Session> Session::create(const Engine& engine, const RunnableModel& model
     for (const OrtCustomOp* op : settings.customOps)
         HS_TRY(runtime.check(api.CustomOpDomain_Add(domain.get(), op)));
     HS_ASSIGN(const auto options, runtime.make<OrtSessionOptions>(api.ReleaseSessionOptions, api.CreateSessionOptions));
-    HS_TRY(configure(engine, options.get(), model, settings));
     HS_TRY(runtime.check(api.AddCustomOpDomain(options.get(), domain.get())));
-    auto created = runtime.make<OrtSession>(api.ReleaseSession, [&](auto** out) {
-        return api.CreateSessionFromArray(runtime.environment(), model.bytes.data(), model.bytes.size(), options.get(),
-                                          out);
-    });
-    HS_ASSIGN(auto session, within(formatted("ONNX Runtime {} cannot load the model", runtime.version()),
-                                   withRemedy(engine, std::move(created))));
+    Owned<OrtSession> session(nullptr, api.ReleaseSession);
+    const auto load = [&]() -> Result<> {
+        HS_TRY(configure(engine, options.get(), model, settings));
+        HS_ASSIGN(session, runtime.make<OrtSession>(api.ReleaseSession, [&](auto** out) {
+            return api.CreateSessionFromArray(runtime.environment(), model.bytes.data(), model.bytes.size(),
+                                              options.get(), out);
+        }));
+        return {};
+    };
+    HS_TRY(within(formatted("ONNX Runtime {} cannot load the model", runtime.version()), guarded(engine, load)));
     return Session(engine, std::move(domain), std::move(session), model.outputs);
+}
+
+Result<> Session::tryProvider(const Engine& engine) {
+    const OrtApi& api = engine.runtime.api();
+    HS_ASSIGN(const auto options,
+              engine.runtime.make<OrtSessionOptions>(api.ReleaseSessionOptions, api.CreateSessionOptions));
+    return addProvider(engine, options.get(), {}, false);
+}
+
+Result<> Session::runWith(const JobContext& job, const std::function<OrtStatus*(const OrtRunOptions*)>& call) const {
+    const Runtime& runtime = m_engine.runtime;
+    const OrtApi& api = runtime.api();
+    HS_ASSIGN(const auto options, runtime.make<OrtRunOptions>(api.ReleaseRunOptions, api.CreateRunOptions));
+    const std::stop_callback onStop(job.stop, [&] { api.ReleaseStatus(api.RunOptionsSetTerminate(options.get())); });
+    const Result<> ran = guarded(m_engine, [&] { return runtime.check(call(options.get())); });
+    return !ran && job.stop.stop_requested() ? cancelled() : ran;
 }
 
 Result<std::vector<Array>> Session::run(Sample& sample, Outputs wanted, const JobContext& job) const {
     const Runtime& runtime = m_engine.runtime;
     const OrtApi& api = runtime.api();
-    HS_ASSIGN(const auto memory, runtime.make<OrtMemoryInfo>(api.ReleaseMemoryInfo, [&](auto** out) {
-        return api.CreateCpuMemoryInfo(OrtDeviceAllocator, OrtMemTypeDefault, out);
-    }));
     std::vector<Owned<OrtValue>> owned;
     std::vector<const char*> inputNames;
     std::vector<const OrtValue*> inputs;
     for (auto& [name, array] : sample) {
-        HS_ASSIGN(auto value, runtime.make<OrtValue>(api.ReleaseValue, [&](auto** out) {
-            return api.CreateTensorWithDataAsOrtValue(memory.get(), array.bytes.data(), array.bytes.size(),
-                                                      array.shape.data(), array.shape.size(),
-                                                      static_cast<ONNXTensorElementDataType>(array.type), out);
-        }));
+        HS_ASSIGN(auto value, wrap(runtime, array));
         inputNames.push_back(name.c_str());
         inputs.push_back(owned.emplace_back(std::move(value)).get());
     }
@@ -115,18 +200,66 @@ Result<std::vector<Array>> Session::run(Sample& sample, Outputs wanted, const Jo
     std::ranges::transform(m_outputs, std::back_inserter(outputNames), &std::string::c_str);
     std::vector<OrtValue*> outputs(outputNames.size());
 
-    HS_ASSIGN(const auto options, runtime.make<OrtRunOptions>(api.ReleaseRunOptions, api.CreateRunOptions));
-    const std::stop_callback onStop(job.stop, [&] { api.ReleaseStatus(api.RunOptionsSetTerminate(options.get())); });
-    const Result<> ran = runtime.check(api.Run(m_session.get(), options.get(), inputNames.data(), inputs.data(),
-                                               inputs.size(), outputNames.data(), outputNames.size(), outputs.data()));
+    const Result<> ran = runWith(job, [&](const OrtRunOptions* options) {
+        return api.Run(m_session.get(), options, inputNames.data(), inputs.data(), inputs.size(), outputNames.data(),
+                       outputNames.size(), outputs.data());
+    });
     for (OrtValue* output : outputs)
         owned.emplace_back(output, api.ReleaseValue);
-    HS_TRY(!ran && job.stop.stop_requested() ? cancelled() : withRemedy(m_engine, ran));
+    HS_TRY(ran);
 
     std::vector<Array> arrays(wanted == Outputs::Keep ? outputs.size() : 0);
     for (std::size_t slot = 0; slot < arrays.size(); ++slot)
         HS_TRY(appendTo(arrays[slot], runtime, outputs[slot]));
     return arrays;
+}
+
+Result<Owned<OrtIoBinding>> Session::bind(Sample& sample) const {
+    const Runtime& runtime = m_engine.runtime;
+    const OrtApi& api = runtime.api();
+    HS_ASSIGN(auto binding, runtime.make<OrtIoBinding>(api.ReleaseIoBinding, [&](auto** out) {
+        return api.CreateIoBinding(m_session.get(), out);
+    }));
+    for (auto& [name, array] : sample) {
+        HS_ASSIGN(const auto value, wrap(runtime, array));
+        HS_TRY(
+            guarded(m_engine, [&] { return runtime.check(api.BindInput(binding.get(), name.c_str(), value.get())); }));
+    }
+    HS_TRY(runtime.check(api.SynchronizeBoundInputs(binding.get())));
+
+    // Reading WebGPU's outputs back is the only way to wait for it.
+    HS_ASSIGN(auto memory, hostMemory(runtime));
+    if (m_engine.kind == EngineKind::Cuda) {
+        HS_ASSIGN(memory, runtime.make<OrtMemoryInfo>(api.ReleaseMemoryInfo, [&](auto** out) {
+            return api.CreateMemoryInfo("Cuda", OrtArenaAllocator, m_engine.index, OrtMemTypeDefault, out);
+        }));
+    }
+    for (const std::string& name : m_outputs)
+        HS_TRY(runtime.check(api.BindOutputToDevice(binding.get(), name.c_str(), memory.get())));
+    return binding;
+}
+
+Result<> Session::runBound(OrtIoBinding* binding, const JobContext& job) const {
+    const OrtApi& api = m_engine.runtime.api();
+    HS_TRY(runWith(
+        job, [&](const OrtRunOptions* options) { return api.RunWithBinding(m_session.get(), options, binding); }));
+    return m_engine.runtime.check(api.SynchronizeBoundOutputs(binding));
+}
+
+Result<std::filesystem::path> Session::finishTimes() const {
+    const Runtime& runtime = m_engine.runtime;
+    OrtAllocator* allocator = nullptr;
+    char* name = nullptr;
+    HS_TRY(runtime.check(runtime.api().GetAllocatorWithDefaultOptions(&allocator)));
+    HS_TRY(runtime.check(runtime.api().SessionEndProfiling(m_session.get(), allocator, &name)));
+    std::filesystem::path path = name;
+    allocator->Free(allocator, name);
+    return path;
+}
+
+bool isOutOfMemory(const Error& failure) {
+    return mentions(failure, {"out of memory", "OUT_OF_DEVICE_MEMORY", "E_OUTOFMEMORY", "Failed to allocate memory",
+                              "ALLOC_FAILED", "bad_alloc"});
 }
 
 } // namespace halfscope

@@ -1,10 +1,11 @@
 #include "gpu/verifier.h"
 
-#include "core/accuracy/judge.h"
+#include "core/precision/skip_norms.h"
 #include "core/ranges/kernels.h"
 #include "core/reader/load_model.h"
 #include "core/reader/model_file.h"
 #include "core/writer/runnable_model.h"
+#include "gpu/placement_log.h"
 #include "gpu/probed_run.h"
 
 namespace halfscope {
@@ -12,10 +13,11 @@ namespace {
 
 using TakeTrace = std::function<Result<>(std::size_t sample, const Trace& trace)>;
 
-Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, const TakeTrace& take,
-                    const JobContext& job) {
+Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, std::string_view release,
+                    const TakeTrace& take, const JobContext& job) {
     ProbedRun run{.probed = activationsOf(model),
                   .outputs = Session::Outputs::Keep,
+                  .emulatesSkipNormSums = sumsSkipNormsInHalf(release),
                   .activity = formatted("Running {} on", model.file->path().filename().string())};
     std::vector<Glimpse> glimpses(run.probed.size());
     run.onCpu = [&](OrtKernelContext*, std::int64_t slot, const TensorView& tensor) -> Result<> {
@@ -24,10 +26,37 @@ Result<> traceModel(const Model& model, const SampleSource& samples, const Engin
             glimpse = Glimpse::of(tensor.type, tensor.data);
         return {};
     };
+    run.forgetSample = [&] {
+        std::ranges::fill(glimpses, Glimpse());
+        return Result<>();
+    };
     run.afterSample = [&](std::size_t sample, std::vector<Array> outputs, double) {
         return take(sample, {std::exchange(glimpses, std::vector<Glimpse>(run.probed.size())), std::move(outputs)});
     };
     return within(model.file->path().string(), runProbed(model, samples, engine, run, job));
+}
+
+using TakeOutputs = std::function<Result<>(std::size_t sample, const std::vector<Array>& outputs)>;
+
+Result<> runPlainly(const Model& model, const SampleSource& samples, const Engine& engine, GraphOptimizationLevel level,
+                    const TakeOutputs& take, const JobContext& job) {
+    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine));
+    HS_ASSIGN(const Session session,
+              Session::create(engine, runnable, {.optimization = level, .entries = pinEntries(model, engine)}));
+    for (std::size_t index = 0; index < samples.count; ++index) {
+        job.report("Running with the runtime's optimizations", index, samples.count);
+        HS_ASSIGN(Sample sample, samples.get(index));
+        HS_ASSIGN(const std::vector<Array> outputs,
+                  within("it fails on " + samples.nameOf(index), session.run(sample, Session::Outputs::Keep, job)));
+        HS_TRY(take(index, outputs));
+    }
+    return {};
+}
+
+/// The CPU's optimizer holds every weight in memory, widened to float32. A probed run needs none of that.
+bool fitsCpuOptimizer(const Model& model) {
+    constexpr std::uint64_t mostBytes = 1'000'000'000;
+    return model.file->store().totalBytes() <= mostBytes;
 }
 
 } // namespace
@@ -40,24 +69,44 @@ Result<Verifier> Verifier::create(const ModelPtr& original, const SampleSource& 
     HS_ASSIGN(File traces, File::create(*folder / "traces"));
     Verifier verifier(original, samples, engine, folder, std::move(traces));
     HS_TRY(traceModel(
-        *original, samples, engine, [&](std::size_t, const Trace& trace) { return verifier.m_traces.append(trace); },
-        job));
+        *original, samples, engine, "",
+        [&](std::size_t, const Trace& trace) { return verifier.m_traces.append(trace); }, job));
     return verifier;
 }
 
-Result<Verdict> Verifier::judge(const Model& converted, const JobContext& job) const {
+Result<> Verifier::judgeOptimized(const Model& converted, const SampleSource& samples, Judge& judge,
+                                  const JobContext& job) const {
+    const bool isOnCpu = m_engine.kind == EngineKind::Cpu;
+    if (isOnCpu && !fitsCpuOptimizer(converted))
+        return {};
+    const auto compare = [&](std::size_t sample, const std::vector<Array>& outputs) {
+        return m_traces.read(sample).map([&](const Trace& wanted) { judge.addOptimized(wanted, outputs); });
+    };
+    Result<> ran = runPlainly(converted, samples, m_engine, ORT_ENABLE_ALL, compare, job);
+    if (ran || ran.error().isCancellation() || isOutOfMemory(ran.error()))
+        return ran;
+    // The CPU lacks kernels that a GPU has, such as those for bfloat16, and that is not the optimizer's doing.
+    const auto ignore = [](std::size_t, const std::vector<Array>&) { return Result<>(); };
+    if (!isOnCpu || runPlainly(converted, samples, m_engine, ORT_DISABLE_ALL, ignore, job))
+        judge.failOptimized(ran.error().message);
+    return job.checkpoint();
+}
+
+Result<Verdict> Verifier::judge(const Model& converted, const Terms& terms, const JobContext& job) const {
     HS_TRY(requireComplete(converted));
     HS_ASSIGN(Judge judge, Judge::create(*m_original, converted));
-    SampleSource samples = m_samples;
-    samples.get = [&](std::size_t index) {
-        return m_samples.get(index).and_then([&](Sample sample) { return fitSample(converted, std::move(sample)); });
-    };
+    const SampleSource samples = fittedTo(converted, m_samples);
     const auto compare = [&](std::size_t sample, const Trace& trace) {
         return m_traces.read(sample).map([&](const Trace& wanted) { judge.add(wanted, trace); });
     };
-    HS_TRY(traceModel(converted, samples, m_engine, compare, job));
+    HS_TRY(traceModel(converted, samples, m_engine, terms.release, compare, job));
+    if (std::ranges::all_of(judge.verdict().outputs,
+                            [&](const Verdict::Output& output) { return output.maxError <= terms.hopelessError; }))
+        HS_TRY(judgeOptimized(converted, samples, judge, job));
 
     Verdict verdict = judge.verdict();
+    if (m_engine.kind != EngineKind::WebGpu) // Elsewhere the arithmetic is IEEE's, and the outputs tell the truth.
+        verdict.firstZeroed.clear();
     verdict.samples = samples.count;
     verdict.hasRandomInputs = samples.isRandom;
     verdict.isEmulated = isEmulated(converted, m_engine);

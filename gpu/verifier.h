@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/accuracy/trace.h"
-#include "core/accuracy/verdict.h"
+#include "core/accuracy/judge.h"
 #include "core/base/job.h"
 #include "core/base/scratch_folder.h"
 #include "core/inputs/sample_source.h"
@@ -16,9 +15,20 @@ public:
     static Result<Verifier> create(const ModelPtr& original, const SampleSource& samples, const Engine& engine,
                                    const JobContext& job);
 
-    [[nodiscard]] Result<Verdict> judge(const Model& converted, const JobContext& job) const;
+    struct Terms {
+        /// The ONNX Runtime whose sums emulation follows.
+        std::string release;
+        /// A model whose error is past this already is not run again with the runtime's optimizations on.
+        double hopelessError = Verdict::infinity;
+    };
+
+    /// Runs it with probes, and then as users will: with the runtime's default optimizations.
+    [[nodiscard]] Result<Verdict> judge(const Model& converted, const Terms& terms, const JobContext& job) const;
 
 private:
+    Result<> judgeOptimized(const Model& converted, const SampleSource& samples, Judge& judge,
+                            const JobContext& job) const;
+
     Verifier(ModelPtr original, SampleSource samples, Engine engine, ScratchPtr folder, File traces)
         : m_original(std::move(original)), m_samples(std::move(samples)), m_engine(std::move(engine)),
           m_folder(std::move(folder)), m_traces(std::move(traces)) {}

@@ -52,6 +52,13 @@ endif()
 # Tests put it beside a copy of halfscope-cli, under the real module's name.
 add_library(cuda_double MODULE gpu/cuda_double.cpp)
 target_link_libraries(cuda_double PRIVATE halfscope_settings)
+add_library(runtime_double MODULE gpu/runtime_double.cpp)
+target_link_libraries(runtime_double PRIVATE halfscope_settings)
+if(LINUX)
+  add_library(vulkan_double MODULE gpu/vulkan_double.cpp)
+  target_include_directories(vulkan_double SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+  target_link_libraries(vulkan_double PRIVATE halfscope_settings ${CMAKE_DL_LIBS})
+endif()
 
 add_executable(analysis_bench bench/analysis_bench.cpp)
 target_link_libraries(analysis_bench PRIVATE halfscope_fixtures)

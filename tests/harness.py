@@ -14,6 +14,8 @@ from onnx.reference import ReferenceEvaluator
 
 BIN = Path(__file__).resolve().parents[1] / "build" / os.environ.get("HALFSCOPE_PRESET", "release") / "bin"
 SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+# No device is visible unless a test brings one, so that the tests mean the same on a machine with a GPU.
+NO_DEVICES = {"CUDA_VISIBLE_DEVICES": "", "VK_DRIVER_FILES": os.devnull}
 FLOAT, HALF = onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16
 
 onnxruntime.set_default_logger_severity(4)
@@ -21,8 +23,7 @@ onnxruntime.set_default_logger_severity(4)
 
 def cli(*arguments, code=0, env=None, program=BIN / "halfscope-cli", **options):
     command = [program, *map(str, arguments)]
-    # No device is ever visible, so that the tests mean the same on a machine with a GPU.
-    env = {"CUDA_VISIBLE_DEVICES": "", **SANITIZER_OPTIONS, **(env or {})}
+    env = NO_DEVICES | SANITIZER_OPTIONS | (env or {})
     done = subprocess.run(command, capture_output=True, text=True, check=False, env=env, **options)
     assert done.returncode in (code if isinstance(code, tuple) else (code,)), done.stderr
     return done
@@ -45,6 +46,7 @@ def cli_until(stage, *arguments):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        env=os.environ | NO_DEVICES,
         # A shell has its background jobs ignore Ctrl+C, and the program would honour that.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )

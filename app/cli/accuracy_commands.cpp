@@ -7,6 +7,7 @@
 #include "core/ranges/range_json.h"
 #include "core/reader/load_model.h"
 #include "core/reader/model_file.h"
+#include "core/writer/export_model.h"
 #include "gpu/profiler.h"
 #include "gpu/verifier.h"
 
@@ -23,12 +24,31 @@ std::string describeVerdict(const Model& original, const Verdict& verdict, doubl
     for (const NodeId node : verdict.worstNodes(5))
         nodes.push_back(
             {formatError(verdict.nodes[node].growth), printable(original.nodes[node].op), original.nodes[node].id});
-    return formatTable(outputs) + (nodes.size() > 1 ? "\n" + formatTable(nodes) : "") +
-           (verdict.firstNonFinite.empty()
-                ? ""
-                : formatted("\nThe first node to make NaN or infinity is {}\n", printable(verdict.firstNonFinite))) +
-           formatted("\n{} the limit of {}\nRan {}\n", verdict.maxError() <= limit ? "Meets" : "Misses", limit,
-                     verdict.describeRun());
+    std::string text = formatTable(outputs) + (nodes.size() > 1 ? "\n" + formatTable(nodes) : "");
+    if (!verdict.firstNonFinite.empty())
+        text += formatted("\nThe first node to make NaN or infinity is {}\n", printable(verdict.firstNonFinite));
+    if (!verdict.firstZeroed.empty())
+        text += formatted("\nAn overflow comes out as zeros at {}\n", verdict.firstZeroed);
+    return text + formatted("\n{} the limit of {}\nRan {}\n", verdict.maxError() <= limit ? "Meets" : "Misses", limit,
+                            verdict.describeRun());
+}
+
+/// An export is for CUDA, which emulation predicts better than WebGPU does.
+constexpr Demand forJudging{.acceptsWebGpu = false};
+
+/// What limits the worth of a verdict on a model that was planned for `release`.
+std::vector<std::string> cautionsOn(const Verdict& verdict, const Engine& engine, std::string_view release) {
+    std::vector<std::string> cautions;
+    if (verdict.ranOnWebGpu())
+        cautions.emplace_back(
+            "WebGPU sums in half precision where CUDA does not, so its errors are often several times "
+            "CUDA's");
+    if (engine.kind == EngineKind::Cuda && !engine.runtime.version().starts_with(formatted("{}.", release)))
+        cautions.push_back(
+            formatted("the model was planned for ONNX Runtime {}, and ran on {}; releases differ in which "
+                      "sums they keep in half precision",
+                      printable(release), engine.runtime.version()));
+    return cautions;
 }
 
 /// The original, and the file that was named or else a trial export.
@@ -54,6 +74,32 @@ Result<Planned> withProfile(Planned planned, const SampleSource& samples, const 
         return Failure(*profiled.interruption);
     HS_ASSIGN(RangeTable ranges, profiledRanges(*subject->model, profiled.profile));
     return planWithFusions(subject, std::move(ranges), planned.sourcePlan().options, console.job());
+}
+
+struct Tuning {
+    Planned start;
+    Tuned tuned;
+    Verdict lastVerdict;
+};
+
+Result<Tuning> tuneOn(const Engine& engine, const Planned& given, const SampleSource& samples, const TuningGoal& goal,
+                      Console& console) {
+    HS_ASSIGN(const Planned start, withProfile(given, samples, engine, console));
+    HS_ASSIGN(const WorkPtr work, countWork(start.plan->model(), start.ranges, {}));
+    HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
+    // The errors must be those of the nodes that the plan has, so a fused model is compared with itself in float32.
+    HS_ASSIGN(const Verifier verifier, Verifier::create(start.plan->subject->model, samples, engine, console.job()));
+
+    const Verifier::Terms terms{.release = start.plan->options.release, .hopelessError = goal.maxError};
+    Verdict last;
+    const auto tryPlan = [&](const PlanPtr& plan, const JobContext& job) -> Result<Verdict> {
+        HS_ASSIGN(const ModelPtr converted, exportForTrial(plan, start.ranges, *folder, job));
+        HS_ASSIGN(last, verifier.judge(*converted, terms, job));
+        return last;
+    };
+    HS_ASSIGN(const Tuned tuned, tune(start.plan, start.ranges, *work, goal, tryPlan, console.job()));
+    console.warn(cautionsOn(last, engine, terms.release));
+    return Tuning{start, tuned, last};
 }
 
 /// What `tuned` blocks beyond `given`, the plan of the flags alone, as the source model knows it.
@@ -117,13 +163,24 @@ Result<> runVerify(const Arguments& arguments, Console& console) {
     HS_TRY(requireComplete(*converted));
     HS_TRY(Judge::create(*original, *converted));
     HS_ASSIGN(const SampleSource samples, loadSamples(original, arguments));
-    HS_ASSIGN(const Engine engine, startEngine(arguments, console));
-    HS_ASSIGN(const Verifier verifier, Verifier::create(original, samples, engine, console.job()));
-    HS_ASSIGN(const Verdict verdict, verifier.judge(*converted, console.job()));
+    const std::string release =
+        arguments.hasRelease ? arguments.plan.release : plannedReleaseOf(*converted).value_or(arguments.plan.release);
+    Devices devices(arguments.runtime);
+    Verdict verdict;
+    HS_TRY(runOnDevice(devices, forJudging, console, [&](const Engine& engine) -> Result<> {
+        HS_ASSIGN(const Verifier verifier, Verifier::create(original, samples, engine, console.job()));
+        HS_ASSIGN(verdict, verifier.judge(*converted, {.release = release}, console.job()));
+        console.warn(cautionsOn(verdict, engine, release));
+        return {};
+    }));
+    if (!verdict.optimizedError)
+        console.warn({{"the model was not also run with the runtime's default optimizations, since the CPU cannot do "
+                       "that with bfloat16 or with more than 1 GB of weights"}});
 
     const bool isMet = verdict.maxError() <= arguments.goal.maxError;
     Json json = verdictToJson(*original, verdict);
     json["ok"] = isMet;
+    json["release"] = release;
     json["limit"] = arguments.goal.maxError;
     console.result(std::move(json), describeVerdict(*original, verdict, arguments.goal.maxError));
     console.setLimitMet(isMet);
@@ -131,26 +188,18 @@ Result<> runVerify(const Arguments& arguments, Console& console) {
 }
 
 Result<> runTune(const Arguments& arguments, Console& console) {
-    HS_ASSIGN(Planned planned, loadPlan(arguments, console));
-    HS_ASSIGN(const SampleSource samples, loadSamples(planned.sourcePlan().subject->model, arguments));
-    HS_ASSIGN(const Engine engine, startEngine(arguments, console));
-    const PlanPtr given = planned.plan;
-    HS_ASSIGN(planned, withProfile(std::move(planned), samples, engine, console));
-    HS_ASSIGN(const WorkPtr work, countWork(planned.plan->model(), planned.ranges, {}));
-    HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
-    // The errors must be those of the nodes that the plan has, so a fused model is compared with itself in float32.
-    HS_ASSIGN(const Verifier verifier, Verifier::create(planned.plan->subject->model, samples, engine, console.job()));
-
-    Verdict last;
-    const auto tryPlan = [&](const PlanPtr& plan, const JobContext& job) -> Result<Verdict> {
-        HS_ASSIGN(const ModelPtr converted, exportForTrial(plan, planned.ranges, *folder, job));
-        HS_ASSIGN(last, verifier.judge(*converted, job));
-        return last;
-    };
-    HS_ASSIGN(const Tuned tuned, tune(planned.plan, planned.ranges, *work, arguments.goal, tryPlan, console.job()));
-    HS_TRY(writeWholeFile(arguments.output,
-                          blockListToJson(planned.blockListOf(*tuned.plan), planned.sourcePlan().model())));
-    reportTuning(addedNodes(planned, *given, *tuned.plan), tuned, last, arguments, console);
+    HS_ASSIGN(const Planned given, loadPlan(arguments, console));
+    HS_ASSIGN(const SampleSource samples, loadSamples(given.sourcePlan().subject->model, arguments));
+    Devices devices(arguments.runtime);
+    Tuning tuning;
+    HS_TRY(runOnDevice(devices, forJudging, console, [&](const Engine& engine) -> Result<> {
+        HS_ASSIGN(tuning, tuneOn(engine, given, samples, arguments.goal, console));
+        return {};
+    }));
+    const auto& [start, tuned, lastVerdict] = tuning;
+    HS_TRY(
+        writeWholeFile(arguments.output, blockListToJson(start.blockListOf(*tuned.plan), start.sourcePlan().model())));
+    reportTuning(addedNodes(start, *given.plan, *tuned.plan), tuned, lastVerdict, arguments, console);
     console.setLimitMet(tuned.isMet);
     return {};
 }

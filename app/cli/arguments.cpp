@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "core/base/text.h"
 #include "core/fusion/registry.h"
 #include "core/precision/plan.h"
 #include <array>
@@ -79,6 +80,7 @@ void addPinFlags(CLI::App& command, Arguments& arguments) {
     command.option_defaults()->group(placementGroup);
     command.add_option("--release", arguments.plan.release, "The ONNX Runtime whose kernels count")
         ->check(CLI::IsMember(std::vector<std::string>(Release::names.begin(), Release::names.end())))
+        ->each([&arguments](const std::string&) { arguments.hasRelease = true; })
         ->capture_default_str();
     addFile(command, "--placement", arguments.placementFile, "Pins, in our format or onnx-mlir's");
     for (const Device device : {Device::Cpu, Device::Cuda}) {
@@ -190,15 +192,20 @@ void addInputFlags(CLI::App& command, Arguments& arguments) {
 void addRuntimeFlags(CLI::App& command, RuntimeSettings& runtime) {
     command.option_defaults()->group("Runtime");
     const auto takeDevice = [&runtime](const std::string& device) {
-        using enum RuntimeSettings::Device;
-        const bool isNumbered = device.starts_with("cuda:") &&
-                                device.find_first_not_of("0123456789", 5) == std::string::npos && device.size() > 5 &&
-                                CLI::detail::lexical_cast(device.substr(5), runtime.cudaIndex);
-        if (device != "auto" && device != "cpu" && device != "cuda" && !isNumbered)
-            throw CLI::ValidationError("--device", "expected auto, cpu, cuda or cuda:N");
-        runtime.device = device == "auto" ? Auto : (device == "cpu" ? Cpu : Cuda);
+        const std::vector<std::string_view> parts = split(device, ':');
+        runtime.device.reset();
+        for (const EngineKind kind : {EngineKind::Cpu, EngineKind::Cuda, EngineKind::WebGpu})
+            if (parts.front() == keyOf(kind))
+                runtime.device = kind;
+        const bool isGpu = runtime.device.value_or(EngineKind::Cpu) != EngineKind::Cpu;
+        const bool isPlain = parts.size() == 1 && (runtime.device || device == "auto");
+        const bool isNumbered = parts.size() == 2 && isGpu && !parts[1].empty() &&
+                                parts[1].find_first_not_of("0123456789") == std::string_view::npos &&
+                                CLI::detail::lexical_cast(std::string(parts[1]), runtime.index);
+        if (!isPlain && !isNumbered)
+            throw CLI::ValidationError("--device", "expected auto, cpu, cuda, cuda:N, webgpu or webgpu:N");
     };
-    command.add_option_function<std::string>("--device", takeDevice, "Where to run: auto, cpu, cuda or cuda:N")
+    command.add_option_function<std::string>("--device", takeDevice, "Where to run: auto, cpu, cuda[:N] or webgpu[:N]")
         ->default_str("auto");
     command.add_option("--runtime", runtime.library, "Another ONNX Runtime: its library, or a folder that holds it")
         ->type_name("PATH");
@@ -219,6 +226,28 @@ CLI::Option* addErrorLimit(CLI::App& command, TuningGoal& goal) {
     };
     return command.add_option_function<double>("--max-error", take,
                                                "The largest difference allowed, over an output's largest magnitude");
+}
+
+CLI::Option* addOptimization(CLI::App& command, GraphOptimizationLevel& level) {
+    return addChoice<GraphOptimizationLevel>(command, "--optimization", level,
+                                             {{"off", ORT_DISABLE_ALL},
+                                              {"basic", ORT_ENABLE_BASIC},
+                                              {"extended", ORT_ENABLE_EXTENDED},
+                                              {"all", ORT_ENABLE_ALL}},
+                                             "The runtime's graph optimization");
+}
+
+void addTimeFlags(CLI::App& command, Arguments& arguments) {
+    TimeArguments& time = arguments.time;
+    command.add_option("MODEL", time.models, "The .onnx files; the others are compared with the first")
+        ->required()
+        ->type_name("");
+    command.add_option("--runs", time.settings.runs, "Runs for each sample; default: as many as fit into two seconds")
+        ->check(CLI::Range(1, 1'000'000));
+    addOptimization(command, time.settings.optimization)->default_str("all");
+    addPaths(command, "--save-times", "FILE", time.savedTimes,
+             "Write each node's time, for the window or place --measured; once for each model");
+    addRunFlags(command, arguments);
 }
 
 void addPlaceFlags(CLI::App& command, Arguments& arguments) {
@@ -244,13 +273,7 @@ void addPlaceFlags(CLI::App& command, Arguments& arguments) {
 
     command.option_defaults()->group("Measurement");
     auto* measure = command.add_flag("--measure", place.measures, "Also ask a real CUDA runtime");
-    addChoice<GraphOptimizationLevel>(command, "--optimization", place.optimization,
-                                      {{"off", ORT_DISABLE_ALL},
-                                       {"basic", ORT_ENABLE_BASIC},
-                                       {"extended", ORT_ENABLE_EXTENDED},
-                                       {"all", ORT_ENABLE_ALL}},
-                                      "Its graph optimization")
-        ->needs(measure);
+    addOptimization(command, place.optimization)->needs(measure);
     addFile(command, "--save-log", place.savedLog, "Write what it logged")->needs(measure);
     addFile(command, "--measured", place.measured, "A verbose log or profiling JSON from elsewhere")->excludes(measure);
     addRuntimeFlags(command, arguments.runtime);
@@ -260,7 +283,7 @@ void addPlaceFlags(CLI::App& command, Arguments& arguments) {
 CLI::App& addCommand(CLI::App& app, Arguments& arguments, Command id, const std::string& name, const std::string& help,
                      const char* output = nullptr) {
     CLI::App& command = *app.add_subcommand(name, help)->callback([&arguments, id] { arguments.command = id; });
-    if (id != Command::Sample && id != Command::Merge && id != Command::Doctor)
+    if (id != Command::Sample && id != Command::Merge && id != Command::Doctor && id != Command::Time)
         command.add_option(id == Command::Verify ? "ORIGINAL" : "MODEL", arguments.model, "An .onnx file")
             ->required()
             ->type_name("");
@@ -323,13 +346,14 @@ void describeCommands(CLI::App& app, Arguments& arguments) {
     addRunFlags(tune, arguments);
     addPlanFlags(tune, arguments);
 
+    addTimeFlags(add(Command::Time, "time", "Measure how fast models run, side by side"), arguments);
     addPlaceFlags(add(Command::Place, "place",
                       "Predict what ONNX Runtime runs on CUDA; with a conversion flag, for the converted model"),
                   arguments);
     CLI::App& fusions = add(Command::Fusions, "fusions", "List what can be fused, and what nearly can");
     addFusionFlags(fusions, arguments.plan.fusion, "all");
     addFile(fusions, "--profile", arguments.profile, "Ranges, to say what fusing does to the block list");
-    addRuntimeFlags(add(Command::Doctor, "doctor", "Show runtimes and devices, and why CUDA is or is not usable"),
+    addRuntimeFlags(add(Command::Doctor, "doctor", "Show runtimes and devices, and why each GPU is or is not usable"),
                     arguments.runtime);
     add(Command::Sample, "sample", "Write a small UNet that overflows, to try the other commands on",
         "The model to write");
@@ -368,6 +392,11 @@ std::variant<Arguments, ExitCode> parseArguments(int count, char** values) {
     arguments.hasPlanFlags = std::ranges::any_of(app.get_subcommands().front()->parse_order(), isPlanFlag);
     if (arguments.command == Command::Verify && arguments.converted.empty() != arguments.hasPlanFlags) {
         app.exit(CLI::ValidationError("verify", "expected either CONVERTED, or conversion flags such as --to fp16"));
+        return ExitCode::WrongUsage;
+    }
+    if (const TimeArguments& time = arguments.time;
+        !time.savedTimes.empty() && time.savedTimes.size() != time.models.size()) {
+        app.exit(CLI::ValidationError("--save-times", "give it once for each model, in their order"));
         return ExitCode::WrongUsage;
     }
     return arguments;

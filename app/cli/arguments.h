@@ -6,7 +6,8 @@
 #include "core/placement/placement_file.h"
 #include "core/precision/plan_options.h"
 #include "core/writer/scripts.h"
-#include "gpu/engine.h"
+#include "gpu/devices.h"
+#include "gpu/timer.h"
 #include <filesystem>
 #include <variant>
 
@@ -23,6 +24,7 @@ enum class Command : std::uint8_t {
     Script,
     Verify,
     Tune,
+    Time,
     Place,
     Fusions,
     Doctor,
@@ -45,6 +47,12 @@ struct PlaceArguments {
     std::filesystem::path savedDevices;
 };
 
+struct TimeArguments {
+    std::vector<std::filesystem::path> models;
+    std::vector<std::filesystem::path> savedTimes; ///< One for each model, or none.
+    TimingSettings settings;
+};
+
 struct Arguments {
     Command command = Command::Info;
     std::filesystem::path model;
@@ -64,6 +72,7 @@ struct Arguments {
     /// Its block list and pins hold the rules given as flags.
     PlanOptions plan;
     bool hasThreshold = false;
+    bool hasRelease = false;
     bool hasPlanFlags = false;
 
     ScriptFormat format = ScriptFormat::Ort;
@@ -71,6 +80,7 @@ struct Arguments {
     std::filesystem::path modelExplorer;
     TuningGoal goal;
     PlaceArguments place;
+    TimeArguments time;
 };
 
 /// An exit code if there is nothing left to do, because help or a usage error was printed.

@@ -17,6 +17,7 @@ Result<> runConvert(const Arguments& arguments, Console& console);
 Result<> runScript(const Arguments& arguments, Console& console);
 Result<> runVerify(const Arguments& arguments, Console& console);
 Result<> runTune(const Arguments& arguments, Console& console);
+Result<> runTime(const Arguments& arguments, Console& console);
 Result<> runPlace(const Arguments& arguments, Console& console);
 Result<> runFusions(const Arguments& arguments, Console& console);
 Result<> runDoctor(const Arguments& arguments, Console& console);

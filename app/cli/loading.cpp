@@ -84,12 +84,13 @@ Result<SampleSource> loadSamples(const ModelPtr& model, const Arguments& argumen
                                     : samplesFromFiles(model, arguments.inputs);
 }
 
-Result<Engine> startEngine(const Arguments& arguments, Console& console) {
+Result<> runOnDevice(Devices& devices, const Demand& demand, Console& console, const Devices::Work& work) {
     console.blameCrashesOnRuntime();
-    HS_ASSIGN(Engine engine, chooseEngine(arguments.runtime));
-    if (arguments.runtime.device == RuntimeSettings::Device::Auto)
-        console.note(formatted("running on {}: {}", engine.deviceName(), engine.reason));
-    return engine;
+    return devices.run(demand, [&](const Engine& engine) {
+        if (engine.isAutomatic)
+            console.note(formatted("running on {}: {}", engine.deviceName(), engine.reason));
+        return work(engine).map([&] { console.warn(engine.cautions()); });
+    });
 }
 
 Result<ModelPtr> exportForTrial(const PlanPtr& plan, const RangeTable& ranges, const ScratchFolder& folder,

@@ -22,8 +22,9 @@ Result<RangeTable> loadRanges(const Model& model, const Arguments& arguments, Co
 
 Result<SampleSource> loadSamples(const ModelPtr& model, const Arguments& arguments);
 
-/// Says which device `auto` took, and why. From then on a crash is the runtime's.
-Result<Engine> startEngine(const Arguments& arguments, Console& console);
+/// As Devices::run(). It says which device `auto` took and why, and passes on what the engine cautions against. From
+/// then on a crash is the runtime's.
+Result<> runOnDevice(Devices& devices, const Demand& demand, Console& console, const Devices::Work& work);
 
 /// Exports into `folder`, in place of the last such export, and opens the result.
 Result<ModelPtr> exportForTrial(const PlanPtr& plan, const RangeTable& ranges, const ScratchFolder& folder,

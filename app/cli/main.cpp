@@ -17,6 +17,7 @@ Result<> dispatch(const Arguments& arguments, Console& console) {
     case Command::Merge: return runMerge(arguments, console);
     case Command::Verify: return runVerify(arguments, console);
     case Command::Tune: return runTune(arguments, console);
+    case Command::Time: return runTime(arguments, console);
     case Command::Fusions: return runFusions(arguments, console);
     case Command::Doctor: return runDoctor(arguments, console);
     case Command::Info: break;

@@ -37,8 +37,10 @@ Result<PlanOptions> load(PlaceFindings& findings, const Arguments& arguments, Co
 
 /// A plan or pins reach the runtime only through an export.
 Result<> measure(PlaceFindings& findings, const Arguments& arguments, Console& console) {
+    if (arguments.runtime.device == EngineKind::WebGpu)
+        return fail("placement is predicted and measured for CUDA, not for WebGPU");
     console.blameCrashesOnRuntime();
-    HS_ASSIGN(const Engine engine, within("cannot measure", openCudaProvider(arguments.runtime)));
+    HS_ASSIGN(const Engine engine, within("cannot measure", Devices(arguments.runtime).openCudaProvider()));
     HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
     ModelPtr model = findings.subject->model;
     PlanPtr plan = findings.plan;

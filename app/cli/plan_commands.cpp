@@ -80,20 +80,21 @@ Result<> runConvert(const Arguments& arguments, Console& console) {
     std::vector<std::string> files;
     std::ranges::transform(exported.files, std::back_inserter(files), [](const auto& path) { return path.string(); });
     console.warn(exported.warnings);
-    console.result({{"casts", totals.casts},
-                    {"casts_added", totals.addedCasts},
-                    {"casts_removed", totals.removedCasts},
-                    {"half_nodes", totals.halfNodes},
-                    {"full_nodes", totals.fullNodes},
-                    {"blocked_nodes", totals.blockedNodes},
-                    {"weight_bytes", totals.weightBytes},
-                    {"nodes", exported.plan->model().nodes.size()},
-                    {"files", files}},
-                   formatted("Wrote {}\n{} in {}, {} in float32 ({} blocked), {} added, {} of weights\n{}",
-                             join(files, " and "), countOf(totals.halfNodes, "node"), exported.plan->half->name,
-                             formatCount(totals.fullNodes), formatCount(totals.blockedNodes),
-                             countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes),
-                             describeFusion(planned) + describeSource(exported.ranges)));
+    console.result(
+        {{"casts", totals.casts},
+         {"casts_added", totals.addedCasts},
+         {"casts_removed", totals.removedCasts},
+         {"half_nodes", totals.halfNodes},
+         {"full_nodes", totals.fullNodes},
+         {"blocked_nodes", totals.blockedNodes},
+         {"weight_bytes", totals.weightBytes},
+         {"nodes", exported.plan->model().nodes.size()},
+         {"release", exported.plan->options.release},
+         {"files", files}},
+        formatted("Wrote {}\n{} in {}, {} in float32 ({} blocked), {} added, {} of weights\n{}", join(files, " and "),
+                  countOf(totals.halfNodes, "node"), exported.plan->half->name, formatCount(totals.fullNodes),
+                  formatCount(totals.blockedNodes), countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes),
+                  describeFusion(planned) + describeSource(exported.ranges) + describeRelease(*exported.plan) + "\n"));
     return {};
 }
 

@@ -8,6 +8,8 @@
 #include "core/ranges/range_json.h"
 #include "core/ranges/range_reports.h"
 #include "core/reader/load_model.h"
+#include "core/reader/model_file.h"
+#include "core/writer/runnable_model.h"
 #include "gpu/profiler.h"
 
 namespace halfscope::cli {
@@ -54,24 +56,32 @@ Failure keepPartial(const Profile& profile, const Error& cause, std::size_t want
                 path.string());
 }
 
-/// The engine is started when it is first needed, so that a slip in the arguments is reported at once.
-Result<Report> profileOne(const Arguments& arguments, std::optional<Engine>& engine, Console& console) {
+Result<Report> profileOne(const Arguments& arguments, Devices& devices, Console& console) {
     HS_ASSIGN(const ModelPtr model, loadModel(arguments.model, console.job()));
     HS_TRY(checkOutput(*model, arguments, arguments.output));
+    HS_TRY(requireComplete(*model));
     HS_ASSIGN(const SampleSource samples, loadSamples(model, arguments));
-    if (!engine) {
-        HS_ASSIGN(engine, startEngine(arguments, console));
-    }
-    HS_ASSIGN(const Profiled profiled, profileModel(*model, samples, *engine, console.job()));
+    Profiled profiled;
+    std::string deviceReason;
+    const auto profileOn = [&](const Engine& engine) -> Result<> {
+        deviceReason = engine.reason;
+        HS_ASSIGN(profiled, profileModel(*model, samples, engine, console.job()));
+        if (profiled.interruption && givesWay(engine, *profiled.interruption))
+            return Failure(*profiled.interruption);
+        return {};
+    };
+    HS_TRY(runOnDevice(devices, {.weightBytes = model->file->store().totalBytes()}, console, profileOn));
     if (profiled.interruption)
         return keepPartial(profiled.profile, *profiled.interruption, samples.count, arguments.output);
     HS_TRY(saveProfile(profiled.profile, arguments.output));
     if (profiled.profile.isEmulated)
         console.warn({{"the CPU computes half nodes in float32 and rounds each result, so this profile does not show "
                        "overflow inside a GPU's kernels"}});
+    if (profiled.profile.device.starts_with("webgpu") && hasHalfTensors(*model))
+        console.warn({{"WebGPU sums in half precision where CUDA does not, so it may overflow where CUDA would not"}});
 
     Report report = reportOn(profiled.profile, arguments.output);
-    report.json["device_reason"] = engine->reason;
+    report.json["device_reason"] = deviceReason;
     report.text += samples.sizes.empty() ? "" : "Used " + samples.sizes + "\n";
     return report;
 }
@@ -107,10 +117,10 @@ Result<std::map<std::string, Arguments>> splitPipeline(const Arguments& argument
 } // namespace
 
 Result<> runProfile(const Arguments& arguments, Console& console) {
-    std::optional<Engine> engine;
+    Devices devices(arguments.runtime);
     std::error_code problem;
     if (!fs::is_directory(arguments.model, problem))
-        return profileOne(arguments, engine, console).map([&](const Report& report) {
+        return profileOne(arguments, devices, console).map([&](const Report& report) {
             console.result(report.json, report.text);
         });
 
@@ -119,7 +129,7 @@ Result<> runProfile(const Arguments& arguments, Console& console) {
         return fail("cannot make the folder {}: {}", arguments.output.string(), problem.message());
     Report all{{{"samples", 0}, {"run_seconds", 0}}};
     for (const auto& [name, run] : runs) {
-        HS_ASSIGN(const Report report, within(name, profileOne(run, engine, console)));
+        HS_ASSIGN(const Report report, within(name, profileOne(run, devices, console)));
         all.json["models"][name] = report.json;
         all.json["device"] = report.json["device"];
         all.json["samples"] = all.json["samples"].get<std::uint64_t>() + report.json["samples"].get<std::uint64_t>();

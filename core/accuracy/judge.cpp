@@ -12,6 +12,10 @@ namespace {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 /// Converters may give a mask any hugely negative value.
 constexpr float mildestMask = -1e8F;
+/// GPUs may flush smaller numbers to zero.
+constexpr double smallestNormalHalf = 0x1p-14;
+/// Optimizations reorder float32 sums. What they add up to this is no fault of the conversion.
+constexpr double optimizersRounding = 1e-4;
 
 void compareNumbers(std::span<const double> wanted, std::span<const double> found, Verdict::Output& output) {
     double peak = 0;
@@ -70,6 +74,26 @@ float relativeError(const Glimpse& wanted, const Glimpse& found) {
     return static_cast<float>(std::sqrt(norm > 0 ? difference / norm : difference));
 }
 
+/// Whether elements of a typical size or more have become exactly zero, which no rounding does.
+bool hasLostElements(const Glimpse& wanted, const Glimpse& found) {
+    if (wanted.count != found.count || wanted.count == 0 || wanted.nonFinite > 0)
+        return false;
+    double magnitudes = 0;
+    for (const float element : wanted.elements)
+        magnitudes += std::abs(element);
+    const double typical = std::max(magnitudes / static_cast<double>(wanted.elements.size()), smallestNormalHalf);
+    for (std::size_t index = 0; index < wanted.elements.size(); ++index)
+        if (found.elements[index] == 0 && std::abs(wanted.elements[index]) >= typical * 0.99)
+            return true;
+    return false;
+}
+
+/// Its kernel divides by a sum that no probe sees, so an overflow there leaves only zeros.
+bool dividesByOwnSum(const Node& node) {
+    return node.op.find("Norm") != std::string_view::npos || node.op.ends_with("Attention") || node.is("Softmax") ||
+           node.is("ReduceMean");
+}
+
 NodeId namesakeOf(const Node& node, const Model& other) {
     const auto found = other.nodeById.find(node.id);
     return found != other.nodeById.end() && other.nodes[found->second].op == node.op ? found->second : none<NodeId>;
@@ -125,6 +149,54 @@ void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
         }
     }
     findFirstNonFinite(ofOriginal, ofConverted);
+    findFirstZeroed(ofOriginal, ofConverted);
+}
+
+void Judge::addOptimized(const Trace& ofOriginal, const std::vector<Array>& outputs) {
+    m_optimizedOutputs.resize(m_outputs.size());
+    for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
+        compareOutputs(ofOriginal.outputs[slot], outputs[m_outputSlots[slot]], m_optimizedOutputs[slot]);
+}
+
+void Judge::failOptimized(const std::string& reason) {
+    m_optimizedOutputs.assign(m_outputs.size(),
+                              {.maxError = Verdict::infinity, .cosine = std::nan(""), .note = reason});
+}
+
+void Judge::mergeOptimized(Verdict& verdict) const {
+    for (std::size_t slot = 0; slot < m_optimizedOutputs.size(); ++slot) {
+        const Verdict::Output& optimized = m_optimizedOutputs[slot];
+        Verdict::Output& output = verdict.outputs[slot];
+        verdict.optimizedError = std::max(verdict.optimizedError.value_or(0), optimized.maxError);
+        if (optimized.maxError <= output.maxError + optimizersRounding)
+            continue;
+        output.maxError = optimized.maxError;
+        output.cosine = optimized.cosine;
+        output.note =
+            "with the runtime's default optimizations" + (optimized.note.empty() ? "" : ", " + optimized.note);
+    }
+}
+
+void Judge::findFirstZeroed(const Trace& ofOriginal, const Trace& ofConverted) {
+    enum class State : std::uint8_t { Sound, Overflowed, Zeroed };
+    IdVector<ValueId, State> states(m_converted->values.size());
+    for (std::size_t slot = 0; slot < m_counterparts.size(); ++slot) {
+        const ValueId id = m_convertedProbes[slot];
+        const Glimpse* wanted = m_counterparts[slot] ? &ofOriginal.probes[*m_counterparts[slot]] : nullptr;
+        const NodeId producer = m_converted->values[id].producer;
+        if (ofConverted.probes[slot].nonFinite > (wanted ? wanted->nonFinite : 0))
+            states[id] = State::Overflowed;
+        if (!wanted || producer == none<NodeId> || !hasLostElements(*wanted, ofConverted.probes[slot]))
+            continue;
+        states[id] = State::Zeroed;
+        // A comparison that rounding has flipped makes zeros too, and those are judged by the outputs alone.
+        const Node& node = m_converted->nodes[producer];
+        const auto reads = [&](State state) {
+            return std::ranges::any_of(present(node.inputs), [&](ValueId input) { return states[input] == state; });
+        };
+        if (reads(State::Overflowed) || (dividesByOwnSum(node) && !reads(State::Zeroed)))
+            m_firstZeroed = std::min(m_firstZeroed, producer);
+    }
 }
 
 void Judge::findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted) {
@@ -145,6 +217,9 @@ void Judge::findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted
 
 Verdict Judge::verdict() const {
     Verdict verdict{m_outputs};
+    mergeOptimized(verdict);
+    if (m_firstZeroed != none<NodeId>)
+        verdict.firstZeroed = m_converted->nodes[m_firstZeroed].id;
     // A tensor that the conversion removed passes on the error of its inputs.
     IdVector<ValueId, float> carried = m_errors;
     for (const Node& node : m_original->nodes) {

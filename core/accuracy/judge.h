@@ -13,12 +13,18 @@ public:
 
     void add(const Trace& ofOriginal, const Trace& ofConverted);
 
+    /// The outputs of a run with the runtime's default optimizations, which count where they are worse.
+    void addOptimized(const Trace& ofOriginal, const std::vector<Array>& outputs);
+    void failOptimized(const std::string& reason);
+
     /// Only the figures are filled in.
     [[nodiscard]] Verdict verdict() const;
 
 private:
     Judge(const Model& original, const Model& converted);
     void findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted);
+    void findFirstZeroed(const Trace& ofOriginal, const Trace& ofConverted);
+    void mergeOptimized(Verdict& verdict) const;
 
     const Model* m_original;
     const Model* m_converted;
@@ -28,8 +34,10 @@ private:
     std::vector<std::optional<std::size_t>> m_counterparts;
     std::vector<std::size_t> m_outputSlots; ///< The other way round, for outputs.
     std::vector<Verdict::Output> m_outputs;
-    IdVector<ValueId, float> m_errors; ///< Negative while unknown.
+    std::vector<Verdict::Output> m_optimizedOutputs; ///< Empty unless there was such a run.
+    IdVector<ValueId, float> m_errors;               ///< Negative while unknown.
     std::size_t m_firstNonFinite = SIZE_MAX;
+    NodeId m_firstZeroed = none<NodeId>; ///< Of the converted model.
 };
 
 } // namespace halfscope

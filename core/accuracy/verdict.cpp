@@ -6,6 +6,8 @@
 namespace halfscope {
 
 double Verdict::maxError() const {
+    if (!firstZeroed.empty())
+        return infinity;
     return outputs.empty() ? 0 : std::ranges::max(outputs, {}, &Output::maxError).maxError;
 }
 
@@ -14,7 +16,9 @@ std::string Verdict::describeRun() const {
                                    .runtimeVersion = runtimeVersion,
                                    .samples = samples,
                                    .hasRandomInputs = hasRandomInputs,
-                                   .isEmulated = isEmulated});
+                                   .isEmulated = isEmulated}) +
+           (ranOnWebGpu() ? "; WebGPU sums in half precision where CUDA does not, so CUDA's errors are usually smaller"
+                          : "");
 }
 
 std::vector<NodeId> Verdict::worstNodes(std::size_t count) const {
@@ -46,6 +50,9 @@ Json verdictToJson(const Model& original, const Verdict& verdict) {
             {"first_nonfinite", textOrNull(verdict.firstNonFinite)},
             {"first_nonfinite_id", textOrNull(verdict.firstNonFiniteId)},
             {"first_nonfinite_in_original", source == none<NodeId> ? Json() : Json(original.nodes[source].id)},
+            {"first_zeroed", textOrNull(verdict.firstZeroed)},
+            {"optimized", verdict.optimizedError.has_value()},
+            {"optimized_max_error", finiteOrNull(verdict.optimizedError.value_or(Verdict::infinity))},
             {"emulated", verdict.isEmulated},
             {"outputs", outputs},
             {"nodes", nodes},
@@ -70,7 +77,10 @@ Result<Verdict> verdictFromJson(const Model& original, const Json& json) try {
                     json.at("random_inputs"),
                     json.at("emulated"),
                     text("device"),
-                    text("runtime_version")};
+                    text("runtime_version"),
+                    text("first_zeroed")};
+    if (json.at("optimized") == true)
+        verdict.optimizedError = number(json.at("optimized_max_error"), Verdict::infinity);
     for (const Json& output : json.at("outputs"))
         verdict.outputs.push_back({output.at("name"), number(output.at("max_error"), Verdict::infinity),
                                    number(output.at("cosine"), std::nan("")), output.at("note")});

@@ -40,7 +40,14 @@ struct Verdict {
     std::string device;
     std::string runtimeVersion;
 
+    /// The id of the first node whose overflow came out as zeros. WebGPU gives those where CUDA gives NaN.
+    std::string firstZeroed;
+    /// The largest error with the runtime's default optimizations on. Nothing if that was not run.
+    std::optional<double> optimizedError;
+
+    /// Infinite if an overflow came out as zeros, however little that changed the outputs.
     [[nodiscard]] double maxError() const;
+    [[nodiscard]] bool ranOnWebGpu() const { return device.starts_with("webgpu"); }
     /// "2 samples on cpu with ONNX Runtime 1.24.2, half precision emulated".
     [[nodiscard]] std::string describeRun() const;
     /// The nodes where the error grows most.

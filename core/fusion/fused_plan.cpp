@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/placement/placement.h"
+#include "core/precision/skip_norms.h"
 
 namespace halfscope {
 namespace {
@@ -26,13 +27,15 @@ RangeTable carryRanges(const FusedModel& fused, const RangeTable& source) {
 }
 
 /// With the member that it comes from.
-std::optional<std::pair<Choice, NodeId>> inheritedChoice(const Plan& source, const FusedModel::Origin& origin) {
+std::optional<std::pair<Choice, NodeId>> inheritedChoice(const Plan& source, const Node& node,
+                                                         const FusedModel::Origin& origin) {
+    const bool sumsInHalf = origin.sumsInHalf && (!isSkipNorm(node) || sumsSkipNormsInHalf(source.options.release));
     std::optional<std::pair<Choice, NodeId>> inherited;
     bool hasOpenRisk = false;
     for (const NodeId member : origin.members) {
         const std::optional<Choice> choice = source.rules.choiceOf(member);
         const Risk& risk = source.risks.ofNode[member];
-        const bool overflowsInside = origin.isNew && origin.sumsInHalf && risk.blocks && risk.kind >= RiskKind::Mask;
+        const bool overflowsInside = origin.isNew && sumsInHalf && risk.blocks && risk.kind >= RiskKind::Mask;
         if (source.model().nodes[member].is("Constant") || source.nodes[member].precision == Precision::Other)
             continue;
         if (choice == Choice::Block || (!choice && (overflowsInside || source.subject->wasBlocked[member])))
@@ -57,7 +60,7 @@ Result<> inheritRules(const FusedModel& fused, const Plan& source, PlanOptions& 
         const FusedModel::Origin& origin = fused.origins[id];
         const Rule rule{Target::Node, model.nodes[id].id};
         const bool isNamedItself = own.ruleOf(id) && !source.options.blockList.contains(*own.ruleOf(id));
-        if (const auto found = inheritedChoice(source, origin);
+        if (const auto found = inheritedChoice(source, model.nodes[id], origin);
             found && found->first != own.choiceOf(id) && !isNamedItself) {
             const auto [choice, member] = *found;
             const bool isRisk = source.nodes[member].cause == Cause::Risk;

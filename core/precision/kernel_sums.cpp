@@ -2,6 +2,7 @@
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
 #include "core/precision/risk_rules.h"
+#include "core/precision/skip_norms.h"
 
 namespace halfscope {
 namespace {
@@ -69,7 +70,8 @@ double largestScore(const Model& model, const RangeTable& ranges, const Node& no
 }
 
 /// How large the sum inside a fused kernel can get. Nothing if its inputs were not measured.
-std::optional<double> largestFusedSum(const Model& model, const RangeTable& ranges, const Node& node) {
+std::optional<double> largestFusedSum(const Model& model, const RangeTable& ranges, const Node& node,
+                                      bool addsSquares) {
     if (!ranges.run || (isFloat32(model, node.input(0)) && !ranges.find(node.input(0))))
         return {};
     if (node.op.ends_with("Attention"))
@@ -79,18 +81,51 @@ std::optional<double> largestFusedSum(const Model& model, const RangeTable& rang
         if (const std::string_view name = SlotRule(node, Side::Input, slot).name();
             name != "gamma" && name != "beta" && ranges.find(node.inputs[slot]))
             sum += ranges.find(node.inputs[slot])->peak();
-    return node.op == "SkipGroupNorm" ? sum : sum * sum; // The layer norms add up squares.
+    return addsSquares ? sum * sum : sum;
 }
 
-void findFusedSums(const Model& model, const RangeTable& ranges, Risks& risks) {
+void findFusedSums(const Model& model, const RangeTable& ranges, std::string_view release, Risks& risks) {
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         if (!isFusedWithSums(node) || node.input(0) == none<ValueId> || !isFloat32(model, node.output(0)))
             continue;
-        if (const auto largest = largestFusedSum(model, ranges, node); !largest)
+        const bool addsSquares =
+            node.op == "EmbedLayerNormalization" || (isSkipNorm(node) && sumsSkipNormsInHalf(release));
+        if (const auto largest = largestFusedSum(model, ranges, node, addsSquares); !largest)
             risks.note(id, {RiskKind::KernelSum, false, node.input(0)});
         else if (*largest > risks.threshold)
             risks.note(id, {RiskKind::KernelSum, true, node.input(0), static_cast<float>(std::min(*largest, 1e38))});
+    }
+}
+
+/// No row's mean square is larger: it is that of a row made of the largest elements that were seen.
+double largestMeanSquare(const TensorProfile& tensor, double width) {
+    const double peak = tensor.range.peak();
+    const std::map<int, std::uint64_t> counts = tensor.exponents.byExponent();
+    if (counts.empty())
+        return peak * peak;
+    double squares = 0;
+    double room = width;
+    for (const auto& [exponent, count] : counts | std::views::reverse) {
+        const double taken = std::min(room, static_cast<double>(count));
+        squares += taken * std::pow(std::min(peak, std::ldexp(2.0, exponent)), 2);
+        room -= taken;
+    }
+    return squares / width;
+}
+
+/// Both nodes are blocked, since the optimizer fuses a norm across some Casts.
+void findOptimizersSkipNorms(const Model& model, const RangeTable& ranges, Risks& risks) {
+    for (const NodeId norm : model.nodes.ids()) {
+        const NodeId add = addFusedInto(model, model.nodes[norm]);
+        const ValueId sum = add == none<NodeId> ? none<ValueId> : model.nodes[add].output(0);
+        if (!isFloat32(model, sum) || !ranges.find(sum))
+            continue;
+        const double largest = largestMeanSquare(*ranges.tensors[sum], widthOf(model, ranges, sum));
+        if (largest <= risks.threshold)
+            continue;
+        for (const NodeId node : {add, norm})
+            risks.note(node, {RiskKind::KernelSum, true, sum, static_cast<float>(std::min(largest, 1e38))});
     }
 }
 
@@ -111,10 +146,12 @@ void findLengths(const Model& model, const RangeTable& ranges, Risks& risks) {
 
 } // namespace
 
-void findKernelSums(const Model& model, const RangeTable& ranges, Risks& risks) {
+void findKernelSums(const Model& model, const RangeTable& ranges, std::string_view release, Risks& risks) {
     if (risks.format->element != ElementType::Float16)
         return; // bfloat16 holds any sum that float32 does.
-    findFusedSums(model, ranges, risks);
+    findFusedSums(model, ranges, release, risks);
+    if (sumsSkipNormsInHalf(release))
+        findOptimizersSkipNorms(model, ranges, risks);
     findLengths(model, ranges, risks);
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];

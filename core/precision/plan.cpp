@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/precision/plan_stages.h"
+#include "core/precision/skip_norms.h"
 
 namespace halfscope {
 namespace {
@@ -66,7 +67,7 @@ Result<PlanPtr> runStages(const SubjectPtr& subject, const RangeTable& ranges, c
     if (options.format == Format::Fp32)
         plan->risks = {IdVector<NodeId, Risk>(model.nodes.size())};
     else
-        plan->risks = known ? *known : assessRisks(model, ranges, *plan->half, options.threshold);
+        plan->risks = known ? *known : assessRisks(model, ranges, *plan->half, options.threshold, options.release);
     decidePrecisions(*plan);
     saveCasts(*plan);
     placeCasts(*plan);
@@ -129,8 +130,9 @@ Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, co
 }
 
 Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const PlanOptions& options) {
-    const bool hasSameRisks =
-        earlier.options.format == options.format && earlier.options.threshold == options.threshold;
+    const bool hasSameRisks = earlier.options.format == options.format &&
+                              earlier.options.threshold == options.threshold &&
+                              earlier.options.release == options.release;
     return runStages(earlier.subject, ranges, options, hasSameRisks ? &earlier.risks : nullptr);
 }
 
@@ -158,6 +160,13 @@ std::string explain(const Plan& plan, NodeId node) {
         return "the target is float32";
     return decision.precision == Precision::Half ? "nothing keeps it in float32"
                                                  : "it has no float32 tensor to convert";
+}
+
+std::string describeRelease(const Plan& plan) {
+    const std::string& release = plan.options.release;
+    const bool needsNewer = plan.options.format == Format::Fp16 && !sumsSkipNormsInHalf(release);
+    return formatted("Planned for ONNX Runtime {}{}", release,
+                     needsNewer ? "; older releases keep more sums in float16, and need a plan for 1.26" : "");
 }
 
 BlockList effectiveBlockList(const Plan& plan) {

@@ -106,6 +106,9 @@ Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const Plan
 /// Why the node has its precision, in words a user can act on.
 std::string explain(const Plan& plan, NodeId node);
 
+/// "Planned for ONNX Runtime 1.32", with the way to plan for an older one.
+std::string describeRelease(const Plan& plan);
+
 /// The user's rules, and one more for each node that a risk blocks: a list that needs no profile.
 BlockList effectiveBlockList(const Plan& plan);
 

@@ -1,6 +1,7 @@
 #include "core/precision/risk.h"
 
 #include "core/base/text.h"
+#include "core/model/op_traits.h"
 #include "core/precision/risk_rules.h"
 
 namespace halfscope {
@@ -24,10 +25,11 @@ void findOrigins(const Model& model, Risks& risks) {
 
 } // namespace
 
-Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold) {
+Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold,
+                  std::string_view release) {
     Risks risks{IdVector<NodeId, Risk>(model.nodes.size()), &format, threshold};
     findLargeValues(model, ranges, risks);
-    findKernelSums(model, ranges, risks);
+    findKernelSums(model, ranges, release, risks);
     findUnderflows(model, ranges, risks);
     findExactValues(model, ranges, risks);
     findOrigins(model, risks);
@@ -81,6 +83,11 @@ std::string explain(const Model& model, const Risks& risks, NodeId node) {
     case RiskKind::Mask:
         return formatted("{} carries an attention mask; in {} a fully masked row would become NaN", tensor, half);
     case RiskKind::KernelSum:
+        if (isAnyOf(model.nodes[node], {"Add", "Sub", "LayerNormalization"}))
+            return formatted(
+                "the runtime's optimizer joins this Add and norm into a kernel that keeps the mean square of "
+                "{} in {}, and that can reach {}",
+                tensor, half, magnitude);
         return risk.blocks
                    ? formatted("its sum over {} can reach {}, and GPU kernels keep that sum in {}", tensor, magnitude,
                                half)

@@ -41,7 +41,8 @@ struct Risks {
     }
 };
 
-Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold);
+Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold,
+                  std::string_view release);
 
 /// By what factor the values could still move before the format fails them. Below 1, it fails them now.
 /// Nothing if that was not measured.

@@ -9,7 +9,7 @@ namespace halfscope {
 /// Values past the threshold or not finite, weights that do not fit, and attention masks.
 void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks);
 /// Sums that a CUDA kernel keeps in float16, though its inputs and outputs fit.
-void findKernelSums(const Model& model, const RangeTable& ranges, Risks& risks);
+void findKernelSums(const Model& model, const RangeTable& ranges, std::string_view release, Risks& risks);
 /// Guards that would become zero before a division, root or logarithm, and tensors that would vanish.
 void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks);
 /// Sizes, positions and phases: float16 counts exactly only up to 2048.

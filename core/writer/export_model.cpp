@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 /// Marks an export as ours, and so its data file as ours to remove when the export is replaced.
 constexpr std::string_view sourceKey = "halfscope.source_fingerprint";
+constexpr std::string_view releaseKey = "halfscope.onnxruntime_release";
 /// Before it, Cast names its type in another way.
 constexpr int oldestOpset = 6;
 
@@ -68,6 +69,7 @@ void declare(const Plan& plan, ModelCopy& copy) {
     onnx::ModelProto& proto = copy.proto();
     if (!findMetadata(proto, sourceKey))
         setMetadata(proto, sourceKey, plan.model().fingerprint);
+    setMetadata(proto, releaseKey, plan.options.release);
     recordBlocks(plan, copy);
     annotatePins(plan, copy);
     // A model of only ai.onnx.ml operators does not import the domain that Cast is in.
@@ -102,6 +104,11 @@ Result<std::vector<fs::path>> commit(StagedFile& modelFile, std::optional<Staged
 }
 
 } // namespace
+
+std::optional<std::string> plannedReleaseOf(const Model& exported) {
+    const std::string* release = findMetadata(exported.file->proto(), releaseKey);
+    return release ? std::optional(*release) : std::nullopt;
+}
 
 Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& target, const JobContext& job) {
     const SubjectPtr subject = plan->subject;

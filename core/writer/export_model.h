@@ -21,4 +21,7 @@ struct Exported {
 Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const std::filesystem::path& target,
                              const JobContext& job = {});
 
+/// The release of ONNX Runtime that an export of ours records as the one it was planned for, such as "1.32".
+std::optional<std::string> plannedReleaseOf(const Model& exported);
+
 } // namespace halfscope

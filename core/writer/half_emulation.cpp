@@ -3,6 +3,7 @@
 #include "core/model/half_format.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/precision/skip_norms.h"
 #include "core/reader/model_file.h"
 #include "core/writer/runnable_model.h"
 
@@ -12,7 +13,8 @@ namespace {
 
 class Emulator {
 public:
-    Emulator(const Model& model, ModelCopy& copy, NodeLists& lists) : m_model(model), m_copy(copy), m_lists(lists) {
+    Emulator(const Model& model, ModelCopy& copy, NodeLists& lists, bool sumsSkipNormsInHalf)
+        : m_model(model), m_copy(copy), m_lists(lists), m_sumsSkipNormsInHalf(sumsSkipNormsInHalf) {
         for (const Value& value : model.values)
             m_taken.reserve(value.name);
     }
@@ -76,19 +78,61 @@ private:
         return {};
     }
 
+    /// Adds to the norm's input zero for each row whose mean square fits float16, and NaN for the others.
+    void spoilOverflowingRows(const Node& norm, onnx::NodeProto& proto) {
+        const ValueId result = norm.output(0);
+        const std::optional<Shape>& shape = m_model.values[norm.input(0)].type.shape;
+        constexpr std::int64_t widest = 1 << 20;
+        if (!shape || shape->empty() || shape->back().size <= 0 || shape->back().size > widest)
+            return;
+        const auto step = [&](const char* op, const std::string& first, const std::string& second) {
+            onnx::NodeProto& node = append(result, op, first, m_taken.claim(m_lists.names[result] + "/sums"));
+            node.add_input(second);
+            return node.output(0);
+        };
+        const auto width = static_cast<int>(shape->back().size);
+        onnx::TensorProto& shares = *m_copy.graph(norm.graph).add_initializer();
+        shares.set_name(m_taken.claim(m_lists.names[result] + "/shares"));
+        shares.set_data_type(onnx::TensorProto::FLOAT);
+        shares.add_dims(width);
+        shares.add_dims(1);
+        const std::vector<float> equal(width, 1.0F / static_cast<float>(width));
+        shares.mutable_float_data()->Add(equal.begin(), equal.end());
+
+        const std::string sum = isSkipNorm(norm) ? step("Add", proto.input(0), proto.input(1)) : proto.input(0);
+        const std::string meanSquare = step("MatMul", step("Mul", sum, sum), shares.name());
+        const std::string rounded = m_taken.claim(meanSquare + "/rounded");
+        appendRound(result, meanSquare, rounded);
+        proto.set_input(0, step("Add", proto.input(0), step("Sub", rounded, rounded)));
+    }
+
+    [[nodiscard]] bool keepsMeanSquareInHalf(const Node& node) const {
+        return m_sumsSkipNormsInHalf && node.input(0) != none<ValueId> && node.input(1) != none<ValueId> &&
+               node.output(0) != none<ValueId> &&
+               m_model.values[node.output(0)].type.isTensorOf(ElementType::Float16) &&
+               (isSkipNorm(node) || addFusedInto(m_model, node) != none<NodeId>);
+    }
+
+    /// To the type of `id`.
+    void appendRound(ValueId id, const std::string& input, const std::string& output) {
+        onnx::NodeProto& round = append(id, RunnableModel::roundOp, input, output);
+        round.set_domain(RunnableModel::domain);
+        setIntAttribute(round, RunnableModel::typeAttribute, static_cast<int>(m_model.values[id].type.element));
+    }
+
     Result<> editNode(const Node& node, onnx::NodeProto& proto) {
-        m_lists.nodes[node.graph].push_back(&proto);
         for (int slot = 0; slot < proto.input_size(); ++slot)
             if (node.inputs[slot] != none<ValueId>)
                 proto.set_input(slot, m_lists.names[node.inputs[slot]]);
+        if (keepsMeanSquareInHalf(node))
+            spoilOverflowingRows(node, proto);
+        m_lists.nodes[node.graph].push_back(&proto);
         for (int slot = 0; slot < proto.output_size() && !movesData(node); ++slot) {
             const ValueId output = node.outputs[slot];
             if (output == none<ValueId> || !isHalfTensor(output))
                 continue;
             proto.set_output(slot, m_taken.claim(m_lists.names[output] + "/unrounded"));
-            onnx::NodeProto& round = append(output, RunnableModel::roundOp, proto.output(slot), m_lists.names[output]);
-            round.set_domain(RunnableModel::domain);
-            setIntAttribute(round, RunnableModel::typeAttribute, static_cast<int>(m_model.values[output].type.element));
+            appendRound(output, proto.output(slot), m_lists.names[output]);
         }
         return editAttributes(node, proto);
     }
@@ -115,13 +159,14 @@ private:
     const Model& m_model;
     ModelCopy& m_copy;
     NodeLists& m_lists;
+    bool m_sumsSkipNormsInHalf;
     UniqueNames m_taken;
 };
 
 } // namespace
 
-Result<> emulateHalf(const Model& model, ModelCopy& copy, NodeLists& lists) {
-    return Emulator(model, copy, lists).run();
+Result<> emulateHalf(const Model& model, ModelCopy& copy, NodeLists& lists, bool sumsSkipNormsInHalf) {
+    return Emulator(model, copy, lists, sumsSkipNormsInHalf).run();
 }
 
 } // namespace halfscope

@@ -13,6 +13,7 @@ struct NodeLists {
 
 /// Makes every half tensor float32, rounded by our own operator as it is made; the runtime would remove a pair of
 /// Casts. Half weights and inputs stay as they are stored, and are widened only while they are in use.
-Result<> emulateHalf(const Model& model, ModelCopy& copy, NodeLists& lists);
+/// With `sumsSkipNormsInHalf`, a row whose mean square does not fit float16 becomes NaN in a skip norm.
+Result<> emulateHalf(const Model& model, ModelCopy& copy, NodeLists& lists, bool sumsSkipNormsInHalf);
 
 } // namespace halfscope

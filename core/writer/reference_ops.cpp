@@ -1,6 +1,7 @@
 #include "core/writer/reference_ops.h"
 
 #include "core/inference/runtime_schemas.h"
+#include "core/model/half_format.h"
 #include "core/model/protos.h"
 #include "core/writer/model_copy.h"
 #include <numbers>
@@ -13,7 +14,8 @@ using Integers = std::vector<std::int64_t>;
 /// It uses only operators whose form is the same from opset 11 on.
 class Expander {
 public:
-    Expander(const Model& model, ModelCopy& copy) : m_model(model), m_copy(copy) {
+    Expander(const Model& model, ModelCopy& copy, bool isEmulated)
+        : m_model(model), m_copy(copy), m_isEmulated(isEmulated) {
         for (const Value& value : model.values)
             m_names.reserve(value.name);
     }
@@ -22,6 +24,7 @@ public:
     std::vector<onnx::NodeProto*> expand(const Node& node, onnx::NodeProto& proto) {
         m_node = &node;
         m_proto = &proto;
+        m_narrowType.reset();
         std::string result;
         if (node.op == "NhwcConv")
             result = convolve();
@@ -62,9 +65,23 @@ private:
         return node.output(0);
     }
 
+    /// For the kernels that compute in float32 inside. Their results are then narrowed again.
+    void widenInputs() {
+        for (int slot = 0; slot < m_proto->input_size() && !m_isEmulated; ++slot) {
+            const ValueId value = m_node->input(slot);
+            if (value == none<ValueId> || !isHalf(m_model.values[value].type.element))
+                continue;
+            m_narrowType = m_model.values[value].type.element;
+            m_proto->set_input(slot, add("Cast", {input(slot)}));
+            setIntAttribute(last(), "to", onnx::TensorProto::FLOAT);
+        }
+    }
+
     void give(const std::string& value, int slot) {
         if (slot < m_proto->output_size() && !m_proto->output(slot).empty()) {
-            add("Identity", {value});
+            add(m_narrowType ? "Cast" : "Identity", {value});
+            if (m_narrowType)
+                setIntAttribute(last(), "to", static_cast<int>(*m_narrowType));
             last().set_output(0, m_proto->output(slot));
         }
     }
@@ -111,6 +128,7 @@ private:
     }
 
     std::string normalizeGroups() {
+        widenInputs();
         const bool isLast = setting("channels_last", 1) != 0;
         const auto perChannel = [&](const std::string& vector) {
             return isLast ? vector : reshape(vector, {-1, 1, 1});
@@ -137,6 +155,7 @@ private:
     }
 
     std::string gateHalves() {
+        widenInputs();
         const std::string halves = reshape(add("Add", {input(0), input(1)}), {0, 0, 2, -1});
         const std::string gate = gather(halves, index(1), 2);
         const std::string share =
@@ -196,7 +215,9 @@ private:
 
     const Model& m_model;
     ModelCopy& m_copy;
+    bool m_isEmulated;
     UniqueNames m_names;
+    std::optional<ElementType> m_narrowType;
     const Node* m_node = nullptr;
     onnx::NodeProto* m_proto = nullptr;
     std::vector<onnx::NodeProto*> m_made;
@@ -204,21 +225,30 @@ private:
 
 } // namespace
 
-void expandCudaOnlyOps(const Model& model, ModelCopy& copy, NodeLists& lists) {
+bool isSpelledOut(const Node& node) {
+    constexpr std::array<std::string_view, 6> ops{"NhwcConv", "GroupNorm",     "SkipGroupNorm",
+                                                  "BiasAdd",  "BiasSplitGelu", "RelativePositionBias"};
+    return node.domain == microsoftDomain && std::ranges::find(ops, node.op) != ops.end();
+}
+
+std::size_t expandCudaOnlyOps(const Model& model, ModelCopy& copy, NodeLists& lists, bool isEmulated) {
     std::unordered_map<const onnx::NodeProto*, const Node*> candidates;
     for (const NodeId id : model.nodes.ids())
         if (model.nodes[id].domain == microsoftDomain)
             candidates[&copy.node(id)] = &model.nodes[id];
     if (candidates.empty())
-        return;
-    Expander expander(model, copy);
+        return 0;
+    Expander expander(model, copy, isEmulated);
+    std::size_t expanded = 0;
     for (std::vector<onnx::NodeProto*>& nodes : lists.nodes) {
         for (onnx::NodeProto* proto : std::exchange(nodes, {})) {
             const std::vector<onnx::NodeProto*> steps =
                 candidates.contains(proto) ? expander.expand(*candidates[proto], *proto) : std::vector{proto};
             nodes.insert(nodes.end(), steps.begin(), steps.end());
+            expanded += steps.size() > 1 ? 1 : 0;
         }
     }
+    return expanded;
 }
 
 } // namespace halfscope

@@ -1,5 +1,6 @@
 #include "core/writer/runnable_model.h"
 
+#include "core/inference/runtime_schemas.h"
 #include "core/model/half_format.h"
 #include "core/model/op_traits.h"
 #include "core/model/protos.h"
@@ -8,6 +9,7 @@
 #include "core/writer/half_emulation.h"
 #include "core/writer/model_copy.h"
 #include "core/writer/reference_ops.h"
+#include "core/writer/small_models.h"
 #include "core/writer/write_weights.h"
 
 namespace halfscope {
@@ -48,6 +50,32 @@ void makeRepeatable(const Node& node, onnx::NodeProto& proto) {
         setFloatAttribute(proto, "seed", 1);
 }
 
+bool isFused(const Node& node) {
+    const bool isStandardFusion =
+        isAnyOf(node, {"Attention", "RotaryEmbedding", "RMSNormalization", "SimplifiedLayerNormalization"});
+    return (node.domain == microsoftDomain || isStandardFusion) && node.bodies.empty() &&
+           node.input(0) != none<ValueId> && node.output(0) != none<ValueId>;
+}
+
+/// Probes and witnesses, by the value at whose making each should run.
+using Observers = std::multimap<ValueId, onnx::NodeProto*>;
+
+onnx::NodeProto& makeObserver(ModelCopy& copy, const std::string& place, const char* op, std::size_t slot) {
+    onnx::NodeProto& observer = copy.makeNode(formatted("{}/{}", place, op));
+    observer.set_domain(RunnableModel::domain);
+    observer.set_op_type(op);
+    setIntAttribute(observer, RunnableModel::slotAttribute, static_cast<std::int64_t>(slot));
+    return observer;
+}
+
+onnx::NodeProto& makeWitness(ModelCopy& copy, const onnx::NodeProto& fused, std::size_t slot) {
+    onnx::NodeProto& witness = makeObserver(copy, fused.name(), RunnableModel::witnessOp, slot);
+    for (const std::string& input : fused.input())
+        if (!input.empty())
+            witness.add_input(input);
+    return witness;
+}
+
 } // namespace
 
 std::vector<ValueId> activationsOf(const Model& model) {
@@ -66,7 +94,7 @@ bool hasHalfTensors(const Model& model) {
 Result<RunnableModel> makeRunnable(const Model& model, const Instrumentation& instrumentation) {
     const TensorStore& store = model.file->store();
     ModelCopy copy(model);
-    RunnableModel result{.dataFolder = commonFolder(store), .probed = instrumentation.probed};
+    RunnableModel result{.dataFolder = commonFolder(store)};
     for (const ValueId output : model.graphs[mainGraph].outputs)
         result.outputs.emplace_back(model.values[output].name);
 
@@ -77,22 +105,31 @@ Result<RunnableModel> makeRunnable(const Model& model, const Instrumentation& in
     }
     for (const Value& value : model.values)
         lists.names.add(std::string(value.name));
-    if (instrumentation.isForCpu && hasHalfTensors(model))
-        HS_TRY(emulateHalf(model, copy, lists));
-    if (instrumentation.isForCpu)
-        expandCudaOnlyOps(model, copy, lists);
+    const bool isEmulated = instrumentation.emulatesHalf && hasHalfTensors(model);
+    if (isEmulated)
+        HS_TRY(emulateHalf(model, copy, lists, instrumentation.emulatesSkipNormSums));
+    if (instrumentation.expandsCudaOnlyOps)
+        result.expandedNodes = expandCudaOnlyOps(model, copy, lists, isEmulated);
 
+    Observers observers;
+    for (const NodeId id : model.nodes.ids()) {
+        const onnx::NodeProto& proto = copy.node(id);
+        if (!isFused(model.nodes[id]) || (instrumentation.expandsCudaOnlyOps && isSpelledOut(model.nodes[id])))
+            continue;
+        if (instrumentation.witnessesFusedNodes)
+            observers.emplace(model.nodes[id].output(0), &makeWitness(copy, proto, result.fusedNodes.size()));
+        result.fusedNodes.push_back({proto.name(), proto.op_type(), formOf(proto, copy.proto())});
+    }
+    for (std::size_t slot = 0; slot < instrumentation.probed.size(); ++slot) {
+        const ValueId id = instrumentation.probed[slot];
+        onnx::NodeProto& probe = makeObserver(copy, model.values[id].id, RunnableModel::probeOp, slot);
+        probe.add_input(lists.names[id]);
+        observers.emplace(id, &probe);
+    }
     // The runtime orders nodes by walking back from those with no consumer, last listed first. Listed in reverse, each
     // probe runs right after its producer. Listed forward, all would run at the end and keep every tensor alive.
-    for (auto slot = std::ssize(result.probed) - 1; slot >= 0; --slot) {
-        const ValueId id = result.probed[slot];
-        onnx::NodeProto& probe = copy.makeNode(formatted("{}/{}", model.values[id].id, RunnableModel::probeOp));
-        probe.set_domain(RunnableModel::domain);
-        probe.set_op_type(RunnableModel::probeOp);
-        probe.add_input(lists.names[id]);
-        setIntAttribute(probe, RunnableModel::slotAttribute, slot);
-        lists.nodes[model.values[id].graph].push_back(&probe);
-    }
+    for (const auto& [value, observer] : observers | std::views::reverse)
+        lists.nodes[model.values[value].graph].push_back(observer);
     for (const GraphId graph : model.graphs.ids())
         copy.setNodes(graph, lists.nodes[graph]);
     requireOpset(copy.proto(), RunnableModel::domain, 1);

@@ -1,4 +1,5 @@
 #include "core/writer/runnable_model.h"
+#include "gpu/devices.h"
 #include "gpu/probed_run.h"
 #include "tests/fixtures.h"
 #include <QTest>
@@ -29,8 +30,8 @@ private slots:
             return Result<>();
         };
         run.afterSample = [](std::size_t, const std::vector<Array>&, double) { return Result<>(); };
-        must(runProbed(*model, must(randomSamples(model, {})), must(chooseEngine({RuntimeSettings::Device::Cpu})), run,
-                       {}));
+        must(runProbed(*model, must(randomSamples(model, {})), must(Result<Engine>(Devices({}).open(EngineKind::Cpu))),
+                       run, {}));
 
         QCOMPARE(calls, (3 * blocks) + 1);
         QCOMPARE_LE(addresses.size(), 8U);

@@ -26,7 +26,8 @@ void ExportRun::start(const SubjectPtr& subject, const std::shared_ptr<const Ran
             QStringList files;
             for (const std::filesystem::path& file : exported->files)
                 files << pathToQt(file.filename());
-            m_outcome = "Wrote " + files.join(" and ") + (files.size() > 1 ? ". Keep the two together." : ".");
+            m_outcome = "Wrote " + files.join(" and ") + (files.size() > 1 ? ". Keep the two together. " : ". ") +
+                        sentence(describeRelease(*exported->plan));
             emit succeeded(*exported);
         } else if (exported.error().isCancellation()) {
             m_outcome = "Cancelled. Nothing was written.";

@@ -81,7 +81,8 @@ ProfilePanel::ProfilePanel()
 }
 
 QHBoxLayout* ProfilePanel::makeRuntimeRow() {
-    QComboBox* device = makeChoice("Device", {"auto", "cpu", "cuda", "cuda:1", "cuda:2", "cuda:3"});
+    QComboBox* device =
+        makeChoice("Device", {"auto", "cpu", "cuda", "cuda:1", "cuda:2", "cuda:3", "webgpu", "webgpu:1"});
     device->setCurrentText(QSettings().value(deviceSetting).toString());
     connect(device, &QComboBox::currentTextChanged, this,
             [](const QString& name) { QSettings().setValue(deviceSetting, name); });

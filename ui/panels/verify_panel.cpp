@@ -35,6 +35,8 @@ QString describe(const Verdict& verdict, Document& document) {
         text += formatted("\n{} with less error", countOf(outputs.size() - mostOutputs, "output"));
     if (!verdict.firstNonFinite.empty())
         text += "\nFirst NaN or infinity: " + printable(verdict.firstNonFinite);
+    if (!verdict.firstZeroed.empty())
+        text += "\nAn overflow comes out as zeros at " + verdict.firstZeroed;
     return toQt(formatted("{}\nRan {}.", text, verdict.describeRun()));
 }
 

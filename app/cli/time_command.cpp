@@ -1,0 +1,112 @@
+#include "app/cli/commands.h"
+#include "app/cli/loading.h"
+#include "core/base/file.h"
+#include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/reader/load_model.h"
+#include "core/reader/model_file.h"
+#include "gpu/probed_run.h"
+
+namespace halfscope::cli {
+namespace {
+
+struct Timed {
+    std::vector<Timing> timings;
+    std::vector<std::string> nodeTimes; ///< Profiling JSON, if it was asked for.
+    Profile run;
+};
+
+Result<std::vector<ModelPtr>> loadModels(const Arguments& arguments, Console& console) {
+    const std::vector<std::filesystem::path>& saved = arguments.time.savedTimes;
+    if (std::set(saved.begin(), saved.end()).size() < saved.size())
+        return fail("--save-times names one file twice; each model needs its own");
+    std::vector<ModelPtr> models;
+    for (const std::filesystem::path& path : arguments.time.models) {
+        HS_ASSIGN(const ModelPtr model, loadModel(path, console.job()));
+        HS_TRY(requireComplete(*model));
+        for (const std::filesystem::path& output : saved)
+            HS_TRY(checkOutput(*model, arguments, output));
+        models.push_back(model);
+    }
+    return models;
+}
+
+/// One model is in memory at a time.
+Result<Timed> timeAll(const std::vector<ModelPtr>& models, const SampleSource& samples, const Engine& engine,
+                      const TimeArguments& time, Console& console) {
+    Timed timed{.run = {.device = engine.deviceName(),
+                        .runtimeVersion = engine.runtime.version(),
+                        .samples = samples.count,
+                        .hasRandomInputs = samples.isRandom}};
+    for (std::size_t index = 0; index < models.size(); ++index) {
+        const Model& model = *models[index];
+        const std::string name = time.models[index].string();
+        const SampleSource fitted = fittedTo(model, samples);
+        HS_ASSIGN(const Timing timing, within(name, timeModel(model, fitted, engine, time.settings, console.job())));
+        timed.timings.push_back(timing);
+        if (!time.savedTimes.empty()) {
+            HS_ASSIGN(timed.nodeTimes.emplace_back(), within(name, timeNodes(model, fitted, engine, console.job())));
+        }
+        if (timing.expandedNodes > 0)
+            console.warn({{formatted("{} has {} that only CUDA runs. They were spelled out, which is slower", name,
+                                     countOf(timing.expandedNodes, "node"))}});
+        if (isEmulated(model, engine))
+            console.warn(
+                {{formatted("the CPU computes most of {} in float32, so its time says nothing of a GPU's", name)}});
+    }
+    return timed;
+}
+
+std::string formatSeconds(double seconds) {
+    return seconds < 1 ? formatted("{:.3g} ms", 1000 * seconds) : formatted("{:.2f} s", seconds);
+}
+
+void report(const Timed& timed, const TimeArguments& time, Console& console) {
+    Json models = Json::array();
+    std::vector<std::vector<std::string>> rows{{"MEDIAN", "FASTEST", "RUNS", "SPEED-UP", "MODEL"}};
+    for (std::size_t index = 0; index < timed.timings.size(); ++index) {
+        const Timing& timing = timed.timings[index];
+        const double speedUp = timed.timings.front().medianSeconds / timing.medianSeconds;
+        models.push_back({{"file", time.models[index].string()},
+                          {"median_seconds", timing.medianSeconds},
+                          {"fastest_seconds", timing.fastestSeconds},
+                          {"runs", timing.runs},
+                          {"speed_up", speedUp}});
+        rows.push_back({formatSeconds(timing.medianSeconds), formatSeconds(timing.fastestSeconds),
+                        formatCount(timing.runs), formatted("{:.2f}", speedUp), time.models[index].string()});
+    }
+    const Profile& run = timed.run;
+    console.result({{"models", models},
+                    {"samples", run.samples},
+                    {"device", run.device},
+                    {"runtime_version", run.runtimeVersion},
+                    {"random_inputs", run.hasRandomInputs},
+                    {"emulated", false}},
+                   formatted("{}\nRan {} on {} with ONNX Runtime {}\n", formatTable(rows),
+                             countOf(run.samples, run.hasRandomInputs ? "random sample" : "sample"), run.device,
+                             run.runtimeVersion));
+}
+
+} // namespace
+
+Result<> runTime(const Arguments& arguments, Console& console) {
+    HS_ASSIGN(const std::vector<ModelPtr> models, loadModels(arguments, console));
+    HS_ASSIGN(const SampleSource samples, loadSamples(models.front(), arguments));
+    Demand demand;
+    for (const ModelPtr& model : models) {
+        HS_TRY(within(model->file->path().string(), checkSamples(fittedTo(*model, samples), console.job())));
+        demand.weightBytes = std::max(demand.weightBytes, model->file->store().totalBytes());
+    }
+    Devices devices(arguments.runtime);
+    Timed timed;
+    HS_TRY(runOnDevice(devices, demand, console, [&](const Engine& engine) -> Result<> {
+        HS_ASSIGN(timed, timeAll(models, samples, engine, arguments.time, console));
+        return {};
+    }));
+    for (std::size_t index = 0; index < timed.nodeTimes.size(); ++index)
+        HS_TRY(writeWholeFile(arguments.time.savedTimes[index], timed.nodeTimes[index]));
+    report(timed, arguments.time, console);
+    return {};
+}
+
+} // namespace halfscope::cli

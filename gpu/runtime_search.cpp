@@ -1,0 +1,105 @@
+#include "gpu/runtime_search.h"
+
+#include "gpu/platform.h"
+#include "gpu/runtime.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace halfscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path fromEnvironment(const char* name) {
+    const char* value = std::getenv(name);
+    return value ? value : "";
+}
+
+std::vector<fs::path> entriesOf(const fs::path& folder) {
+    std::error_code ignored;
+    std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), {});
+    std::ranges::sort(entries);
+    return entries;
+}
+
+Result<RuntimeCandidate> candidateAt(std::string origin, const fs::path& path) {
+    HS_ASSIGN(const fs::path library, Runtime::locate(path));
+    std::error_code ignored;
+    return RuntimeCandidate{
+        std::move(origin), library,
+        fs::exists(library.parent_path() / Library::fileName("onnxruntime_providers_cuda"), ignored)};
+}
+
+/// Where packages are installed below a Python prefix, on any system and for any version of Python.
+std::vector<fs::path> sitePackagesOf(const fs::path& prefix) {
+    std::vector<fs::path> folders{prefix / "Lib/site-packages", prefix / "site-packages"};
+    for (const fs::path& entry : entriesOf(prefix / "lib"))
+        if (entry.filename().string().starts_with("python"))
+            folders.push_back(entry / "site-packages");
+    return folders;
+}
+
+/// The prefixes of `pip install --user`.
+std::vector<fs::path> userPrefixes() {
+    if (const fs::path base = fromEnvironment("PYTHONUSERBASE"); !base.empty())
+        return {base};
+    std::vector<fs::path> prefixes;
+    if (const fs::path home = fromEnvironment("HOME"); !home.empty())
+        prefixes.push_back(home / ".local");
+    if (const fs::path roaming = fromEnvironment("APPDATA"); !roaming.empty())
+        std::ranges::copy(entriesOf(roaming / "Python"), std::back_inserter(prefixes));
+    return prefixes;
+}
+
+} // namespace
+
+fs::path namedRuntime(const fs::path& given) {
+    return given.empty() ? fromEnvironment("HALFSCOPE_RUNTIME") : given;
+}
+
+Result<std::vector<RuntimeCandidate>> findRuntimes(const fs::path& given) {
+    if (const fs::path named = namedRuntime(given); !named.empty()) {
+        HS_ASSIGN(const RuntimeCandidate only, candidateAt(given.empty() ? "HALFSCOPE_RUNTIME" : "--runtime", named));
+        return std::vector{only};
+    }
+
+    std::vector<RuntimeCandidate> found;
+    const auto look = [&](const char* origin, const fs::path& folder) {
+        std::error_code ignored;
+        const auto candidate = candidateAt(origin, folder);
+        if (candidate && fs::is_directory(folder, ignored) &&
+            std::ranges::count(found, candidate->library, &RuntimeCandidate::library) == 0)
+            found.push_back(*candidate);
+    };
+    for (const fs::path& prefix : {fromEnvironment("VIRTUAL_ENV"), fromEnvironment("CONDA_PREFIX")}) {
+        if (prefix.empty())
+            continue;
+        for (const fs::path& folder : sitePackagesOf(prefix))
+            look("the active Python environment", folder);
+        look("the active conda environment", prefix);
+    }
+    look("Halfscope's own folder", programFolder() / "cuda-runtime");
+    for (const fs::path& prefix : userPrefixes())
+        for (const fs::path& folder : sitePackagesOf(prefix))
+            look("the user's own Python packages", folder);
+    return found;
+}
+
+void preloadNvidiaPackages(const fs::path& runtime) {
+    std::vector<fs::path> waiting;
+    for (const fs::path& package : entriesOf(runtime.parent_path().parent_path().parent_path() / "nvidia"))
+        for (const char* subfolder : {"lib", "bin"})
+            std::ranges::copy_if(entriesOf(package / subfolder), std::back_inserter(waiting), [](const fs::path& file) {
+                return std::ranges::any_of(
+                    std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
+                    [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
+            });
+    // They need each other, in an order that is found by trying.
+    while (std::erase_if(waiting, [](const fs::path& file) {
+               return Library::open(file, Library::Scope::SharedWithLater).has_value();
+           }) > 0) {
+    }
+}
+
+} // namespace halfscope
