@@ -122,7 +122,10 @@ private:
     std::string channelsLast(const std::string& image) { return transpose(image, {0, 2, 3, 1}); }
 
     std::string convolve() {
-        const std::string result = add("Conv", {channelsFirst(input(0)), channelsFirst(input(1)), input(2)});
+        std::vector<std::string> operands{channelsFirst(input(0)), channelsFirst(input(1))};
+        if (!input(2).empty()) // WebGPU's kernel crashes on a bias that is named as omitted.
+            operands.push_back(input(2));
+        const std::string result = add("Conv", operands);
         *last().mutable_attribute() = m_proto->attribute();
         return channelsLast(result);
     }
