@@ -1,13 +1,12 @@
 #include "core/inputs/numpy_files.h"
 
 #include "core/base/text.h"
+#include "core/inputs/zip_archive.h"
 
 #include <re2/re2.h>
-#include <zip.h>
 
 #include <algorithm>
 #include <array>
-#include <memory>
 
 namespace halfscope {
 namespace {
@@ -73,32 +72,6 @@ std::vector<std::byte> toRowMajor(const Array& array, std::size_t width) {
     return bytes;
 }
 
-Result<std::string> readEntry(zip_t* archive, zip_uint64_t index, std::uint64_t archiveSize) {
-    // Only a constant array shrinks this much.
-    constexpr std::uint64_t largestUnchecked = std::uint64_t{256} << 20;
-    constexpr std::uint64_t mostInflation = 200;
-    zip_stat_t stated{};
-    if (zip_stat_index(archive, index, 0, &stated) != 0)
-        return fail("{}", zip_strerror(archive));
-    if (stated.size > largestUnchecked && stated.size / mostInflation > stated.comp_size)
-        return fail("it inflates from {} to {}; if that is meant, save it without compression",
-                    formatBytes(stated.comp_size), formatBytes(stated.size));
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, index, 0), zip_fclose);
-    if (!file)
-        return fail("{}", zip_strerror(archive));
-    std::string bytes;
-    std::vector<char> piece(std::size_t{1} << 16);
-    while (const zip_int64_t count = zip_fread(file.get(), piece.data(), piece.size())) {
-        if (count < 0)
-            return fail("{}", zip_file_strerror(file.get()));
-        bytes.append(piece.data(), count);
-        if (bytes.size() > stated.size ||
-            (bytes.size() > largestUnchecked && bytes.size() / mostInflation > archiveSize))
-            return fail("it inflates past the size that the archive states; save it again");
-    }
-    return bytes;
-}
-
 } // namespace
 
 Result<Array> parseNpy(std::string_view bytes) {
@@ -130,24 +103,19 @@ Result<Array> parseNpy(std::string_view bytes) {
 }
 
 Result<Sample> readNpz(const std::filesystem::path& path, const std::function<bool(const std::string&)>& isWanted) {
-    const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(path.string().c_str(), ZIP_RDONLY, nullptr),
-                                                                 zip_discard);
+    const std::optional<ZipArchive> archive = ZipArchive::open(path);
     if (!archive)
         return fail("it is not an .npz file, or is cut short");
     Sample sample;
-    std::error_code ignored;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-        const char* entry = zip_get_name(archive.get(), index, 0);
-        std::string name = entry ? entry : "";
+    std::vector<std::string> names = archive->names();
+    for (std::size_t index = 0; index < names.size(); ++index) {
+        std::string& name = names[index];
         if (name.ends_with(".npy"))
             name.resize(name.size() - 4);
         Array& array = sample[name];
         if (!isWanted(name) || array.type != ElementType::Unknown)
             continue;
-        HS_ASSIGN(
-            array,
-            within(formatted("array '{}'", printable(name)),
-                   readEntry(archive.get(), index, std::filesystem::file_size(path, ignored)).and_then(parseNpy)));
+        HS_ASSIGN(array, within(formatted("array '{}'", printable(name)), archive->read(index).and_then(parseNpy)));
     }
     return sample;
 }

@@ -3,6 +3,7 @@
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/inputs/numpy_files.h"
+#include "core/inputs/torch_tensor.h"
 #include "core/model/protos.h"
 #include "core/reader/typed_fields.h"
 
@@ -47,11 +48,13 @@ private:
 Result<Array> decodeArray(const Json& entry) {
     // Polygraphy wraps the arrays of a run's results once more.
     const Json& array = entry.contains("values") ? entry["values"] : entry;
+    const bool isTorch = array.contains("tensor");
+    const auto encoded = array.find(isTorch ? "tensor" : "array");
     std::string bytes;
-    if (!array.contains("array") || !array["array"].is_string() ||
-        !absl::Base64Unescape(array["array"].get_ref<const std::string&>(), &bytes))
-        return fail("it is not an array as Polygraphy saves them");
-    return parseNpy(bytes);
+    if (encoded == array.end() || !encoded->is_string() ||
+        !absl::Base64Unescape(encoded->get_ref<const std::string&>(), &bytes))
+        return fail("it is not an array or a tensor as Polygraphy saves them");
+    return isTorch ? parseTorchTensor(bytes) : parseNpy(bytes);
 }
 
 Result<Sample> decodeFeed(const std::string& text) {

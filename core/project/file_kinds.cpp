@@ -52,8 +52,9 @@ FileKind kindOf(const fs::path& path) {
     const std::string extension = lowerCase(path.extension().string());
     const std::string start = startOf(path);
     const bool isJson = trimmed(start).starts_with('{');
-    const bool isPolygraphy = extension == ".json" && start.find("\"array\"") != std::string::npos &&
-                              start.find("\"format\"") == std::string::npos;
+    const bool holdsArray =
+        start.find("\"array\"") != std::string::npos || start.find("\"tensor\"") != std::string::npos;
+    const bool isPolygraphy = extension == ".json" && holdsArray && start.find("\"format\"") == std::string::npos;
     if (extension == ".npz" || extension == ".npy" || extension == ".pb" || isPolygraphy)
         return FileKind::Samples;
     if (isJson && start.find("\"halfscope-profile\"") != std::string::npos)
