@@ -158,9 +158,10 @@ Result<> runRanges(const Arguments& arguments, Console& console) {
     HS_ASSIGN(const RangeTable ranges, loadRanges(*model, arguments, console));
     if (!arguments.csv.empty())
         HS_TRY(writeWholeFile(arguments.csv, rangesToCsv(*model, ranges)));
-    if (!arguments.modelExplorer.empty())
-        HS_TRY(
-            writeWholeFile(arguments.modelExplorer, rangesToModelExplorer(*model, ranges, arguments.plan.threshold)));
+    if (!arguments.modelExplorer.empty()) {
+        HS_ASSIGN(const std::string data, rangesToModelExplorer(*model, ranges, arguments.plan.threshold));
+        HS_TRY(writeWholeFile(arguments.modelExplorer, data));
+    }
 
     const Profile run = ranges.run.value_or(Profile());
     Json json = runToJson(run);

@@ -2,6 +2,7 @@
 
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/ranges/explorer_nodes.h"
 
 namespace halfscope {
 namespace {
@@ -24,6 +25,29 @@ std::string shapeCell(const Extents* shape) {
     if (shape)
         std::ranges::transform(*shape, std::back_inserter(dims), [](std::int64_t dim) { return std::to_string(dim); });
     return shape ? textCell(formatted("[{}]", join(dims, ", "))) : "";
+}
+
+Json nodeData(const ExplorerNodes& nodes, const RangeTable& ranges, float threshold) {
+    constexpr const char* fits = "#cce9f8";
+    constexpr const char* close = "#f4efbc";
+    constexpr const char* overflows = "#ec9f84";
+    Json results = Json::object();
+    for (const auto& [id, outputs] : nodes) {
+        Range made;
+        for (const ValueId output : outputs)
+            if (const Range* range = ranges.find(output))
+                made.merge(*range);
+        if (made.count == 0)
+            continue;
+        const char* color = made.peak() > threshold / 2 ? close : fits;
+        results[id] = {{"value", made.peak()},
+                       {"bgColor", made.peak() > threshold || made.nan + made.inf > 0 ? overflows : color}};
+    }
+    const Json thresholds{{{"value", threshold / 2}, {"bgColor", fits}},
+                          {{"value", threshold}, {"bgColor", close}},
+                          {{"value", std::numeric_limits<float>::max()}, {"bgColor", overflows}}};
+    const char* name = ranges.run && ranges.run->hasRandomInputs ? "Peak magnitude (random inputs)" : "Peak magnitude";
+    return {{"name", name}, {"results", results}, {"thresholds", thresholds}};
 }
 
 } // namespace
@@ -49,28 +73,13 @@ std::string rangesToCsv(const Model& model, const RangeTable& ranges) {
     return text;
 }
 
-std::string rangesToModelExplorer(const Model& model, const RangeTable& ranges, float threshold) {
-    constexpr const char* fits = "#cce9f8";
-    constexpr const char* close = "#f4efbc";
-    constexpr const char* overflows = "#ec9f84";
-    Json results = Json::object();
-    for (const Node& node : model.nodes) {
-        Range made;
-        for (const ValueId output : node.outputs)
-            if (const Range* range = ranges.find(output))
-                made.merge(*range);
-        if (made.count == 0)
-            continue;
-        const char* color = made.peak() > threshold / 2 ? close : fits;
-        results[node.name.empty() ? node.id : std::string(node.name)] = {
-            {"value", made.peak()},
-            {"bgColor", made.peak() > threshold || made.nan + made.inf > 0 ? overflows : color}};
-    }
-    const Json thresholds{{{"value", threshold / 2}, {"bgColor", fits}},
-                          {{"value", threshold}, {"bgColor", close}},
-                          {{"value", std::numeric_limits<float>::max()}, {"bgColor", overflows}}};
-    const char* name = ranges.run && ranges.run->hasRandomInputs ? "Peak magnitude (random inputs)" : "Peak magnitude";
-    return dumpJson({{"name", name}, {"results", results}, {"thresholds", thresholds}}, 1) + "\n";
+Result<std::string> rangesToModelExplorer(const Model& model, const RangeTable& ranges, float threshold) {
+    HS_ASSIGN(const ExplorerGraphs graphs, findExplorerGraphs(model));
+    Json byGraph = Json::object();
+    for (const auto& [id, nodes] : graphs.byId)
+        byGraph[id] = nodeData(nodes, ranges, threshold);
+    // Data that names no graph goes to the one that is open.
+    return dumpJson(byGraph.size() == 1 ? byGraph[graphs.mainId] : byGraph, 1) + "\n";
 }
 
 } // namespace halfscope

@@ -96,9 +96,10 @@ void exportRangesAs(DocumentPage& page) {
     saveAs(page, "Export Ranges", "_ranges.csv", {"Table (*.csv)", "Model Explorer's node data (*.json)"},
            [plan = page.document().analysis().plan,
             ranges = page.document().analysis().ranges](const SaveChoice& choice, const JobContext&) {
-               return writeWholeFile(choice.path, choice.filter == 0 ? rangesToCsv(plan->model(), *ranges)
-                                                                     : rangesToModelExplorer(plan->model(), *ranges,
-                                                                                             plan->options.threshold));
+               if (choice.filter == 0)
+                   return writeWholeFile(choice.path, rangesToCsv(plan->model(), *ranges));
+               return rangesToModelExplorer(plan->model(), *ranges, plan->options.threshold)
+                   .and_then([&](const std::string& data) { return writeWholeFile(choice.path, data); });
            });
 }
 
