@@ -102,7 +102,7 @@ Rule ruleForAutoCast(const std::string& pattern) {
     return name ? Rule{Target::Node, *name} : Rule{Target::Pattern, formatted("^(?:{})", pattern)};
 }
 
-Result<BlockList> parseCommand(std::string_view text) {
+Result<BlockList> parseCommand(std::string_view text, const Model& model) {
     HS_ASSIGN(const std::vector<std::string> words, shellWords(text));
     BlockList rules;
     std::string flag;
@@ -115,11 +115,13 @@ Result<BlockList> parseCommand(std::string_view text) {
             continue;
         if (flag == "--nodes_to_exclude" || flag == "--op_types_to_exclude")
             rules[flag == "--nodes_to_exclude" ? ruleForAutoCast(word) : Rule{Target::Op, word}] = Choice::Block;
+        if (flag == "--output_to_exclude")
+            addFromPython("output", word, model, rules);
         for (const Choice choice : {Choice::Block, Choice::Allow})
             for (const Target target : {Target::Op, Target::Scope, Target::Pattern, Target::Node})
                 if (flag == flagOf(target, choice))
                     rules[{target, word}] = choice;
-        if (!flag.ends_with("_exclude"))
+        if (!flag.ends_with("s_to_exclude"))
             flag.clear();
     }
     return rules;
@@ -139,7 +141,7 @@ Result<BlockList> parseForeignList(std::string text, const Model& model) {
         return names;
     if (RE2::PartialMatch(text, R"((?m)^[^#"'\n]*(modelopt\.onnx\.autocast|halfscope-cli(\.exe)? +\w+)\s)") &&
         !RE2::PartialMatch(text, "(?m)^# Settings"))
-        return parseCommand(text);
+        return parseCommand(text, model);
     if (RE2::PartialMatch(text, startOfList()))
         return parsePython(text, model);
     return text.find("No node has potential overflow") == std::string::npos ? names : BlockList();

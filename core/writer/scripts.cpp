@@ -17,6 +17,9 @@ constexpr std::string_view ortTemplate =
 constexpr std::string_view occTemplate =
 #include "embedded/convert_with_occ.py.inc"
     ;
+constexpr std::string_view autoCastProgram =
+#include "embedded/convert_with_autocast.py.inc"
+    ;
 constexpr std::string_view sharedPython =
 #include "embedded/convert_common.py.inc"
     ;
@@ -117,13 +120,15 @@ std::string targetName(const Plan& plan) {
 
 std::string autoCastCommand(const Plan& plan) {
     const KeptFull kept = findKeptFull(plan);
-    std::vector<std::vector<std::string>> lines{{"python", "-m", "modelopt.onnx.autocast"},
+    std::vector<std::vector<std::string>> lines{{"python", "-c", std::string(autoCastProgram)},
                                                 {"--onnx_path", plan.model().file->path().string()},
                                                 {"--output_path", targetName(plan)},
                                                 {"--low_precision_type", std::string(keyOf(plan.options.format))},
                                                 {"--data_max", formatted("{}", plan.options.threshold)}};
     if (!plan.options.convertsInterface)
         lines.push_back({"--keep_io_types"});
+    for (const std::string& output : kept.outputs)
+        lines.push_back({"--output_to_exclude=" + output});
     if (!kept.ops.empty())
         lines.push_back({"--op_types_to_exclude"});
     for (const std::string& op : kept.ops)
@@ -134,9 +139,6 @@ std::string autoCastCommand(const Plan& plan) {
         lines.push_back({formatted("^{}$", escapeRegex(name))});
 
     std::string comment = "# Converts with NVIDIA's AutoCast. Add --calibration_data FILE to give it real inputs.\n";
-    if (!kept.outputs.empty())
-        comment += formatted("# It cannot address {} that should stay float32, for lack of a name.\n",
-                             countOf(kept.outputs.size(), "node"));
     if (!plan.options.convertsEnd.empty())
         comment += "# It keeps all inputs and outputs or none, so the choices for single ones are left out.\n";
     return shellScript(comment, targetName(plan), lines);
