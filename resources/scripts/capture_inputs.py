@@ -434,6 +434,7 @@ def _main() -> None:
     if not options.is_module and not Path(options.command[0]).is_file():
         parser.error(f"{options.command[0]} is not a file")
 
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime otherwise reports to its makers as it is imported.
     recorder = _Recorder(options.output.resolve(), options.every, options.max)
     if _SESSION_MODULE in sys.modules:
         recorder.patch(sys.modules[_SESSION_MODULE])

@@ -8,9 +8,12 @@ Needs onnx, onnxruntime and onnxconverter-common 1.16, and more memory than the 
 
 from __future__ import annotations
 
+import os
 import warnings
 from pathlib import Path
 from unittest import mock
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime otherwise reports to its makers as it is imported.
 
 import onnx
 from onnxconverter_common import float16

@@ -8,7 +8,10 @@ Needs onnx and onnxruntime, and more memory than the model takes on disk.
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime otherwise reports to its makers as it is imported.
 
 import onnx
 from onnxruntime.transformers import float16
