@@ -106,6 +106,12 @@ std::string addMeasurement(const PlaceFindings& findings, const Measurement& mea
     json["measured"] = {{"source", findings.measuredBy},       {"cuda_nodes", measured.onCuda},
                         {"cpu_nodes", measured.onCpu},         {"copies", measured.copies},
                         {"unknown_nodes", measured.strangers}, {"differences", ids}};
+    json["measured"]["webgpu_nodes"] = measured.onWebGpu;
+    json["measured"]["times_only"] = measured.ranOnWebGpu();
+    if (measured.ranOnWebGpu())
+        return formatted("\nMeasured by {}\nIt ran {} on WebGPU, so only its times were read. They are not compared "
+                         "with the prediction for CUDA, nor fitted to it.\n",
+                         findings.measuredBy, countOf(measured.onWebGpu, "node"));
     std::string text = formatted("\nMeasured by {}\n", findings.measuredBy) +
                        formatTable({{"On CUDA", formatCount(measured.onCuda)},
                                     {"On the CPU", formatCount(measured.onCpu)},

@@ -10,8 +10,22 @@ namespace halfscope {
 
 namespace {
 
+constexpr std::string_view cpuProvider = "CPUExecutionProvider";
+constexpr std::string_view cudaProvider = "CUDAExecutionProvider";
+constexpr std::string_view webGpuProvider = "WebGpuExecutionProvider";
+
+/// Automatic for a provider whose placement we do not predict.
 Device deviceNamed(std::string_view provider) {
-    return provider.starts_with("CPU") ? Device::Cpu : Device::Cuda;
+    if (provider == cpuProvider)
+        return Device::Cpu;
+    return provider == cudaProvider ? Device::Cuda : Device::Automatic;
+}
+
+Failure refuseProvider(std::string_view provider) {
+    return fail(
+        "it is from a run on {}, and only the placement of CUDA and the CPU can be compared; run the model with "
+        "{} first",
+        printable(provider), cudaProvider);
 }
 
 class Tally {
@@ -19,22 +33,32 @@ public:
     explicit Tally(const Model& model) : result{IdVector<NodeId, Device>(model.nodes.size())}, m_model(&model) {}
 
     /// Returns the model's node of that name, or none.
-    NodeId add(std::string_view op, const std::string& name, Device device) {
+    NodeId add(std::string_view op, const std::string& name, std::string_view provider) {
         if (op == "MemcpyFromHost" || op == "MemcpyToHost") {
             ++result.copies;
             return none<NodeId>;
         }
-        ++(device == Device::Cpu ? result.onCpu : result.onCuda);
+        count(provider, 1);
         const NodeId node = find(name);
-        if (node == none<NodeId>)
+        if (node == none<NodeId>) {
             ++result.strangers;
-        else
-            result.devices[node] = device;
+        } else {
+            ++matched;
+            result.devices[node] = deviceNamed(provider);
+        }
         return node;
     }
 
-    [[nodiscard]] std::size_t matched() const { return result.onCpu + result.onCuda - result.strangers; }
+    void count(std::string_view provider, std::size_t nodes) {
+        if (provider == cpuProvider)
+            result.onCpu += nodes;
+        else if (provider == cudaProvider)
+            result.onCuda += nodes;
+        else if (provider == webGpuProvider)
+            result.onWebGpu += nodes;
+    }
 
+    std::size_t matched = 0;
     Measurement result;
 
 private:
@@ -54,7 +78,7 @@ private:
 };
 
 Result<Measurement> finish(const Tally& tally) {
-    if (tally.matched() == 0)
+    if (tally.matched == 0)
         return fail("none of the nodes that it names is in this model");
     return tally.result;
 }
@@ -75,25 +99,39 @@ public:
             for (const NodeId id : m_model->nodes.ids())
                 if (m_model->nodes[id].is("Constant"))
                     tally.result.devices[id] = Device::Automatic;
-            (deviceNamed(first) == Device::Cpu ? tally.result.onCpu : tally.result.onCuda) =
-                count - std::min(count, m_addedCopies);
+            tally.matched = count - std::min(count, m_addedCopies);
+            tally.count(first, tally.matched);
             tally.result.copies = m_addedCopies;
-            isNameless = true;
+            m_isNameless = true;
+            setProvider(first);
         } else if (RE2::PartialMatch(line, heading, &first)) {
-            m_device = deviceNamed(first);
-        } else if (m_device != Device::Automatic && RE2::PartialMatch(line, entry, &first, &second)) {
-            tally.add(first, second, m_device);
+            setProvider(first);
+        } else if (!m_isNameless && !m_provider.empty() && RE2::PartialMatch(line, entry, &first, &second)) {
+            tally.add(first, second, m_provider);
         }
+    }
+
+    /// How surely the session is this model's. TensorRT and its like rename the nodes that they take, so among
+    /// sessions that name none of the model's, theirs comes first: refusing it is better than reading another.
+    [[nodiscard]] std::tuple<std::size_t, bool, bool> likelihood() const {
+        return {m_isNameless ? 0 : tally.matched, !otherProvider.empty(), m_isNameless};
     }
 
     void setAddedCopies(std::size_t count) { m_addedCopies = count; }
 
     Tally tally;
-    bool isNameless = false;
+    std::string otherProvider; ///< The first that is neither the CPU's nor CUDA's.
 
 private:
+    void setProvider(const std::string& provider) {
+        m_provider = provider;
+        if (otherProvider.empty() && deviceNamed(provider) == Device::Automatic)
+            otherProvider = provider;
+    }
+
     const Model* m_model;
-    Device m_device = Device::Automatic;
+    std::string m_provider;
+    bool m_isNameless = false;
     std::size_t m_addedCopies = 0;
 };
 
@@ -113,9 +151,10 @@ Result<Measurement> parseLog(const Model& model, std::string text) {
     if (sessions.empty())
         return fail("it lists no node placements; set log_severity_level to 0 in the session's options, and save what "
                     "it prints");
-    return finish(std::ranges::max_element(sessions, {}, [](const LogReader& session) {
-                      return session.isNameless ? 1 : 2 * session.tally.matched();
-                  })->tally);
+    const LogReader& session = *std::ranges::max_element(sessions, {}, &LogReader::likelihood);
+    if (!session.otherProvider.empty())
+        return refuseProvider(session.otherProvider);
+    return finish(session.tally);
 }
 
 /// Only a few keys of the kernels' events are kept, since such files are large.
@@ -123,7 +162,7 @@ Result<Measurement> parseProfiling(const Model& model, const std::string& text) 
     constexpr std::string_view suffix = "_kernel_time";
     struct Timed {
         std::string op;
-        Device device;
+        std::string provider;
         std::vector<double> microseconds;
     };
     std::map<std::string, Timed> byName;
@@ -135,7 +174,7 @@ Result<Measurement> parseProfiling(const Model& model, const std::string& text) 
         runs += name == "model_run" ? 1 : 0;
         if (json["cat"] == "Node" && name.ends_with(suffix)) {
             const Json& args = json.at("args");
-            const Timed first{args.at("op_name"), deviceNamed(args.at("provider").get<std::string>())};
+            const Timed first{args.at("op_name"), args.at("provider")};
             byName.try_emplace(name.substr(0, name.size() - suffix.size()), first)
                 .first->second.microseconds.push_back(json.at("dur"));
         }
@@ -152,13 +191,17 @@ Result<Measurement> parseProfiling(const Model& model, const std::string& text) 
     Tally tally(model);
     tally.result.seconds = IdVector<NodeId, double>(model.nodes.size());
     for (auto& [name, timed] : byName) {
+        if (deviceNamed(timed.provider) == Device::Automatic && timed.provider != webGpuProvider)
+            return refuseProvider(timed.provider);
         // The median leaves out the first run's warming up. A node in a loop runs several times.
         std::vector<double>& times = timed.microseconds;
         std::ranges::sort(times);
-        if (const NodeId node = tally.add(timed.op, name, timed.device); node != none<NodeId>)
+        if (const NodeId node = tally.add(timed.op, name, timed.provider); node != none<NodeId>)
             tally.result.seconds[node] = times[(times.size() - 1) / 2] * 1e-6 * static_cast<double>(times.size()) /
                                          static_cast<double>(std::max<std::size_t>(runs, 1));
     }
+    if (tally.result.ranOnWebGpu())
+        std::ranges::fill(tally.result.devices, Device::Automatic);
     return finish(tally);
 }
 

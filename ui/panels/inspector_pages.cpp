@@ -191,8 +191,10 @@ private:
     }
 
     void writeObservations(NodeId id) {
-        if (const Measurement* measured = m_analysis.observed.measurement.get();
-            measured && measured->devices[id] != Device::Automatic)
+        const Measurement* measured = m_analysis.observed.measurement.get();
+        if (measured && measured->ranOnWebGpu() && measured->seconds[id] > 0)
+            m_html.row("Measured", escaped(formatSeconds(measured->seconds[id]) + " in a run on WebGPU"));
+        if (measured && measured->devices[id] != Device::Automatic)
             m_html.row("Measured",
                        (measured->devices[id] == Device::Cpu ? "on the CPU" : "on CUDA") +
                            escaped(measured->seconds.empty() ? "" : ", " + formatSeconds(measured->seconds[id])));

@@ -224,6 +224,13 @@ void PlacementPanel::showMeasurement() {
     const Measurement* measured = analysis.observed.measurement.get();
     m_differences = measured ? measured->differences(*analysis.placement) : std::vector<NodeId>();
     showReasons(analysis, *m_differenceTable, m_differences, true);
+    if (measured && measured->ranOnWebGpu()) {
+        m_differenceTable->setPlaceholder("A run on WebGPU is not compared with the prediction for CUDA.");
+        m_fitButton->setEnabled(false);
+        m_measured->setText("Measured by " + document()->measurementSource() +
+                            ". It ran on WebGPU, so only its times were read.");
+        return;
+    }
     m_differenceTable->setPlaceholder(measured ? "Every node that it names is where it was predicted."
                                                : "Nothing has been measured.");
     m_fitButton->setEnabled(measured && !measured->seconds.empty());
