@@ -130,7 +130,7 @@ def passes_clang_tidy() -> bool:
 
 
 def main() -> int:
-    cpp, python = sources(".cpp", ".h", ".cu", ".cuh"), sources(".py")
+    cpp, python = sources(".c", ".cpp", ".h", ".cu", ".cuh"), sources(".py")
     if sys.argv[1:] == ["--fix"]:
         results = [
             passes("clang-format", "clang-format", "-i", *cpp),

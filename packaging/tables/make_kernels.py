@@ -25,16 +25,15 @@ def tool(name: str, *arguments: str | Path, source: str | None = None) -> str:
     return subprocess.run(command, input=source, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def build_cuda_stand_ins(libraries: Path, work: Path) -> Path:
-    """The stand-ins that the tests use, built for the CUDA provider in `libraries`."""
-    (work / "lib").symlink_to(libraries)
-    os.environ["HALFSCOPE_CUDA_PROVIDER"] = str(work)
+def build_cuda_stand_ins(package: Path, work: Path) -> Path:
+    """The stand-ins that the tests use, built for the CUDA provider in `package`."""
+    os.environ["HALFSCOPE_CUDA_PROVIDER"] = str(package)
     built = runpy.run_path(str(STAND_IN_BUILDER))["environment"]()["LD_LIBRARY_PATH"]
-    return Path(shutil.move(built, work / "stand-ins"))
+    return Path(shutil.copytree(built, work / "stand-ins", symlinks=True))
 
 
 def add_missing_libraries(provider: Path, folder: Path) -> None:
-    """The package also links the driver and TensorRT, and it crashes listing kernels unless every provider loads."""
+    """The package also links TensorRT, and it crashes listing kernels unless every provider loads."""
     symbols = [line.partition("@") for line in tool("nm", "-D", "--undefined-only", "-j", provider).split()]
     unversioned = [name for name, _, version in symbols if not version and not name.startswith(("_", "Provider_"))]
     for library in re.findall(r"\(NEEDED\).*\[(lib(?:cu|nv).*)\]", tool("readelf", "--dynamic", provider)):
@@ -63,7 +62,7 @@ def main() -> int:
         sys.exit(f"{package} does not hold the onnxruntime-gpu package")
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        stand_ins = build_cuda_stand_ins(libraries, work)
+        stand_ins = build_cuda_stand_ins(package, work)
         for provider in sorted(libraries.glob("libonnxruntime_providers_*.so")):
             add_missing_libraries(provider, stand_ins)
         headers = Path(os.environ["HALFSCOPE_ENV"]) / "include/onnxruntime/core/session"

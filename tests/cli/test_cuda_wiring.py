@@ -68,7 +68,7 @@ def test_every_tensor_is_probed_on_one_side_or_the_other(workspace, double):
 def test_a_kernel_that_disagrees_with_the_cpu_is_refused(workspace, double):
     space = workspace(parse(NEGATION))
     double["env"]["HALFSCOPE_DOUBLE_FAULT"] = "1"
-    assert "self-check" in cli_error("profile", space.source, *ON_CUDA[1:], "-o", space.folder / "p", **double)
+    assert "self-check" in cli_error("profile", space.source, *ON_CUDA, "-o", space.folder / "p", **double)
 
 
 def test_auto_takes_the_active_environments_runtime_and_says_why(workspace, double):
