@@ -6,7 +6,7 @@
 //     size NUMBER NAME    the size of an open dimension
 //     run                 runs the session on inputs of zeros
 //
-// It answers each on standard error, where the runtime logs, with "session done" or "session failed REASON".
+// It answers all but `size` on standard error, where the runtime logs: "session done" or "session failed REASON".
 
 #include <dlfcn.h>
 #include <onnxruntime_c_api.h>
@@ -73,14 +73,14 @@ static OrtStatus* load(GraphOptimizationLevel level, const char* file) {
     return printNodes();
 }
 
-static OrtStatus* makeZeros(size_t input, OrtValue** zeros) {
+static OrtStatus* makeZeros(size_t input, OrtValue** zeros, void** data) {
     OrtTypeInfo* info;
     const OrtTensorTypeAndShapeInfo* tensor;
     ONNXTensorElementDataType type;
-    size_t rank, bytes;
+    size_t rank, bytes = sizeof(double);
     int64_t shape[mostAxes];
     const char* names[mostAxes];
-    void* data;
+    const OrtMemoryInfo* host;
     TRY(api->SessionGetInputTypeInfo(session, input, &info));
     TRY(api->CastTypeInfoToTensorInfo(info, &tensor));
     TRY(api->GetTensorElementType(tensor, &type));
@@ -94,16 +94,17 @@ static OrtStatus* makeZeros(size_t input, OrtValue** zeros) {
             return api->CreateStatus(ORT_INVALID_ARGUMENT, "no size was given for an open dimension");
         shape[axis] = sizes[findSize(names[axis])].number;
     }
-    TRY(api->CreateTensorAsOrtValue(allocator, shape, rank, type, zeros));
-    TRY(api->GetTensorMutableData(*zeros, &data));
-    TRY(api->GetTensorSizeInBytes(*zeros, &bytes));
-    memset(data, 0, bytes);
-    return NULL;
+    for (size_t axis = 0; axis < rank; ++axis)
+        bytes *= shape[axis];
+    *data = calloc(bytes, 1);
+    TRY(api->AllocatorGetInfo(allocator, &host));
+    return api->CreateTensorWithDataAsOrtValue(host, *data, bytes, shape, rank, type, zeros);
 }
 
 static OrtStatus* run(void) {
     char *inputNames[mostTensors], *outputNames[mostTensors];
     OrtValue *inputs[mostTensors] = {NULL}, *outputs[mostTensors] = {NULL};
+    void* data[mostTensors] = {NULL};
     size_t inputCount, outputCount;
     TRY(api->SessionGetInputCount(session, &inputCount));
     TRY(api->SessionGetOutputCount(session, &outputCount));
@@ -111,7 +112,7 @@ static OrtStatus* run(void) {
         return api->CreateStatus(ORT_INVALID_ARGUMENT, "the model has too many inputs or outputs");
     for (size_t index = 0; index < inputCount; ++index) {
         TRY(api->SessionGetInputName(session, index, allocator, &inputNames[index]));
-        TRY(makeZeros(index, &inputs[index]));
+        TRY(makeZeros(index, &inputs[index], &data[index]));
     }
     for (size_t index = 0; index < outputCount; ++index)
         TRY(api->SessionGetOutputName(session, index, allocator, &outputNames[index]));
@@ -120,24 +121,40 @@ static OrtStatus* run(void) {
     for (size_t index = 0; index < mostTensors; ++index) {
         api->ReleaseValue(inputs[index]);
         api->ReleaseValue(outputs[index]);
+        free(data[index]);
     }
     return outcome;
 }
 
-static OrtStatus* obey(char* line) {
+static void answer(const OrtStatus* status) {
+    if (!status) {
+        fputs("session done\n", stderr);
+        return;
+    }
+    char* reason = strdup(api->GetErrorMessage(status));
+    for (char* end; (end = strchr(reason, '\n'));)
+        *end = ' ';
+    fprintf(stderr, "session failed %s\n", reason);
+}
+
+static void setSize(const char* name, int64_t number) {
+    const int index = findSize(name);
+    sizes[index].name = strdup(name);
+    sizes[index].number = number;
+}
+
+static void obey(char* line) {
     const char* command = strtok(line, " \n");
     const char* word = strtok(NULL, " \n");
     const char* rest = strtok(NULL, "\n");
     if (strcmp(command, "config") == 0)
-        return api->AddSessionConfigEntry(options, word, rest);
-    if (strcmp(command, "load") == 0)
-        return load(atoi(word), rest);
-    if (strcmp(command, "run") == 0)
-        return run();
-    const int index = findSize(rest);
-    sizes[index].name = strdup(rest);
-    sizes[index].number = atoll(word);
-    return NULL;
+        answer(api->AddSessionConfigEntry(options, word, rest));
+    else if (strcmp(command, "load") == 0)
+        answer(load(atoi(word), rest));
+    else if (strcmp(command, "size") == 0)
+        setSize(rest, atoll(word));
+    else
+        answer(run());
 }
 
 int main(int count, char** arguments) {
@@ -152,16 +169,7 @@ int main(int count, char** arguments) {
         api->CreateSessionOptions(&options))
         return 1;
     char* line = NULL;
-    for (size_t room = 0; getline(&line, &room, stdin) > 0;) {
-        const OrtStatus* status = obey(line);
-        if (!status) {
-            fputs("session done\n", stderr);
-            continue;
-        }
-        char* reason = strdup(api->GetErrorMessage(status));
-        for (char* end; (end = strchr(reason, '\n'));)
-            *end = ' ';
-        fprintf(stderr, "session failed %s\n", reason);
-    }
+    for (size_t room = 0; getline(&line, &room, stdin) > 0;)
+        obey(line);
     _Exit(0); // Taking the provider down is slow, and shows nothing.
 }

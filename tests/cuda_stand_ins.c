@@ -11,6 +11,10 @@ enum { success = 0, outOfMemory = 2, invalidConfiguration = 9, noKernelImage = 2
 
 static _Thread_local int lastError;
 
+static int isSweeping(void) {
+    return getenv("HALFSCOPE_STAND_IN_SWEEP") != NULL;
+}
+
 int cudaPeekAtLastError(void) {
     return lastError;
 }
@@ -159,19 +163,26 @@ int cudaFree(void** memory) {
     return success;
 }
 
+/// A sweep looks at no data, and is far quicker if large tensors stay untouched.
+static int isWorthWriting(size_t size) {
+    return size <= 16 << 10 || !isSweeping();
+}
+
 int cudaMemcpy(void* to, const void* from, size_t size) {
-    memmove(to, from, size);
+    if (isWorthWriting(size))
+        memmove(to, from, size);
     return success;
 }
 
 int cudaMemcpy2DAsync(char* to, size_t toPitch, const char* from, size_t fromPitch, size_t width, size_t rows) {
-    for (size_t row = 0; row < rows; ++row)
+    for (size_t row = 0; row < rows && isWorthWriting(width * rows); ++row)
         memmove(to + row * toPitch, from + row * fromPitch, width);
     return success;
 }
 
 int cudaMemset(void* to, int byte, size_t size) {
-    memset(to, byte, size);
+    if (isWorthWriting(size))
+        memset(to, byte, size);
     return success;
 }
 
@@ -235,6 +246,7 @@ typedef struct {
     const void* function;
     const char* name;
     const Module* module; ///< Null for one that the driver loaded.
+    size_t sharedMemory;  ///< What it has asked for. It may use the plain amount without asking.
 } Kernel;
 
 typedef struct {
@@ -257,6 +269,12 @@ static void addKernel(Kernel kernel) {
     tsearch(memcpy(malloc(sizeof kernel), &kernel, sizeof kernel), &kernelsByFunction, compareKernels);
 }
 
+static Kernel* findKernel(const void* function) {
+    static Kernel unregistered = {.name = "an unregistered kernel"};
+    Kernel* const* found = tfind(&function, &kernelsByFunction, compareKernels);
+    return found ? *found : &unregistered;
+}
+
 const Module* __cudaRegisterFatBinary(const Module* module) {
     return module;
 }
@@ -276,6 +294,13 @@ int cuModuleGetFunction(const void** function, void* module, const char* name) {
     return success;
 }
 
+int cudaFuncSetAttribute(const void* function, int attribute, int value) {
+    enum { mostDynamicSharedMemory = 8 };
+    if (attribute == mostDynamicSharedMemory && value <= mostSharedMemory())
+        findKernel(function)->sharedMemory = value;
+    return success;
+}
+
 /// Machine code serves later cards of its own major version, and PTX all later cards.
 static int hasCodeForCard(const FatBinary* binary) {
     enum { ptx = 1 };
@@ -290,7 +315,7 @@ static int hasCodeForCard(const FatBinary* binary) {
     return 0;
 }
 
-static const char* faultOf(Launch launch) {
+static const char* faultOf(Kernel kernel, Launch launch) {
     const Extent grid = launch.grid, block = launch.block;
     if (!grid.x || !grid.y || !grid.z || !block.x || !block.y || !block.z)
         return "an empty grid or block";
@@ -298,16 +323,17 @@ static const char* faultOf(Launch launch) {
         return "too large a grid";
     if ((size_t)block.x * block.y * block.z > mostThreads || block.z > deepestBlock)
         return "too many threads in a block";
-    return launch.sharedMemory > (size_t)mostSharedMemory() ? "too much shared memory" : NULL;
+    if (launch.sharedMemory > plainSharedMemory && launch.sharedMemory > kernel.sharedMemory)
+        return "too much shared memory";
+    return NULL;
 }
 
 /// A refusal is printed as well as returned, since the provider does not check every launch.
 static int start(const void* function, Launch launch) {
-    const Kernel* const* found = tfind(&function, &kernelsByFunction, compareKernels);
-    const Kernel kernel = found ? **found : (Kernel){.name = "an unregistered kernel"};
+    const Kernel kernel = *findKernel(function);
     const int hasCode = !kernel.module || hasCodeForCard(kernel.module->binary);
-    const char* fault = hasCode ? faultOf(launch) : "no code for this card";
-    if (getenv("HALFSCOPE_STAND_IN_NAMES_KERNELS"))
+    const char* fault = hasCode ? faultOf(kernel, launch) : "no code for this card";
+    if (isSweeping())
         fprintf(stderr, "stand-in launched %s\n", kernel.name);
     if (!fault)
         return success;
@@ -343,6 +369,7 @@ int cuLaunchKernel(const void* function, unsigned gridX, unsigned gridY, unsigne
     return start(function, (Launch){{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedMemory, NULL});
 }
 
+SAME_AS(cudaFuncSetAttribute, cuFuncSetAttribute);
 SAME_AS(cudaLaunchKernel, __cudaLaunchKernel);
 SAME_AS(cudaLaunchKernel, cudaLaunchCooperativeKernel);
 

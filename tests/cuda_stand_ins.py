@@ -96,15 +96,13 @@ def _built(build, release):
     return folder
 
 
-def environment(sm=90, release="1.32", names_kernels=False):
+def environment(sm=90, release="1.32"):
     """The variables with which a child process that opens the release's runtime finds the stand-ins for a card.
 
-    They write "stand-in refused KERNEL: REASON" to standard error, and with `names_kernels` "stand-in launched KERNEL".
+    They write "stand-in refused KERNEL: REASON" to standard error.
     """
-    variables = {"LD_LIBRARY_PATH": str(_built(_build_libraries, release)), "HALFSCOPE_STAND_IN_SM": str(sm)}
-    if names_kernels:
-        variables["HALFSCOPE_STAND_IN_NAMES_KERNELS"] = "1"
-    return variables | {"ORT_DISABLE_TELEMETRY": "1"}
+    libraries = _built(_build_libraries, release)
+    return {"LD_LIBRARY_PATH": str(libraries), "HALFSCOPE_STAND_IN_SM": str(sm), "ORT_DISABLE_TELEMETRY": "1"}
 
 
 @dataclass
@@ -124,7 +122,9 @@ class Provider:
     def __init__(self, sm=90, release="1.32", verbose=False):
         self._child = subprocess.Popen(
             [_built(_build_session, "1.32") / "session", runtime(release), "0" if verbose else "4"],
-            env=environment(sm, release, names_kernels=True),
+            # In a sweep the stand-ins name each kernel and skip large copies. Large blocks then stay untouched, as long
+            # as they do not come from the heap.
+            env=environment(sm, release) | {"HALFSCOPE_STAND_IN_SWEEP": "1", "MALLOC_MMAP_THRESHOLD_": "65536"},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
@@ -160,7 +160,7 @@ class Provider:
     def run(self, sizes):
         """Runs the model on zeros. `sizes` has a number for the name of each open dimension."""
         for name, number in sizes.items():
-            self._ask(f"size {number} {name}")
+            print("size", number, name, file=self._child.stdin)
         return self._ask("run")
 
 

@@ -74,10 +74,10 @@ KernelTable::KernelTable(std::string_view text) {
 
 const Release& Release::named(std::string_view name) {
     if (name == names[1]) {
-        static const Release newest{names[1], 28, KernelTable(cuda132), KernelTable(cpu132)};
-        return newest;
+        static const Release older{names[1], 26, KernelTable(cuda126), KernelTable(cpu126)};
+        return older;
     }
-    static const Release usual{names[0], 26, KernelTable(cuda126), KernelTable(cpu126)};
+    static const Release usual{names[0], 28, KernelTable(cuda132), KernelTable(cpu132)};
     return usual;
 }
 

@@ -48,7 +48,7 @@ private:
 
 struct Release {
     /// Those that we have tables for. The first is the default.
-    static constexpr std::array<std::string_view, 2> names{"1.26", "1.32"};
+    static constexpr std::array<std::string_view, 2> names{"1.32", "1.26"};
 
     std::string_view name;
     int newestOpset;

@@ -44,7 +44,7 @@ private slots:
         PlanOptions wanted = must(loadProject(testData("format-1/model.halfscope"))).options;
         wanted.convertsEnd = {{"y", false}};
         wanted.format = Format::Bf16;
-        wanted.release = "1.32";
+        wanted.release = "1.26";
         wanted.keepsKernels = false;
         wanted.pins.rules = {{.device = Device::Cpu, .op = "Tanh"}, {.device = Device::Cuda, .scope = "b"}};
         wanted.fusion = {{"dead", "gelu"}, FusionTarget::Onnx, true, {"gelu@y"}, "", {ElementType::Int8}};
