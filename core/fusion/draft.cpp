@@ -137,9 +137,12 @@ void Draft::addNode(const Patch::NewNode& made, const Node& root, History histor
               .graph = root.graph,
               .inputs = made.inputs,
               .outputs = made.outputs};
+    const auto holdsFloats = [&](ValueId value) { return isFloat(values[value].type.element); };
+    const bool computesFloats = std::ranges::any_of(present(made.inputs), holdsFloats) ||
+                                std::ranges::any_of(present(made.outputs), holdsFloats);
     if (made.takesName)
         history = histories[made.like];
-    else if (movesData(node) || readsOnlyShape(node))
+    else if (movesData(node) || readsOnlyShape(node) || !computesFloats)
         history = {.anchor = history.anchor};
     history.isGone = false;
     history.takesName = made.takesName && (history.takesName || !isNew(made.like));

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::vector<NodeId> liveNodes() const;
     /// The nodes that `patch` would leave with no reader, ascending.
     [[nodiscard]] std::vector<NodeId> strandedBy(const Patch& patch) const;
-    /// Its new nodes get `history`, except that those which only move data have no members.
+    /// Its new nodes get `history`, except that those which only move data or compute sizes have no members.
     void apply(Patch patch, const std::vector<NodeId>& stranded, NodeId root, const History& history);
     void remove(NodeId node);
 

@@ -1,6 +1,7 @@
 #include "core/fusion/engine.h"
 
 #include "core/base/text.h"
+#include "core/fusion/launch_limits.h"
 #include "core/fusion/opset_upgrade.h"
 #include "core/fusion/patch_builder.h"
 #include "core/placement/kernel_lookup.h"
@@ -134,8 +135,13 @@ private:
         if (opset > m_draft.opset)
             HS_TRY(m_upgrades.contains(opset) ? m_upgrades[opset]
                                               : m_upgrades[opset] = checkUpgrade(m_draft.source, opset));
-        for (const Patch::NewNode& made : build.patch().nodes)
-            HS_TRY(m_options.target == FusionTarget::Onnx ? Result<>() : checkKernel(build, made, opset));
+        for (const Patch::NewNode& made : build.patch().nodes) {
+            if (m_options.target != FusionTarget::Onnx)
+                HS_TRY(checkKernel(build, made, opset));
+            // Standard operators are run on CUDA too.
+            if (m_options.target != FusionTarget::Cpu)
+                HS_TRY(checkLaunchLimits(m_draft, build, made));
+        }
         return {};
     }
 

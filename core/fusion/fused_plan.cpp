@@ -2,9 +2,50 @@
 
 #include "core/base/text.h"
 #include "core/placement/placement.h"
+#include <numbers>
 
 namespace halfscope {
 namespace {
+
+/// The histogram moves by the nearest power of two. `factor` is finite, and not zero.
+TensorProfile scaledBy(TensorProfile tensor, double factor) {
+    constexpr double largest = std::numeric_limits<float>::max();
+    constexpr int leastExponentInHalf = -25; // What is smaller rounds to zero.
+    const auto scaled = [&](float number) {
+        return static_cast<float>(std::clamp(number * factor, -largest, largest));
+    };
+    Range& range = tensor.range;
+    if (range.hasFinite())
+        std::tie(range.min, range.max) = std::pair<float, float>(std::minmax({scaled(range.min), scaled(range.max)}));
+    if (std::isfinite(range.smallest))
+        range.smallest = std::abs(scaled(range.smallest));
+    if (tensor.exponents.counts.empty())
+        return tensor;
+    const int shift = std::ilogb(factor * std::numbers::sqrt2);
+    ExponentCounts counts{};
+    range.vanishing = 0;
+    for (const auto& [exponent, count] : tensor.exponents.byExponent()) {
+        counts.at(std::clamp(exponent + shift + Histogram::bias, 0, 2 * Histogram::bias)) += count;
+        if (exponent + shift < leastExponentInHalf)
+            range.vanishing += count;
+    }
+    tensor.exponents = Histogram::of(counts);
+    return tensor;
+}
+
+/// Rules scale queries and biases by constants, which makes values that no profile has seen.
+void addScaledRanges(const FusedModel& fused, RangeTable& table) {
+    const Model& model = *fused.subject->model;
+    for (const NodeId id : model.nodes.ids()) {
+        const Node& node = model.nodes[id];
+        if (!fused.origins[id].isNew || !node.is("Mul") || table.find(node.output(0)))
+            continue;
+        const std::optional<TensorProfile>& input = table.tensors[node.input(0)];
+        const Range* factor = table.find(node.input(1));
+        if (input && factor && model.values[node.input(1)].constant && factor->min == factor->max && factor->min != 0)
+            table.tensors[node.output(0)] = scaledBy(*input, factor->min);
+    }
+}
 
 RangeTable carryRanges(const FusedModel& fused, const RangeTable& source) {
     const Model& model = *fused.subject->model;
@@ -22,6 +63,7 @@ RangeTable carryRanges(const FusedModel& fused, const RangeTable& source) {
             merged.shapes.clear();
         table.tensors[id] = std::move(merged);
     }
+    addScaledRanges(fused, table);
     return table;
 }
 

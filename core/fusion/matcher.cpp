@@ -31,6 +31,10 @@ bool isNear(double found, double wanted) {
     return std::abs(found - wanted) <= 5e-4 * std::abs(wanted);
 }
 
+bool isOneInFloat32(double product) {
+    return std::abs(product - 1) <= 1e-6;
+}
+
 ValueId Matcher::source(ValueId value) const {
     while (value != none<ValueId> && m_draft.values[value].producer != none<NodeId> &&
            isIdle(m_draft, m_draft.nodes[m_draft.values[value].producer]))

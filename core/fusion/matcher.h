@@ -17,6 +17,8 @@ bool isSameSize(const Dim& first, const Dim& second);
 bool isSameShape(const Shape& first, const Shape& second);
 /// Exporters round such constants as the root of two to float32, or to half precision.
 bool isNear(double found, double wanted);
+/// Whether a product of a few float32 factors is one but for their rounding.
+bool isOneInFloat32(double product);
 
 /// Looks at a draft from one node, and changes nothing. It sees through Identity nodes and idle Casts.
 class Matcher {

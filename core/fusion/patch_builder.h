@@ -18,6 +18,9 @@ public:
         return {ValueType::Kind::Tensor, typeOf(value).element, std::move(shape)};
     }
 
+    /// The draft's values whose elements it holds.
+    [[nodiscard]] std::vector<ValueId> sourcesOf(ValueId value) const;
+
     /// `sources` are the values whose elements it holds.
     ValueId value(ValueType type, std::vector<ValueId> sources = {});
     /// Adds the node with one more output, in front, and returns that.
@@ -43,8 +46,6 @@ public:
     ValueId concatenate(const std::vector<ValueId>& sizes);
 
 private:
-    [[nodiscard]] std::vector<ValueId> sourcesOf(ValueId value) const;
-
     const Draft& m_draft;
     Patch m_patch;
 };

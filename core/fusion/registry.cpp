@@ -15,9 +15,9 @@ std::span<const FusionRule> fusionRules() {
     static const std::vector<std::string_view> idle{"Identity", "Cast",    "Dropout",   "Concat",
                                                     "Mul",      "Div",     "Transpose", "Expand",
                                                     "Reshape",  "Flatten", "Squeeze",   "Unsqueeze"};
-    static const std::vector<std::string_view> repeated{"Shape",   "Gather", "Unsqueeze", "Concat", "Slice",
-                                                        "Reshape", "Expand", "Cast",      "Range",  "Transpose",
-                                                        "Where",   "Add",    "Sub",       "Mul"};
+    static const std::vector<std::string_view> repeated{
+        "Shape", "Gather",    "Unsqueeze", "Concat", "Slice", "Reshape", "Expand", "Cast",
+        "Range", "Transpose", "Where",     "Add",    "Sub",   "Mul",     "Mod",    "Pad"};
     static const std::vector<std::string_view> layoutFree{
         "Shape",   "Resize", "Concat", "Add",         "Sub",       "Mul",  "Div",  "Relu",     "LeakyRelu",
         "Sigmoid", "Tanh",   "Clip",   "HardSigmoid", "HardSwish", "Cast", "Gelu", "QuickGelu"};

@@ -172,6 +172,16 @@ Proposal proposeTile(const Node& node, Sizes shape, Knowledge& knowledge) {
     return shape;
 }
 
+Proposal proposePad(const Node& node, Sizes shape, Knowledge& knowledge) {
+    const Sizes* pads = knowledge.content(node.input(1));
+    if (!pads || pads->size() != 2 * shape.size() || node.input(3) != none<ValueId>)
+        return {};
+    SizeAlgebra& algebra = knowledge.algebra();
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        shape[axis] = algebra.add(shape[axis], algebra.add((*pads)[axis], (*pads)[axis + shape.size()]));
+    return shape;
+}
+
 Proposal proposeFlatten(const Node& node, const Sizes& shape, Knowledge& knowledge) {
     const std::int64_t given = intAttribute(*node.proto, "axis", 1);
     const auto middle =
@@ -251,6 +261,8 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
         return proposeResize(node, *input, knowledge);
     if (node.is("Concat"))
         return proposeConcat(node, *input, knowledge);
+    if (node.is("Pad"))
+        return proposePad(node, *input, knowledge);
     if (node.is("Slice"))
         return proposeSlice(node, *input, knowledge);
     return isAnyOf(node, {"GroupNormalization", "MeanVarianceNormalization"}) ? input : Proposal();

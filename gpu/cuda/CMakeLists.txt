@@ -1,12 +1,23 @@
 # A project of its own, so that any machine with CMake and nvcc can build and try the kernel.
 cmake_minimum_required(VERSION 3.22)
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # The last has no suffix, which adds the PTX that newer devices compile for themselves.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90)
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  set(chosen_architectures ON)
 endif()
 set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
 project(HalfscopeCuda LANGUAGES CXX CUDA)
+
+if(NOT chosen_architectures)
+  # CUDA 13 dropped sm_70, and Blackwell came with 12.8.
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" CMAKE_CUDA_ARCHITECTURES "${known}")
+  list(FILTER CMAKE_CUDA_ARCHITECTURES INCLUDE REGEX "^(70|75|80|86|89|90|100|120)$")
+  list(TRANSFORM CMAKE_CUDA_ARCHITECTURES APPEND -real)
+  # The PTX that any other device from sm_90 on compiles for itself.
+  list(APPEND CMAKE_CUDA_ARCHITECTURES 90-virtual)
+  # project() has cached the compiler's default, which the next configuration would take for a choice.
+  unset(CMAKE_CUDA_ARCHITECTURES CACHE)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -27,7 +38,7 @@ target_include_directories(halfscope_cuda_settings SYSTEM INTERFACE ${CMAKE_CUDA
 target_compile_options(halfscope_cuda_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wno-missing-field-initializers>"
   # No fast math: flushing subnormals would change the results.
-  "$<$<COMPILE_LANGUAGE:CUDA>:--ftz=false;-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--ftz=false;-Wno-deprecated-gpu-targets;-Xptxas=--warn-on-spills,--warn-on-local-memory-usage>")
 
 add_library(halfscope_cuda SHARED module.cpp range_kernel.cu)
 target_link_libraries(halfscope_cuda PRIVATE halfscope_cuda_settings)

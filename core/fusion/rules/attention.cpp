@@ -1,6 +1,7 @@
 // softmax(scale * Q Kᵀ + biases) V. The patch takes the heads as it finds them and gives them back so; the Transposes
 // and Reshapes that this takes then cancel against the exporter's own.
 
+#include "core/fusion/rules/multi_head.h"
 #include "core/fusion/rules/rules.h"
 
 namespace halfscope::rules {
@@ -250,8 +251,8 @@ ValueId attend(const Matcher& match, PatchBuilder& build, const Attention& atten
         return build.add({"", "Where", {isNan, build.constant(build.typeOf(result).element, {}, {0}), result}},
                          build.typeOf(result), {attention.output});
     };
-    Attributes attributes{{"scale", static_cast<float>(attention.scale)}};
     if (match.isFor(FusionTarget::Onnx)) {
+        const Attributes attributes{{"scale", static_cast<float>(attention.scale)}};
         build.requireOpset(23);
         return guarded(build.add(
             {"", "Attention", {heads[0], heads[1], heads[2], makeBias(build, attention, heads, 2)}, {}, attributes},
@@ -263,12 +264,18 @@ ValueId attend(const Matcher& match, PatchBuilder& build, const Attention& atten
         const std::int64_t width = split[1].size * split[3].size;
         each = build.reshape(build.transpose(each, {0, 2, 1, 3}), {0, 0, width}, {split[0], split[2], Dim{width}});
     }
-    attributes.emplace_back("num_heads", shape[1].size);
-    const std::vector<ValueId> inputs{rows[0],       rows[1],       rows[2],
-                                      none<ValueId>, none<ValueId>, makeBias(build, attention, rows, 1)};
-    const ValueId result = guarded(build.add(
-        {microsoftDomain, "MultiHeadAttention", inputs, {}, attributes},
-        build.typeLike(rows[0], {shape[0], shape[2], Dim{shape[1].size * shape[3].size}}), {attention.output}));
+    const Dim keys = build.shapeOf(rows[1])[1];
+    const bool isSquare = !attention.biases.empty() && !keys.isFixed() && isSameSize(keys, shape[2]) &&
+                          surelyShareSize(match, attention.query, attention.keysTransposed, keys);
+    const ValueId result = guarded(addMultiHeadAttention(match, build,
+                                                         {.queries = rows[0],
+                                                          .keys = rows[1],
+                                                          .values = rows[2],
+                                                          .bias = makeBias(build, attention, rows, 1),
+                                                          .heads = shape[1].size,
+                                                          .scale = attention.scale,
+                                                          .hasAsManyKeysAsQueries = isSquare,
+                                                          .source = attention.output}));
     return build.transpose(
         build.reshape(result, {0, 0, shape[1].size, shape[3].size}, {shape[0], shape[2], shape[1], shape[3]}),
         {0, 2, 1, 3});

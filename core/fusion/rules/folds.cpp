@@ -123,8 +123,9 @@ Result<> mergeDuplicate(Matcher& match, PatchBuilder& build) {
         node.inputs, [&](ValueId input) { return input != none<ValueId> && !draft.numbers[input]; });
     if (varying == node.inputs.end() || draft.values[node.output(0)].isGraphOutput)
         return noMatch();
+    const auto placeOf = [&](NodeId id) { return std::pair(draft.histories[id].anchor, id); };
     for (const Use& use : draft.values[*varying].uses | std::views::take(mostSiblings)) {
-        if (use.node < match.idOf(node) && doesTheSame(draft, node, draft.nodes[use.node])) {
+        if (placeOf(use.node) < placeOf(match.idOf(node)) && doesTheSame(draft, node, draft.nodes[use.node])) {
             build.replace(node.output(0), draft.nodes[use.node].output(0));
             return {};
         }

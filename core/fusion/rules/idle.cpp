@@ -21,6 +21,13 @@ bool reshapes(const Node* node) {
     return node && isAnyOf(*node, {"Reshape", "Flatten", "Squeeze", "Unsqueeze"});
 }
 
+/// What was scaled to `value`, if a fusion's `factor` only undoes that. Else none.
+ValueId beforeInverse(const Matcher& match, ValueId value, double factor) {
+    const Node* node = match.producer(value, {"Mul", "Div"});
+    const auto earlier = node && match.draft().isNew(match.idOf(match.root())) ? match.scaled(*node) : std::nullopt;
+    return earlier && isOneInFloat32(earlier->second * factor) ? earlier->first : none<ValueId>;
+}
+
 /// The value that the root's output equals, or none.
 ValueId findEqual(const Matcher& match) {
     const Node& node = match.root();
@@ -32,7 +39,7 @@ ValueId findEqual(const Matcher& match) {
         (node.is("Concat") && node.inputs.size() == 1))
         return input;
     if (const auto product = match.scaled(node))
-        return product->second == 1 ? product->first : none<ValueId>;
+        return product->second == 1 ? product->first : beforeInverse(match, product->first, product->second);
     if (node.is("Transpose"))
         return !orderOf(match, node).empty() && std::ranges::is_sorted(orderOf(match, node)) ? input : none<ValueId>;
     if (node.is("Expand"))
