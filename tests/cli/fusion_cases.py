@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import onnx
 
-from harness import f32, i64, normal, parse
+from harness import FLOAT, f32, i64, normal, parse
 
 NUMBERS = {"one": 1, "two": 2, "three": 3, "half": 0.5, "eps": 1e-5, "root2": 2**0.5, "zero": 0, "lowest": -3.4e38}
 NUMBERS |= {"cubic": 0.044715, "slope": (2 / np.pi) ** 0.5, "alpha": 1.702}
@@ -28,6 +29,17 @@ class Case:
         weights = {name: f32(value) for name, value in NUMBERS.items()} | self.weights
         text = f"g ({self.inputs}) => (float[{','.join('?' * self.rank)}] y) {{ {body} }}"
         return parse(text, **{name: array for name, array in weights.items() if name in text})
+
+
+def feed_for(model, sizes):
+    generator = np.random.default_rng(0)
+    feed = {}
+    for value in model.graph.input:
+        kind = value.type.tensor_type
+        shape = [dim.dim_value or sizes[dim.dim_param] for dim in kind.shape.dim]
+        numbers = generator.standard_normal(shape) if kind.elem_type == FLOAT else generator.integers(0, 3, shape)
+        feed[value.name] = numbers.astype(onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type))
+    return feed
 
 
 def vectors(*names, size=8):

@@ -9,22 +9,11 @@ import pytest
 import cuda_stand_ins
 import peer_optimizer
 import skeletons
-from fusion_cases import CASES, HEAD_WEIGHTS, HEADS, MIX, PLAIN
+from fusion_cases import CASES, HEAD_WEIGHTS, HEADS, MIX, PLAIN, feed_for
 from harness import FLOAT, HALF, cli, cli_error, cli_json, f32, feeds_for, nodes_of, normal, parse, run_plainly
 from random_graphs import random_case
 
 SIZES = [{"b": 1, "s": 5, "t": 3, "h": 4, "w": 6}, {"b": 3, "s": 2, "t": 7, "h": 5, "w": 3}]
-
-
-def feed_for(model, sizes):
-    generator = np.random.default_rng(0)
-    feed = {}
-    for value in model.graph.input:
-        kind = value.type.tensor_type
-        shape = [dim.dim_value or sizes[dim.dim_param] for dim in kind.shape.dim]
-        numbers = generator.standard_normal(shape) if kind.elem_type == FLOAT else generator.integers(0, 3, shape)
-        feed[value.name] = numbers.astype(onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type))
-    return feed
 
 
 def fuse(space, target, *flags):

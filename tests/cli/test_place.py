@@ -1,7 +1,8 @@
-"""Predicted placement, against what ONNX Runtime 1.26's CUDA provider was recorded to do."""
+"""Predicted placement, against ONNX Runtime's CUDA providers and what that of 1.26 was recorded to do."""
 
 import json
 
+import onnx
 import onnxruntime
 import pytest
 
@@ -10,6 +11,7 @@ import skeletons
 from harness import cli, cli_error, cli_json, feeds_for, nodes_of, normal, parse
 from random_graphs import random_case
 
+RELEASES = ("1.32", "1.26")
 CHAIN = "g (float[4] x) => (float[4] y) { [first] a = Abs(x)\n [middle] b = Exp(a)\n [last] y = Neg(b) }"
 
 
@@ -20,7 +22,7 @@ def on_cpu(report):
 @pytest.mark.parametrize("name", ["sdxl_unet", "vae_decoder", "tiny_unet", "tiny_bert"])
 def test_the_prediction_equals_the_record(name):
     recorded = json.loads((skeletons.FOLDER / f"{name}.placement.json").read_text())
-    report = cli_json("place", skeletons.FOLDER / f"{name}.onnx")
+    report = cli_json("place", skeletons.FOLDER / f"{name}.onnx", "--release=1.26")
     assert on_cpu(report) == set(recorded["cpu"])
     assert sum(node["device"] == "cuda" for node in report["nodes"]) == recorded["cuda_nodes"]
     assert sorted(report["copies"], key=str) == sorted(recorded["copies"], key=str)
@@ -50,9 +52,9 @@ def test_a_fallback_has_its_reason_and_its_copies(workspace, node, reason):
     assert [copy["to"] for copy in report["copies"]] == ["cpu", "cuda"]
 
 
-def assert_placed_like_the_provider(path):
+def assert_placed_like_the_provider(path, release="1.32"):
     """For a model whose nodes all have names of their own."""
-    real, report = cuda_stand_ins.record_placement(path), cli_json("place", path)
+    real, report = cuda_stand_ins.record_placement(path, release=release), cli_json("place", path, "--release", release)
     for device in ("cpu", "cuda"):
         devices = {node["name"]: node["device"] for node in report["nodes"]}
         assert {name: devices[name] for name in real[device] if devices.get(name, device) != device} == {}
@@ -74,8 +76,33 @@ def test_random_graphs_and_their_exports_are_placed_like_the_provider(workspace,
 @pytest.mark.parametrize("name", ["tiny_unet", "tiny_unet_dynamo", "tiny_bert"])
 def test_exports_are_placed_like_the_provider(workspace, tmp_path, name, target):
     space = workspace(skeletons.load(name, tmp_path))
-    space.convert("--to", target, loads=False)
-    assert_placed_like_the_provider(space.target)
+    for release in RELEASES:
+        space.convert("--to", target, "--release", release, loads=False)
+        assert_placed_like_the_provider(space.target, release)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_each_release_refuses_the_attributes_that_it_is_said_to(workspace, release):
+    nodes = [
+        "ArgMax<select_last_index=1>(x)",
+        "ArgMin<select_last_index=1>(x)",
+        "Cast<to=8>(x)",
+        "ConvTranspose<pads=[1,1]>(x, kernel)",
+        "ConvTranspose<pads=[0,1]>(x, kernel)",
+        'ConvTranspose<auto_pad="SAME_UPPER">(x, kernel)',
+        "RNN<hidden_size=4>(x, one, one)",
+        'RNN<hidden_size=4, activations=["Sigmoid"]>(x, one, one)',
+        "GRU<hidden_size=4>(x, three, three)",
+        "GRU<hidden_size=4, linear_before_reset=1>(x, three, three)",
+        "LSTM<hidden_size=4>(x, four, four)",
+        "LSTM<hidden_size=4, clip=1.0>(x, four, four)",
+        "LSTM<hidden_size=4, input_forget=1>(x, four, four)",
+    ]
+    body = "".join(f"[n{index}] y{index} = {node}\n" for index, node in enumerate(nodes))
+    weights = {"kernel": normal(4, 4, 2), "one": normal(1, 4, 4), "three": normal(1, 12, 4), "four": normal(1, 16, 4)}
+    model = parse(f"g (float[2,4,4] x) => () {{ {body} }}", **weights)
+    model.graph.output.extend(onnx.shape_inference.infer_shapes(model).graph.value_info)
+    assert_placed_like_the_provider(workspace(model).source, release)
 
 
 def test_the_causes_of_sdxls_copies_are_named():
