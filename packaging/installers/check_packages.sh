@@ -52,6 +52,27 @@ eventually() {
 
 has_window() { xwininfo -display "$display" -root -tree | grep 'sample.*Halfscope'; }
 
+# check_runtime PREFIX
+check_runtime() {
+    local cli=$1/bin/halfscope-cli libraries=$root$1/lib/halfscope plugin=libonnxruntime_providers_webgpu.so version
+    for text in "$root$1"/share/doc/halfscope/licences/onnxruntime{,-ep-webgpu}/{LICENSE,ThirdPartyNotices.txt}; do
+        [[ -s $text ]] || fail "$text is missing"
+    done
+    version=$(sed -n 's/^onnxruntime==\([0-9.]*\).*/\1/p' "$checkout/packaging/runtime-wheels.txt")
+    [[ $(cd "$libraries" && echo libonnxruntime.*) == "libonnxruntime.so.$version" ]] ||
+        fail "the package must hold ONNX Runtime $version, and no other"
+    [[ -z $(find "$libraries" -name 'libvulkan*') ]] || fail "a bundled Vulkan loader would hide the system's"
+
+    # With no Vulkan the programs never open the plugin. This finds it as they would, and binds every symbol.
+    quietly "${as_user[@]}" LD_PRELOAD=$plugin LD_BIND_NOW=1 "$cli" --version
+    if grep -F $plugin "$work/log"; then fail "the WebGPU plugin does not load"; fi
+
+    quietly "${as_user[@]}" "$cli" doctor --json
+    for fact in "\"runtime_version\": *\"$version\"" '"webgpu_usable": *false' '"webgpu_reason": *"[^"]*Vulkan'; do
+        grep -q "$fact" "$work/log" || fail "doctor does not report $fact: $(cat "$work/log")"
+    done
+}
+
 # check_programs NAME PREFIX
 check_programs() {
     local name=$1 cli=$2/bin/halfscope-cli window=$2/bin/halfscope sample=$2/share/halfscope/sample.onnx process
@@ -62,6 +83,9 @@ check_programs() {
     if grep -rlF -e "$cache" -e "$checkout" "$root$2"/{lib,share}/halfscope; then
         fail "these files name the folders that they were built in"
     fi
+
+    say "$name: the runtime and its WebGPU plugin"
+    check_runtime "$2"
 
     say "$name: profile, convert and verify"
     quietly "${as_user[@]}" "$cli" profile "$sample" -o sample.profile
@@ -103,6 +127,7 @@ check_programs archive "$folder"
 rm -r "${root:?}$folder"
 
 say "Installing the .deb"
+[[ $(dpkg-deb --field "$deb" Recommends) == *libvulkan1* ]] || fail "the .deb does not recommend libvulkan1"
 quietly "${as_root[@]}" apt-get update
 quietly "${as_root[@]}" apt-get satisfy --yes --no-install-recommends "$(dpkg-deb --field "$deb" Depends)"
 system_files >"$work/before"

@@ -1,7 +1,8 @@
-"""collect_licences.py FOLDER FILE...: copy and list the licences of the conda packages that the files came from."""
+"""collect_licences.py FOLDER FILE...: copy and list the licences of the files' conda packages, and of the wheels."""
 
 from __future__ import annotations
 
+import importlib.metadata
 import json
 import os
 import shutil
@@ -14,6 +15,7 @@ COMPILED_IN = ["cli11", "cpp-expected", "nlohmann_json"]
 # These come without the text of their licence, which a sibling has.
 TEXT_IN_SIBLING = {"libfreetype6": "freetype"}
 GCC_RUNTIME = ["libgcc", "libstdcxx"]
+WHEEL_TEXTS = ["LICENSE", "ThirdPartyNotices.txt"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,19 @@ def copy_texts(source: Path, target: Path) -> None:
         shutil.copyfile(file, copy)
 
 
+def add_wheel(wheel: importlib.metadata.Distribution, folder: Path) -> str:
+    """Copies its texts, and returns its line of the index."""
+    name = wheel.metadata["Name"]
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    files = {file.name: file for file in wheel.files or []}
+    for text in WHEEL_TEXTS:
+        if text not in files:
+            sys.exit(f"the wheel of {name} has no {text}")
+        shutil.copyfile(files[text].locate(), folder / name / text)
+    licence = wheel.metadata["License-Expression" if "License-Expression" in wheel.metadata else "License"]
+    return f"{name} {wheel.version}: {licence}"
+
+
 def main(folder: Path, files: list[Path]) -> None:
     environment = Path(os.environ["HALFSCOPE_ENV"]).resolve()
     packages = packages_in(environment)
@@ -73,6 +88,9 @@ def main(folder: Path, files: list[Path]) -> None:
             texts = packages.get(TEXT_IN_SIBLING.get(package.name, ""), package).texts
         copy_texts(texts, folder / package.name)
         index.append(f"{package.name} {package.release}: {package.licence}")
+    index.append("\nFrom their makers' wheels, with the notices of what they contain:\n")
+    wheels = importlib.metadata.distributions(path=[os.environ["HALFSCOPE_WHEELS"]])
+    index += sorted(add_wheel(wheel, folder) for wheel in wheels)
     (folder / "INDEX.txt").write_text("\n".join(index) + "\n", encoding="utf-8")
 
 

@@ -42,6 +42,7 @@ else()
   # and the icon through dpkg's triggers, so that the package needs no scripts.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "libc6 (>= 2.34), libx11-data, desktop-file-utils, hicolor-icon-theme, shared-mime-info")
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fontconfig-config, fonts-dejavu-core")
+  # WebGPU goes through the system's Vulkan loader, which knows where that system keeps its drivers.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fontconfig-config, fonts-dejavu-core, libvulkan1")
 endif()
 include(CPack)
