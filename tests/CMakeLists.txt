@@ -53,6 +53,10 @@ endif()
 add_library(cuda_double MODULE gpu/cuda_double.cpp)
 target_link_libraries(cuda_double PRIVATE halfscope_settings)
 
+if(LINUX)
+  add_subdirectory(gpu_check)
+endif()
+
 add_executable(analysis_bench bench/analysis_bench.cpp)
 target_link_libraries(analysis_bench PRIVATE halfscope_fixtures)
 add_executable(window_bench bench/window_bench.cpp)
