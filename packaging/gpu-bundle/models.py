@@ -65,6 +65,35 @@ def decoder_sample(draws: Draws, batch: int, new: int, past: int) -> Sample:
     return sample
 
 
+def keep_shapes_on_host(graph: onnx.GraphProto) -> None:
+    """PyTorch turns each -1 in the shape of an Expand into 1 with a Where, which runs on the device. The rehearsal's
+    device computes nothing, so the shape would be wrong. This changes the constants instead."""
+    producers = {name: node for node in graph.node for name in node.output}
+
+    def make_positive(name: str) -> None:
+        node = producers[name]
+        if node.op_type == "Constant":
+            tensor = node.attribute[0].t
+            tensor.CopyFrom(onnx.numpy_helper.from_array(np.abs(onnx.numpy_helper.to_array(tensor))))
+        elif node.op_type in ("Reshape", "Unsqueeze"):
+            make_positive(node.input[0])
+        elif node.op_type == "Concat":
+            for part in node.input:
+                make_positive(part)
+
+    for node in graph.node:
+        if node.op_type == "Expand" and (choice := producers[node.input[1]]).op_type == "Where":
+            node.input[1] = choice.input[2]
+            make_positive(node.input[1])
+
+    needed = {output.name for output in graph.output}
+    for index in reversed(range(len(graph.node))):
+        if needed.isdisjoint(graph.node[index].output):
+            del graph.node[index]
+        else:
+            needed.update(graph.node[index].input)
+
+
 def weight_recipe(model: onnx.ModelProto) -> dict[str, Any]:
     """Where the external weights lie, with deviations under which a product keeps the size of its input."""
     files, tensors = set(), []
@@ -90,7 +119,9 @@ def write_model(folder: Path, model: onnx.ModelProto, samples: list[Sample], tim
 
 def write_models(folder: Path, skeletons: Path) -> None:
     def skeleton(name: str) -> onnx.ModelProto:
-        return onnx.load(skeletons / f"{name}.onnx", load_external_data=False)
+        model = onnx.load(skeletons / f"{name}.onnx", load_external_data=False)
+        keep_shapes_on_host(model.graph)
+        return model
 
     draws = Draws()
     write_model(

@@ -29,48 +29,43 @@ pip_folders() {
     printf '%s\n' {"${VIRTUAL_ENV:-/usr/local}","${CONDA_PREFIX:-/usr}"}/lib/python3*/*-packages/nvidia/*/lib
 }
 
-loader_folders() {
-    local line
-    { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null || true; } | while read -r line; do
-        if [[ $line == *x86-64*' => '* ]]; then
-            line=${line##* => }
-            echo "${line%/*}"
-        fi
-    done | sort -u
-}
-
 IFS=: read -ra folders <<<"${LD_LIBRARY_PATH:-}"
-mapfile -t -O "${#folders[@]}" folders < <(pip_folders && loader_folders)
-folders+=(/usr/local/nvidia/lib64 /usr/local/cuda*/lib64)
+mapfile -t -O "${#folders[@]}" folders < <(pip_folders)
+mapfile -t known_to_loader < <(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null)
 
-# locate LIBRARY: sets `found` to the machine's first copy, and has the loader search its folder.
-locate() {
-    local folder
-    for folder in "${folders[@]}"; do
-        found=$folder/$1
-        [[ -n $folder && -e $found ]] || continue
-        found=$(realpath --no-symlinks "$found")
-        [[ :$search_path: == *:"${found%/*}":* ]] || search_path+=${search_path:+:}${found%/*}
-        fact "$1" "$found"
-        return 0
+# copies_of LIBRARY: the paths that it may have on this machine, the best first.
+copies_of() {
+    local folder line
+    for folder in "${folders[@]}"; do echo "${folder:-.}/$1"; done
+    for line in "${known_to_loader[@]}"; do
+        if [[ $line == *x86-64*' => '*/"$1" ]]; then echo "${line##* => }"; fi
     done
-    return 1
+    for folder in /usr/local/nvidia/lib64 /usr/local/cuda*/lib{64,}; do echo "$folder/$1"; done
 }
 
-search_path=${LD_LIBRARY_PATH:-}
-# The bundle's spare libraries serve only where the machine has none of its own.
-for spare in "$work"/spare/*; do
-    if locate "${spare##*/}"; then rm "$spare"; else fact "${spare##*/}" "the bundle's"; fi
+# choose LIBRARY: links the machine's best copy into spare/, in place of the bundle's. The loader searches spare/ first,
+# so that no other copy can shadow it, and later the copy's own folder, for the libraries that it opens in turn.
+choose() {
+    local copy copies link=$work/spare/$1
+    mapfile -t copies < <(copies_of "$1")
+    for copy in "${copies[@]}"; do
+        [[ -e $copy ]] || continue
+        copy=$(realpath --no-symlinks "$copy")
+        ln --symbolic --force "$copy" "$link"
+        [[ :$search_path: == *:"${copy%/*}":* ]] || search_path+=:${copy%/*}
+        fact "$1" "$copy"
+        return
+    done
+    if [[ -e $link ]]; then fact "$1" "the bundle's"; else fact "$1" "not found"; fi
+}
+
+search_path=$work/spare${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+for library in libcudnn.so.9 libcuda.so.1 libcublas.so.13 libcublasLt.so.13 libnvrtc.so.13 "$work"/spare/*; do
+    # Nothing of cuRAND is used, so the bundle's empty one always serves.
+    [[ $library == */libcurand.* ]] || choose "${library##*/}"
 done
-for library in libcuda.so.1 libcublas.so.13 libcublasLt.so.13 libnvrtc.so.13; do
-    locate "$library" || fact "$library" "not found"
-done
-if locate libcudnn.so.9; then
-    ln -s "$found" "$work/spare/libcudnn.so" # The provider opens it by this name, which pip's package lacks.
-else
-    fact libcudnn.so.9 "not found"
-fi
-export LD_LIBRARY_PATH=$work/spare${search_path:+:$search_path}
+ln --symbolic libcudnn.so.9 "$work/spare/libcudnn.so" # The provider opens it by this name, which pip's package lacks.
+export LD_LIBRARY_PATH=$search_path
 
 # A container may get the driver as a folder of its own, where Vulkan and EGL do not look.
 mounted=/usr/local/nvidia/share

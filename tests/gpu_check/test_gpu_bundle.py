@@ -13,7 +13,7 @@ import pytest
 import contents
 import cuda_stand_ins
 import skeletons
-from harness import BIN, SANITIZER_OPTIONS, run_plainly
+from harness import BIN, SANITIZER_OPTIONS, bits, run_plainly
 from models import write_models
 from prune_provider import pruned
 from rehearsal import pretend_machine
@@ -103,17 +103,28 @@ def test_a_rehearsal_says_so_and_judges_only_what_is_real(bundle):
 
 
 def test_outside_a_rehearsal_the_figures_of_the_stand_ins_fail(bundle):
-    report = bundle.run("--only", "ranges decoder|cuda verify decoder unfused", "--time-scale", "10", code=1)
+    report = bundle.run("--only", "ranges decoder", "--time-scale", "10", code=1)
     assert verdicts(report) == {
         "both devices are usable": "failed",
         "cuda ranges decoder": "failed",
-        "cuda verify decoder unfused fp16": "failed",
         "webgpu ranges decoder": "skipped",
     }
     assert "software" in report["steps"]["both devices are usable"]["reason"]
     assert "differ from the CPU's" in report["steps"]["cuda ranges decoder"]["reason"]
-    assert "FAILED   cuda verify decoder unfused fp16" in bundle.text
+    assert "FAILED   cuda ranges decoder" in bundle.text
     assert "REHEARSAL" not in bundle.text
+
+
+def test_a_wrong_export_fails_on_webgpu_in_a_rehearsal_too(bundle, parts):
+    shutil.copytree(parts / "models/decoder", bundle.folder / "models/decoder")
+    bundle.link("models", bundle.folder / "models")
+    model = onnx.load(parts / "models/decoder/model.onnx", load_external_data=False)
+    next(node for node in model.graph.node if node.name == "Sigmoid/opening1").op_type = "Tanh"
+    (bundle.folder / "models/decoder/fp16-none-cuda.onnx").write_bytes(model.SerializeToString())
+    report = bundle.run("--only", "webgpu verify decoder unfused", "--time-scale", "10", rehearsal=True, code=1)
+    step = report["steps"]["webgpu verify decoder unfused fp16"]
+    assert (step["verdict"], step["figures"]["error_grows_most_at"]) == ("failed", "Sigmoid/opening1")
+    assert step["figures"]["max_error"] > step["figures"]["limit"]
 
 
 def test_a_crash_or_a_hang_fails_its_step_alone(bundle):
@@ -148,6 +159,14 @@ def test_with_no_gpu_it_says_so(bundle):
     report = bundle.run(code=1)
     assert "No GPU was found" in bundle.text
     assert set(verdicts(report).values()) == {"failed", "skipped"}
+
+
+@pytest.mark.parametrize(("name", "skeleton"), [("encoder", "tiny_bert"), ("unet", "tiny_unet")])
+def test_a_model_computes_what_its_exporters_graph_does(parts, tmp_path, name, skeleton):
+    original = skeletons.fill(skeleton, tmp_path)
+    bundled = shutil.copy(parts / "models" / name / "model.onnx", tmp_path)
+    feed = dict(np.load(parts / "models" / name / "samples/1.npz"))
+    assert bits(run_plainly(bundled, feed)) == bits(run_plainly(original, feed))
 
 
 def test_the_decoder_sees_neither_later_tokens_nor_padding(bundle, parts):
