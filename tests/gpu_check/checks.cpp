@@ -144,10 +144,9 @@ Result<Findings> verifyExport(Workbench& bench, const std::string& model, const 
     findings.fault = "the export misses the error limit";
     if (!result.at("first_nonfinite").is_null())
         findings.figures["first_nonfinite"] = result.at("first_nonfinite");
-    const Json& nodes = result.at("nodes");
-    const auto worst = std::max_element(nodes.begin(), nodes.end(), [](const Json& left, const Json& right) {
-        return left.at("growth") < right.at("growth");
-    });
+    const auto& nodes = result.at("nodes").get_ref<const Json::array_t&>();
+    const auto worst = std::ranges::max_element(
+        nodes, {}, [](const Json& node) { return node.at("growth").is_null() ? 0 : node.at("growth").get<double>(); });
     if (worst != nodes.end())
         findings.figures["error_grows_most_at"] = worst->at("id");
     return findings;

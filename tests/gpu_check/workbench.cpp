@@ -33,7 +33,7 @@ Result<std::string> Workbench::original(const std::string& model) {
 }
 
 Result<std::string> Workbench::cpuProfile(const std::string& model) {
-    const std::string path = fileOf(model, "cpu.profile");
+    std::string path = fileOf(model, "cpu.profile");
     if (!std::filesystem::exists(path)) {
         HS_ASSIGN(const std::string source, original(model));
         HS_TRY(cli({"profile", source, "--inputs", fileOf(model, "samples"), "--device", "cpu", "-o", path}));
@@ -43,7 +43,7 @@ Result<std::string> Workbench::cpuProfile(const std::string& model) {
 
 Result<std::string> Workbench::exported(const std::string& model, const Conversion& conversion) {
     const auto& [format, fusions, target] = conversion;
-    const std::string path = fileOf(model, formatted("{}-{}-{}.onnx", format, fusions, target));
+    std::string path = fileOf(model, formatted("{}-{}-{}.onnx", format, fusions, target));
     if (!std::filesystem::exists(path)) {
         HS_ASSIGN(const std::string source, original(model));
         HS_ASSIGN(const std::string profile, cpuProfile(model));
