@@ -51,7 +51,9 @@ Result<> configure(const Engine& engine, OrtSessionOptions* options, const Runna
         // A memory pattern takes a second block for all activations from the second sample on.
         HS_TRY(runtime.check(api.DisableMemPattern(options)));
         // Prepacking copies each matrix; without it the weights stay mapped from their files.
-        entries.emplace_back("session.disable_prepacking", "1");
+        // CUDA needs it: only by prepacking does its NhwcConv learn that the weights have their channels last.
+        if (engine.kind != EngineKind::Cuda)
+            entries.emplace_back("session.disable_prepacking", "1");
     }
     if (!model.dataFolder.empty())
         entries.emplace_back("session.model_external_initializers_file_folder_path", model.dataFolder.string());
