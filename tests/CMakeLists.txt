@@ -60,6 +60,10 @@ if(LINUX)
   target_link_libraries(vulkan_double PRIVATE halfscope_settings ${CMAKE_DL_LIBS})
 endif()
 
+if(LINUX)
+  add_subdirectory(gpu_check)
+endif()
+
 add_executable(analysis_bench bench/analysis_bench.cpp)
 target_link_libraries(analysis_bench PRIVATE halfscope_fixtures)
 add_executable(window_bench bench/window_bench.cpp)
