@@ -10,10 +10,8 @@ from typing import Any, Callable
 
 import onnxruntime
 from onnxruntime.capi._pybind_state import get_all_opkernel_def
-from table_format import RESOURCES, format_types, write_table
+from table_format import KERNEL_COLUMNS, OPEN_ENDED, RESOURCES, format_types, write_table
 
-COLUMNS = ("domain", "op", "first", "last", "types", "host_inputs", "host_outputs")
-OPEN_ENDED = 2**31 - 1
 SLOT_COUNT = 64  # The program keeps slots in a 64-bit mask.
 
 SlotQuery = Callable[[ctypes.c_void_p, bytes, bool, int], int]
@@ -70,7 +68,7 @@ def main() -> None:
     for device, rows in ("cuda", cuda), ("cpu", cpu):
         # The first kernel that matches is used, so each operator's kernels keep the registry's order.
         rows.sort(key=lambda row: (row[1], row[0]))
-        write_table(RESOURCES / "kernels" / f"{device}-{release}.tsv", COLUMNS, rows)
+        write_table(RESOURCES / "kernels" / f"{device}-{release}.tsv", KERNEL_COLUMNS, rows)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 RESOURCES = Path(__file__).resolve().parents[2] / "resources"
+KERNEL_COLUMNS = ("domain", "op", "first", "last", "types", "host_inputs", "host_outputs")
+OPEN_ENDED = 2**31 - 1
 
 
 def format_types(allowed: Mapping[str, Iterable[str]]) -> str:
