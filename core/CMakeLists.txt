@@ -2,7 +2,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(halfscope_core STATIC ${sources})
 target_link_libraries(halfscope_core
   PUBLIC halfscope_settings tl::expected nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf hwy::hwy re2::re2 PkgConfig::xxhash PkgConfig::libzip)
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf hwy::hwy re2::re2 simdutf::simdutf
+          PkgConfig::xxhash PkgConfig::libzip)
 # An error then names the key that has the wrong type.
 target_compile_definitions(halfscope_core PUBLIC JSON_DIAGNOSTICS=1)
 target_precompile_headers(halfscope_core PRIVATE

@@ -1,7 +1,7 @@
 #include "gpu/custom_op.h"
 
 #include "core/ranges/kernels.h"
-#include "core/writer/runnable_model.h"
+#include "gpu/runnable/runnable_model.h"
 
 namespace halfscope {
 

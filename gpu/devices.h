@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/model/model_file.h"
+#include "core/target/target.h"
 #include "gpu/engine.h"
 
 #include <map>
@@ -15,9 +17,14 @@ struct RuntimeSettings {
 
 /// What a job asks of a device that is chosen for it.
 struct Demand {
-    /// WebGPU rounds otherwise than CUDA, so emulation judges an export for CUDA better.
+    /// WebGPU rounds otherwise than CUDA, so emulation judges an export for any other target better.
     bool acceptsWebGpu = true;
     std::uint64_t weightBytes = 0;
+
+    static Demand toJudge(const Model& original, const Target& target) {
+        return {.acceptsWebGpu = target.key == keyOf(EngineKind::WebGpu),
+                .weightBytes = original.file->store().totalBytes()};
+    }
 };
 
 /// The machine's devices. Each is opened and checked once, when it is first asked for.

@@ -3,8 +3,8 @@
 #include "core/base/draws.h"
 #include "core/model/half_format.h"
 #include "core/ranges/kernels.h"
-#include "core/writer/small_models.h"
 #include "gpu/platform.h"
+#include "gpu/runnable/small_models.h"
 #include "gpu/session.h"
 
 namespace halfscope {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/base/job.h"
-#include "core/inputs/array.h"
-#include "core/writer/runnable_model.h"
+#include "core/model/array.h"
 #include "gpu/custom_op.h"
 #include "gpu/engine.h"
+#include "gpu/runnable/runnable_model.h"
 
 #include <mutex>
 #include <set>

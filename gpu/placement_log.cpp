@@ -1,10 +1,11 @@
 #include "gpu/placement_log.h"
 
+#include "core/export/export_model.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/placement/pins.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
-#include "core/writer/runnable_model.h"
+#include "core/select/pins.h"
+#include "gpu/runnable/runnable_model.h"
 #include "gpu/session.h"
 #include <mutex>
 
@@ -12,7 +13,7 @@ namespace halfscope {
 
 std::vector<std::pair<std::string, std::string>> pinEntries(const Model& model, const Engine& engine) {
     const std::string* setting = findMetadata(model.file->proto(), layerSettingKey);
-    if (!setting || engine.kind != EngineKind::Cuda)
+    if (!setting || plannedTargetOf(model).gpu().key != keyOf(engine.kind))
         return {};
     return {{std::string(layerSettingKey), *setting}};
 }
@@ -21,7 +22,7 @@ Result<std::string> logPlacement(const Model& model, const Engine& engine, Graph
                                  const JobContext& job) {
     HS_TRY(requireComplete(model));
     job.report("Loading the model into ONNX Runtime");
-    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {}));
+    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {}, job));
     const SessionSettings settings{.optimization = level, .logsVerbosely = true, .entries = pinEntries(model, engine)};
 
     std::string log;

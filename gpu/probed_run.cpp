@@ -1,9 +1,9 @@
 #include "gpu/probed_run.h"
 
-#include "core/reader/model_file.h"
-#include "core/writer/runnable_model.h"
+#include "core/model/model_file.h"
 #include "gpu/fused_op_checker.h"
 #include "gpu/platform.h"
+#include "gpu/runnable/runnable_model.h"
 #include <algorithm>
 #include <chrono>
 #include <mutex>
@@ -20,11 +20,7 @@ public:
         : m_job(job), m_run(run), m_samples(samples) {}
 
     /// The runtime maps the weights as it loads the model.
-    void watchWeights(const TensorStore& store) {
-        std::vector<std::filesystem::path> files;
-        std::ranges::transform(store.files(), std::back_inserter(files), &DataFile::path);
-        m_pages.emplace(files);
-    }
+    void watchWeights(const std::vector<std::filesystem::path>& files) { m_pages.emplace(files); }
 
     void startSample(std::size_t index) {
         m_stage = formatted("{} sample {} of {}", m_run.activity, index + 1, m_samples);
@@ -65,6 +61,11 @@ private:
     std::size_t m_done = 0;
 };
 
+/// Null for CUDA, which has all the operators that we can spell out.
+const Target* lackingTargetOf(const Engine& engine) {
+    return engine.kind == EngineKind::Cuda ? nullptr : &Target::named(keyOf(engine.kind), {});
+}
+
 std::string describeFailedSample(const SampleSource& samples, std::size_t index) {
     std::string text = "the model failed on " + samples.nameOf(index);
     if (samples.isRandom)
@@ -75,8 +76,8 @@ std::string describeFailedSample(const SampleSource& samples, std::size_t index)
 
 } // namespace
 
-Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine) {
-    return makeRunnable(model, {.expandsCudaOnlyOps = engine.kind != EngineKind::Cuda});
+Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine, const JobContext& job) {
+    return makeRunnable(model, {.spellsOutFor = lackingTargetOf(engine)}, job);
 }
 
 bool isEmulated(const Model& model, const Engine& engine) {
@@ -105,11 +106,13 @@ Result<std::set<std::string>> checkSamples(const SampleSource& samples, const Jo
 Result<> runProbed(const Model& model, const SampleSource& samples, const Engine& engine, const ProbedRun& run,
                    const JobContext& job) {
     job.report("Loading the model into ONNX Runtime");
-    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {.probed = run.probed,
-                                                                 .emulatesHalf = engine.kind == EngineKind::Cpu,
-                                                                 .emulatesSkipNormSums = run.emulatesSkipNormSums,
-                                                                 .expandsCudaOnlyOps = engine.kind != EngineKind::Cuda,
-                                                                 .witnessesFusedNodes = engine.checker != nullptr}));
+    HS_ASSIGN(const RunnableModel runnable, makeRunnable(model,
+                                                         {.probed = run.probed,
+                                                          .emulatesHalf = engine.kind == EngineKind::Cpu,
+                                                          .emulatesSkipNormSums = run.emulatesSkipNormSums,
+                                                          .spellsOutFor = lackingTargetOf(engine),
+                                                          .witnessesFusedNodes = engine.checker != nullptr},
+                                                         job));
     Heartbeat heartbeat(job, run, samples.count);
     std::deque<CustomOp> ops{CustomOp::round(engine.runtime),
                              CustomOp::probe(engine.runtime, CustomOp::cpu, heartbeat.around(run.onCpu))};
@@ -125,7 +128,7 @@ Result<> runProbed(const Model& model, const SampleSource& samples, const Engine
     for (std::size_t index = 0; index < samples.count;) {
         if (!session) {
             HS_ASSIGN(session, Session::create(engine, runnable, settings));
-            heartbeat.watchWeights(model.file->store());
+            heartbeat.watchWeights(runnable.dataFiles);
         }
         HS_TRY(job.checkpoint());
         heartbeat.startSample(index);

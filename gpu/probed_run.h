@@ -27,8 +27,8 @@ struct ProbedRun {
 Result<> runProbed(const Model& model, const SampleSource& samples, const Engine& engine, const ProbedRun& run,
                    const JobContext& job);
 
-/// The model as it is, but for what only CUDA could run.
-Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine);
+/// The model as it is, but for the operators that the device lacks.
+Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine, const JobContext& job);
 
 bool isEmulated(const Model& model, const Engine& engine);
 

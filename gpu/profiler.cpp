@@ -1,13 +1,13 @@
 #include "gpu/profiler.h"
 
+#include "core/load/identity.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "core/ranges/kernels.h"
 #include "core/ranges/range_table.h"
-#include "core/reader/identity.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
-#include "core/writer/runnable_model.h"
 #include "gpu/probed_run.h"
 #include "gpu/range_probes.h"
+#include "gpu/runnable/runnable_model.h"
 #include <algorithm>
 
 namespace halfscope {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/job.h"
-#include "core/inputs/array.h"
-#include "core/writer/runnable_model.h"
+#include "core/model/array.h"
 #include "gpu/engine.h"
+#include "gpu/runnable/runnable_model.h"
 
 namespace halfscope {
 

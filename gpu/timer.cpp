@@ -2,8 +2,8 @@
 
 #include "core/base/file.h"
 #include "core/base/scratch_folder.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "gpu/placement_log.h"
 #include "gpu/probed_run.h"
 
@@ -68,7 +68,7 @@ Result<Timing> timeSamples(const Session& session, const Model& model, const Sam
 Result<Timing> timeModel(const Model& model, const SampleSource& samples, const Engine& engine,
                          const TimingSettings& settings, const JobContext& job) {
     job.report("Loading the model into ONNX Runtime");
-    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine));
+    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine, job));
     HS_ASSIGN(const Session session,
               Session::create(
                   engine, runnable,
@@ -81,7 +81,7 @@ Result<Timing> timeModel(const Model& model, const SampleSource& samples, const 
 Result<std::string> timeNodes(const Model& model, const SampleSource& samples, const Engine& engine,
                               const JobContext& job) {
     HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
-    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine));
+    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine, job));
     HS_ASSIGN(
         const Session session,
         Session::create(engine, runnable,

@@ -1,23 +1,23 @@
 #include "gpu/verifier.h"
 
-#include "core/precision/skip_norms.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "core/ranges/kernels.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
-#include "core/writer/runnable_model.h"
+#include "core/ranges/range_table.h"
 #include "gpu/placement_log.h"
 #include "gpu/probed_run.h"
+#include "gpu/runnable/runnable_model.h"
 
 namespace halfscope {
 namespace {
 
 using TakeTrace = std::function<Result<>(std::size_t sample, const Trace& trace)>;
 
-Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, std::string_view release,
+Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, bool sumsSkipNormsInHalf,
                     const TakeTrace& take, const JobContext& job) {
     ProbedRun run{.probed = activationsOf(model),
                   .outputs = Session::Outputs::Keep,
-                  .emulatesSkipNormSums = sumsSkipNormsInHalf(release),
+                  .emulatesSkipNormSums = sumsSkipNormsInHalf,
                   .activity = formatted("Running {} on", model.file->path().filename().string())};
     std::vector<Glimpse> glimpses(run.probed.size());
     run.onCpu = [&](OrtKernelContext*, std::int64_t slot, const TensorView& tensor) -> Result<> {
@@ -40,7 +40,7 @@ using TakeOutputs = std::function<Result<>(std::size_t sample, const std::vector
 
 Result<> runPlainly(const Model& model, const SampleSource& samples, const Engine& engine, GraphOptimizationLevel level,
                     const TakeOutputs& take, const JobContext& job) {
-    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine));
+    HS_ASSIGN(const RunnableModel runnable, makePlainRunnable(model, engine, job));
     HS_ASSIGN(const Session session,
               Session::create(engine, runnable, {.optimization = level, .entries = pinEntries(model, engine)}));
     for (std::size_t index = 0; index < samples.count; ++index) {
@@ -61,6 +61,23 @@ bool fitsCpuOptimizer(const Model& model) {
 
 } // namespace
 
+std::vector<std::string> cautionsOn(const Verdict& verdict, const Engine& engine, const Target& target) {
+    std::vector<std::string> cautions;
+    const bool isForWebGpu = target.key == keyOf(EngineKind::WebGpu);
+    if (engine.kind == EngineKind::WebGpu && !isForWebGpu)
+        cautions.emplace_back(
+            "WebGPU sums in half precision where CUDA does not, so its errors are often several times CUDA's");
+    if (engine.kind != EngineKind::WebGpu && isForWebGpu && (verdict.isEmulated || engine.kind == EngineKind::Cuda))
+        cautions.emplace_back("the model is for WebGPU, which sums in half precision, so its errors there are often "
+                              "several times these; verify it with --device webgpu");
+    if (engine.kind == EngineKind::Cuda && !engine.runtime.version().starts_with(formatted("{}.", target.release.name)))
+        cautions.push_back(
+            formatted("the model was planned for ONNX Runtime {}, and ran on {}; releases differ in which "
+                      "sums they keep in half precision",
+                      target.release.name, engine.runtime.version()));
+    return cautions;
+}
+
 Result<Verifier> Verifier::create(const ModelPtr& original, const SampleSource& samples, const Engine& engine,
                                   const JobContext& job) {
     HS_TRY(requireComplete(*original));
@@ -69,7 +86,7 @@ Result<Verifier> Verifier::create(const ModelPtr& original, const SampleSource& 
     HS_ASSIGN(File traces, File::create(*folder / "traces"));
     Verifier verifier(original, samples, engine, folder, std::move(traces));
     HS_TRY(traceModel(
-        *original, samples, engine, "",
+        *original, samples, engine, false,
         [&](std::size_t, const Trace& trace) { return verifier.m_traces.append(trace); }, job));
     return verifier;
 }
@@ -99,7 +116,7 @@ Result<Verdict> Verifier::judge(const Model& converted, const Terms& terms, cons
     const auto compare = [&](std::size_t sample, const Trace& trace) {
         return m_traces.read(sample).map([&](const Trace& wanted) { judge.add(wanted, trace); });
     };
-    HS_TRY(traceModel(converted, samples, m_engine, terms.release, compare, job));
+    HS_TRY(traceModel(converted, samples, m_engine, terms.target.sumsSkipNormsInHalf, compare, job));
     if (std::ranges::all_of(judge.verdict().outputs,
                             [&](const Verdict::Output& output) { return output.maxError <= terms.hopelessError; }))
         HS_TRY(judgeOptimized(converted, samples, judge, job));

@@ -4,9 +4,13 @@
 #include "core/base/job.h"
 #include "core/base/scratch_folder.h"
 #include "core/inputs/sample_source.h"
+#include "core/target/target.h"
 #include "gpu/engine.h"
 
 namespace halfscope {
+
+/// What limits the worth of a verdict on a model that was planned for `target`.
+std::vector<std::string> cautionsOn(const Verdict& verdict, const Engine& engine, const Target& target);
 
 /// Judges conversions of one model. The original runs once, and what it showed waits on disk, so only one model is
 /// ever in memory.
@@ -16,8 +20,7 @@ public:
                                    const JobContext& job);
 
     struct Terms {
-        /// The ONNX Runtime whose sums emulation follows.
-        std::string release;
+        const Target& target; ///< Emulation follows its sums.
         /// A model whose error is past this already is not run again with the runtime's optimizations on.
         double hopelessError = Verdict::infinity;
     };

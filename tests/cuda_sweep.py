@@ -15,8 +15,9 @@ LENGTHS += [(32, 303), (256, 256), (256, 1025), (1025, 1025), (8, 4097), (4104, 
 
 
 def export(source, target, precision, *flags):
-    """Fuses and converts. No risk holds a node in float32, so each kernel is tried in the type that is asked for."""
-    cli("convert", source, "--fuse=all", "--to", precision, "--allow-regex=.", *flags, "-o", target)
+    """Fuses and converts. No risk keeps a node from float16, so each kernel is tried in that type."""
+    allowed = ["--allow-regex=."] if precision == "fp16" else []
+    cli("convert", source, "--fuse=all", "--to", precision, *allowed, *flags, "-o", target)
     return target
 
 

@@ -1,5 +1,8 @@
 #include "app/cli/console.h"
 
+#include "core/base/saved_json.h"
+#include "core/base/text.h"
+
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
@@ -91,14 +94,10 @@ void watchSignals(const std::stop_token& finished, const std::stop_source& stop)
         std::stop_source(stop).request_stop(); // Copies share their state; only libstdc++ lets a const one stop.
 }
 
-std::size_t widthOf(const std::string& text) {
-    return std::ranges::count_if(text, [](char letter) { return (letter & 0xC0) != 0x80; });
-}
-
 } // namespace
 
-Console::Console(const Arguments& arguments)
-    : m_printsJson(arguments.printsJson), m_style(arguments.progress), m_signalWatcher(watchSignals, m_stop) {
+Console::Console(const ConsoleOptions& options)
+    : m_printsJson(options.printsJson), m_style(options.progress), m_signalWatcher(watchSignals, m_stop) {
     if (m_style == ProgressStyle::Auto && ::isatty(standardError) == 0)
         m_style = ProgressStyle::None;
     for (const int signal : stopSignals)
@@ -162,13 +161,14 @@ std::string formatTable(const std::vector<std::vector<std::string>>& rows) {
     for (const auto& row : rows) {
         widths.resize(std::max(widths.size(), row.size()));
         for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], widthOf(row[column]));
+            widths[column] = std::max(widths[column], characterCount(row[column]));
     }
     std::string text;
     for (const auto& row : rows)
         for (std::size_t column = 0; column < row.size(); ++column)
-            text += row[column] +
-                    (column + 1 == row.size() ? "\n" : std::string(widths[column] - widthOf(row[column]) + 2, ' '));
+            text +=
+                row[column] +
+                (column + 1 == row.size() ? "\n" : std::string(widths[column] - characterCount(row[column]) + 2, ' '));
     return text;
 }
 

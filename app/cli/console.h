@@ -1,17 +1,26 @@
 #pragma once
 
-#include "app/cli/arguments.h"
-#include "core/base/saved_json.h"
+#include "core/base/job.h"
+#include "core/base/json_fwd.h"
 
 #include <chrono>
+#include <span>
 #include <thread>
 
 namespace halfscope::cli {
 
+enum class ExitCode : std::uint8_t { Done = 0, Failed = 1, WrongUsage = 2, LimitMissed = 3 };
+enum class ProgressStyle : std::uint8_t { Auto, Json, None };
+
+struct ConsoleOptions {
+    bool printsJson = false;
+    ProgressStyle progress = ProgressStyle::Auto;
+};
+
 /// Results go to stdout. Progress, warnings and errors go to stderr, as text or as one JSON object a line.
 class Console {
 public:
-    explicit Console(const Arguments& arguments);
+    explicit Console(const ConsoleOptions& options);
 
     /// It stops at the first Ctrl+C, so that unfinished files are removed. A second one ends the process.
     [[nodiscard]] JobContext job();

@@ -1,4 +1,6 @@
-#include "app/cli/commands.h"
+#include "app/cli/command.h"
+#include "app/cli/run_flags.h"
+#include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "gpu/runtime_search.h"
 
@@ -74,23 +76,35 @@ void addChoice(Devices& devices, Findings& findings) {
     findings.rows.push_back({"Runs use", "nothing: " + chosen.error().message});
 }
 
+class DoctorCommand final : public Command {
+public:
+    void addFlags(Flags& flags) override { addRuntimeFlags(flags, m_runtime); }
+
+    Result<> run(Console& console) override {
+        Findings findings;
+        HS_ASSIGN(const std::vector<RuntimeCandidate> candidates, findRuntimes(m_runtime.library));
+        addRuntimes(candidates, findings);
+
+        Devices devices(m_runtime);
+        if (const Result<CudaModule> module = CudaModule::load())
+            addCudaDevices(*module, findings);
+        addUsability(devices, EngineKind::Cuda, "CUDA", findings);
+        if (const Result<WebGpuPlugin>& plugin = devices.webGpuPlugin())
+            addAdapters(*plugin, findings);
+        addUsability(devices, EngineKind::WebGpu, "WebGPU", findings);
+        addChoice(devices, findings);
+        console.result(std::move(findings.json), formatTable(findings.rows));
+        return {};
+    }
+
+private:
+    RuntimeSettings m_runtime;
+};
+
 } // namespace
 
-Result<> runDoctor(const Arguments& arguments, Console& console) {
-    Findings findings;
-    HS_ASSIGN(const std::vector<RuntimeCandidate> candidates, findRuntimes(arguments.runtime.library));
-    addRuntimes(candidates, findings);
-
-    Devices devices(arguments.runtime);
-    if (const Result<CudaModule> module = CudaModule::load())
-        addCudaDevices(*module, findings);
-    addUsability(devices, EngineKind::Cuda, "CUDA", findings);
-    if (const Result<WebGpuPlugin>& plugin = devices.webGpuPlugin())
-        addAdapters(*plugin, findings);
-    addUsability(devices, EngineKind::WebGpu, "WebGPU", findings);
-    addChoice(devices, findings);
-    console.result(std::move(findings.json), formatTable(findings.rows));
-    return {};
+CommandPtr makeDoctorCommand() {
+    return std::make_unique<DoctorCommand>();
 }
 
 } // namespace halfscope::cli

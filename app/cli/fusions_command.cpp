@@ -1,22 +1,25 @@
-#include "app/cli/commands.h"
-#include "app/cli/loading.h"
+#include "app/cli/command.h"
+#include "app/cli/plan_flags.h"
+#include "core/base/saved_json.h"
 #include "core/base/text.h"
-#include "core/reader/load_model.h"
 
 namespace halfscope::cli {
 namespace {
 
 constexpr std::size_t mostListed = 20;
 
-std::string addRules(const FusionFindings& findings, const std::optional<FusedPlan>& planned,
-                     const FusionOptions& options, Json& json) {
+std::string addRules(const Conversion& conversion, Json& json) {
+    const FusionFindings& findings = conversion.result->findings;
     std::vector<std::vector<std::string>> rows{{"RULE", "MATCHES", "NEAR MISSES", "WHAT IT FUSES"}};
     for (const FusionRule& rule : fusionRules()) {
-        if (!rule.isListed() || !rule.serves(options.target) || !options.rules.contains(std::string(rule.name)))
+        if (!rule.isListed() || !rule.serves(*conversion.plan->target) ||
+            !conversion.project.fusion.rules.contains(std::string(rule.name)))
             continue;
         const auto matches = std::ranges::count(findings.matches, &rule, &FusionMatch::rule);
         const auto misses = std::ranges::count(findings.nearMisses, &rule, &NearMiss::rule);
-        const FusedPlan::Effect effect = planned ? planned->effectOf(&rule) : FusedPlan::Effect();
+        // With no profile, most risks are unknown.
+        const Conversion::Effect effect =
+            conversion.source->ranges->run ? conversion.effectOf(&rule) : Conversion::Effect();
         const std::string words = describe(effect);
         json["rules"].push_back({{"name", rule.name},
                                  {"matches", matches},
@@ -48,40 +51,42 @@ std::string addNearMisses(const Model& model, const FusionFindings& findings, Js
     return text + (alike.size() > mostListed ? "  --json lists the rest\n" : "");
 }
 
+class FusionsCommand final : public Command {
+public:
+    void addFlags(Flags& flags) override {
+        m_plan.addModel(flags);
+        m_plan.addFusionFlags(flags, "all");
+        m_plan.addProfile(flags);
+    }
+
+    Result<> run(Console& console) override {
+        HS_ASSIGN(const ConversionPtr conversion, m_plan.load(PlanFlags::Weights::Leave, console));
+        const Model& model = *conversion->source->model;
+        const FusionFindings& findings = conversion->result->findings;
+        Json json{{"rules", Json::array()}, {"matches", Json::array()}, {"near_misses", Json::array()}};
+        for (const FusionMatch& match : findings.matches) {
+            std::vector<std::string_view> ids;
+            ids.reserve(match.nodes.size());
+            for (const NodeId node : match.nodes)
+                ids.push_back(model.nodes[node].id);
+            if (match.state == FusionMatch::State::Applied)
+                json["matches"].push_back(
+                    {{"rule", match.rule->name}, {"id", match.id}, {"op", match.op}, {"nodes", ids}});
+        }
+        std::string text = addRules(*conversion, json);
+        text += addNearMisses(model, findings, json);
+        console.result(std::move(json), text);
+        return {};
+    }
+
+private:
+    PlanFlags m_plan;
+};
+
 } // namespace
 
-Result<> runFusions(const Arguments& arguments, Console& console) {
-    HS_ASSIGN(const SubjectPtr subject, loadSubject(arguments.model, console.job()));
-    const Model& model = *subject->model;
-    const FusionOptions& options = arguments.plan.fusion;
-    HS_TRY(requireSound(model));
-    console.warn(model.notices);
-    HS_ASSIGN(const RangeTable ranges, loadRanges(model, arguments, console));
-    std::optional<FusedPlan> planned;
-    if (arguments.profile) {
-        HS_ASSIGN(planned, planWithFusions(subject, ranges, arguments.plan, console.job()).map([](const Planned& each) {
-            return each.fusion;
-        }));
-    }
-    if (planned)
-        console.warn(fusionWarnings(*planned));
-    HS_ASSIGN(const FusionFindings findings,
-              planned ? planned->fused->findings
-                      : findFusions(model, options, Release::named(arguments.plan.release), console.job()));
-
-    Json json{{"rules", Json::array()}, {"matches", Json::array()}, {"near_misses", Json::array()}};
-    for (const FusionMatch& match : findings.matches) {
-        std::vector<std::string_view> ids;
-        ids.reserve(match.nodes.size());
-        for (const NodeId node : match.nodes)
-            ids.push_back(model.nodes[node].id);
-        if (match.state == FusionMatch::State::Applied)
-            json["matches"].push_back({{"rule", match.rule->name}, {"id", match.id}, {"op", match.op}, {"nodes", ids}});
-    }
-    std::string text = addRules(findings, planned, options, json);
-    text += addNearMisses(model, findings, json);
-    console.result(std::move(json), text);
-    return {};
+CommandPtr makeFusionsCommand() {
+    return std::make_unique<FusionsCommand>();
 }
 
 } // namespace halfscope::cli

@@ -1,37 +1,35 @@
-#include "app/cli/commands.h"
+#include "app/cli/command.h"
 
+#include <array>
 #include <iostream>
 
 namespace halfscope::cli {
 namespace {
 
-Result<> dispatch(const Arguments& arguments, Console& console) {
-    switch (arguments.command) {
-    case Command::Profile: return runProfile(arguments, console);
-    case Command::Ranges: return runRanges(arguments, console);
-    case Command::Risks: return runRisks(arguments, console);
-    case Command::Convert: return runConvert(arguments, console);
-    case Command::Script: return runScript(arguments, console);
-    case Command::Place: return runPlace(arguments, console);
-    case Command::Sample: return runSample(arguments, console);
-    case Command::Merge: return runMerge(arguments, console);
-    case Command::Verify: return runVerify(arguments, console);
-    case Command::Tune: return runTune(arguments, console);
-    case Command::Time: return runTime(arguments, console);
-    case Command::Fusions: return runFusions(arguments, console);
-    case Command::Doctor: return runDoctor(arguments, console);
-    case Command::Info: break;
-    }
-    return runInfo(arguments, console);
-}
+constexpr auto commands = std::to_array<CommandEntry>({
+    {"info", "Show what a model declares", makeInfoCommand},
+    {"profile", "Run a model, or a pipeline's folder, and measure every float tensor", makeProfileCommand},
+    {"merge", "Join profiles of one model, as if one run had had all their samples", makeMergeCommand},
+    {"ranges", "List the ranges in a profile", makeRangesCommand},
+    {"risks", "List the nodes that are at risk or blocked, and why", makeRisksCommand},
+    {"convert", "Write a model in half precision", makeConvertCommand},
+    {"script", "Write the block list as a script or a list", makeScriptCommand},
+    {"verify", "Compare a converted model with its original", makeVerifyCommand},
+    {"tune", "Find a small block list that meets an error limit", makeTuneCommand},
+    {"time", "Measure how fast models run, side by side", makeTimeCommand},
+    {"place", "Predict what runs on the GPU; with a conversion flag, for the converted model", makePlaceCommand},
+    {"fusions", "List what can be fused, and what nearly can", makeFusionsCommand},
+    {"doctor", "Show runtimes and devices, and why each GPU is or is not usable", makeDoctorCommand},
+    {"sample", "Write a small UNet that overflows, to try the other commands on", makeSampleCommand},
+});
 
 ExitCode run(int count, char** values) {
-    const auto parsed = parseArguments(count, values);
-    const auto* arguments = std::get_if<Arguments>(&parsed);
-    if (!arguments)
+    const auto parsed = parseCommandLine(commands, count, values);
+    const auto* invocation = std::get_if<Invocation>(&parsed);
+    if (!invocation)
         return std::get<ExitCode>(parsed);
-    Console console(*arguments);
-    Result<> result = dispatch(*arguments, console);
+    Console console(invocation->console);
+    Result<> result = invocation->command->run(console);
     if (result && !std::cout.flush())
         result = fail("cannot write the result to standard output");
     if (result)

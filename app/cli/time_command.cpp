@@ -1,14 +1,22 @@
-#include "app/cli/commands.h"
-#include "app/cli/loading.h"
-#include "core/base/file.h"
+#include "app/cli/command.h"
+#include "app/cli/outputs.h"
+#include "app/cli/run_flags.h"
+#include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
+#include "core/cost/estimate.h"
+#include "core/load/load_model.h"
 #include "gpu/probed_run.h"
+#include "gpu/timer.h"
 
 namespace halfscope::cli {
 namespace {
+
+struct TimeFlags {
+    Paths models;
+    Paths savedTimes; ///< One for each model, or none.
+    TimingSettings settings;
+};
 
 struct Timed {
     std::vector<Timing> timings;
@@ -16,16 +24,16 @@ struct Timed {
     Profile run;
 };
 
-Result<std::vector<ModelPtr>> loadModels(const Arguments& arguments, Console& console) {
-    const std::vector<std::filesystem::path>& saved = arguments.time.savedTimes;
+Result<std::vector<ModelPtr>> loadModels(const TimeFlags& time, const Paths& inputs, Console& console) {
+    const std::vector<std::filesystem::path>& saved = time.savedTimes;
     if (std::set(saved.begin(), saved.end()).size() < saved.size())
         return fail("--save-times names one file twice; each model needs its own");
     std::vector<ModelPtr> models;
-    for (const std::filesystem::path& path : arguments.time.models) {
+    for (const std::filesystem::path& path : time.models) {
         HS_ASSIGN(const ModelPtr model, loadModel(path, console.job()));
         HS_TRY(requireComplete(*model));
         for (const std::filesystem::path& output : saved)
-            HS_TRY(checkOutput(*model, arguments, output));
+            HS_TRY(checkOutput(*model, inputs, output));
         models.push_back(model);
     }
     return models;
@@ -33,7 +41,7 @@ Result<std::vector<ModelPtr>> loadModels(const Arguments& arguments, Console& co
 
 /// One model is in memory at a time.
 Result<Timed> timeAll(const std::vector<ModelPtr>& models, const SampleSource& samples, const Engine& engine,
-                      const TimeArguments& time, Console& console) {
+                      const TimeFlags& time, Console& console) {
     Timed timed{.run = {.device = engine.deviceName(),
                         .runtimeVersion = engine.runtime.version(),
                         .samples = samples.count,
@@ -48,8 +56,9 @@ Result<Timed> timeAll(const std::vector<ModelPtr>& models, const SampleSource& s
             HS_ASSIGN(timed.nodeTimes.emplace_back(), within(name, timeNodes(model, fitted, engine, console.job())));
         }
         if (timing.expandedNodes > 0)
-            console.warn({{formatted("{} has {} that only CUDA runs. They were spelled out, which is slower", name,
-                                     countOf(timing.expandedNodes, "node"))}});
+            console.warn(
+                {{formatted("{} has {} that this device has no kernel for. They were spelled out, which is slower",
+                            name, countOf(timing.expandedNodes, "node"))}});
         if (isEmulated(model, engine))
             console.warn(
                 {{formatted("the CPU computes most of {} in float32, so its time says nothing of a GPU's", name)}});
@@ -57,11 +66,7 @@ Result<Timed> timeAll(const std::vector<ModelPtr>& models, const SampleSource& s
     return timed;
 }
 
-std::string formatSeconds(double seconds) {
-    return seconds < 1 ? formatted("{:.3g} ms", 1000 * seconds) : formatted("{:.2f} s", seconds);
-}
-
-void report(const Timed& timed, const TimeArguments& time, Console& console) {
+void report(const Timed& timed, const TimeFlags& time, Console& console) {
     Json models = Json::array();
     std::vector<std::vector<std::string>> rows{{"MEDIAN", "FASTEST", "RUNS", "SPEED-UP", "MODEL"}};
     for (std::size_t index = 0; index < timed.timings.size(); ++index) {
@@ -87,26 +92,55 @@ void report(const Timed& timed, const TimeArguments& time, Console& console) {
                              run.runtimeVersion));
 }
 
+class TimeCommand final : public Command {
+public:
+    void addFlags(Flags& flags) override {
+        flags.addFiles("MODEL", m_time.models, "The .onnx files; the others are compared with the first").required();
+        flags.addCount("--runs", 1, 1'000'000, storeIn(m_time.settings.runs),
+                       "Runs for each sample; default: as many as fit into two seconds");
+        addOptimization(flags, m_time.settings.optimization).usually("all");
+        flags.addFiles("--save-times", m_time.savedTimes,
+                       "Write each node's time, for the window or place --measured; once for each model");
+        m_inputs.addTo(flags);
+        addRuntimeFlags(flags, m_runtime);
+    }
+
+    [[nodiscard]] Result<> checkUsage() const override {
+        if (!m_time.savedTimes.empty() && m_time.savedTimes.size() != m_time.models.size())
+            return fail("--save-times: give it once for each model, in their order");
+        return {};
+    }
+
+    Result<> run(Console& console) override {
+        HS_ASSIGN(const std::vector<ModelPtr> models, loadModels(m_time, m_inputs.files, console));
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(models.front()));
+        Demand demand;
+        for (const ModelPtr& model : models) {
+            HS_TRY(within(model->file->path().string(), checkSamples(fittedTo(*model, samples), console.job())));
+            demand.weightBytes = std::max(demand.weightBytes, model->file->store().totalBytes());
+        }
+        Devices devices(m_runtime);
+        Timed timed;
+        HS_TRY(runOnDevice(devices, demand, console, [&](const Engine& engine) -> Result<> {
+            HS_ASSIGN(timed, timeAll(models, samples, engine, m_time, console));
+            return {};
+        }));
+        for (std::size_t index = 0; index < timed.nodeTimes.size(); ++index)
+            HS_TRY(writeWholeFile(m_time.savedTimes[index], timed.nodeTimes[index]));
+        report(timed, m_time, console);
+        return {};
+    }
+
+private:
+    TimeFlags m_time;
+    InputFlags m_inputs;
+    RuntimeSettings m_runtime;
+};
+
 } // namespace
 
-Result<> runTime(const Arguments& arguments, Console& console) {
-    HS_ASSIGN(const std::vector<ModelPtr> models, loadModels(arguments, console));
-    HS_ASSIGN(const SampleSource samples, loadSamples(models.front(), arguments));
-    Demand demand;
-    for (const ModelPtr& model : models) {
-        HS_TRY(within(model->file->path().string(), checkSamples(fittedTo(*model, samples), console.job())));
-        demand.weightBytes = std::max(demand.weightBytes, model->file->store().totalBytes());
-    }
-    Devices devices(arguments.runtime);
-    Timed timed;
-    HS_TRY(runOnDevice(devices, demand, console, [&](const Engine& engine) -> Result<> {
-        HS_ASSIGN(timed, timeAll(models, samples, engine, arguments.time, console));
-        return {};
-    }));
-    for (std::size_t index = 0; index < timed.nodeTimes.size(); ++index)
-        HS_TRY(writeWholeFile(arguments.time.savedTimes[index], timed.nodeTimes[index]));
-    report(timed, arguments.time, console);
-    return {};
+CommandPtr makeTimeCommand() {
+    return std::make_unique<TimeCommand>();
 }
 
 } // namespace halfscope::cli

@@ -1,5 +1,5 @@
 #include "app/window/options.h"
-#include "core/reader/model_file.h"
+#include "core/model/model_file.h"
 #include "ui/graph/save_picture.h"
 #include "ui/shell/main_window.h"
 
@@ -65,7 +65,7 @@ void reveal(Document& document, const std::string& name) {
     const bool isNode = scope == none<ScopeId> || document.model().nodeById.contains(name);
     if (!isNode && group != ids.end())
         document.selection().selectItems({*group}, Selection::Reveal::Yes);
-    else if (const auto nodes = matchRule(document.model(), scopes, {isNode ? Target::Node : Target::Scope, name}))
+    else if (const auto nodes = matchRule(document.model(), scopes, {isNode ? RuleKind::Node : RuleKind::Scope, name}))
         document.selection().selectNodes(*nodes);
     else
         emit document.failed(sentence(nodes.error().message));
@@ -89,7 +89,7 @@ void openAsAsked(MainWindow& window, const WindowOptions& options) {
         return;
     Document* document = &workspace.current()->document();
     if (!options.profile.empty())
-        document->loadProfile(std::filesystem::absolute(options.profile));
+        document->loader().loadProfile(std::filesystem::absolute(options.profile));
     if (!options.reveal.empty())
         QObject::connect(
             document, &Document::analysisChanged, document,

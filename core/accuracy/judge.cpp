@@ -1,9 +1,9 @@
 #include "core/accuracy/judge.h"
 
 #include "core/base/text.h"
+#include "core/model/typed_fields.h"
+#include "core/ops/op_info.h"
 #include "core/ranges/range_table.h"
-#include "core/reader/typed_fields.h"
-#include "core/writer/runnable_model.h"
 
 namespace halfscope {
 
@@ -86,12 +86,6 @@ bool hasLostElements(const Glimpse& wanted, const Glimpse& found) {
         if (found.elements[index] == 0 && std::abs(wanted.elements[index]) >= typical * 0.99)
             return true;
     return false;
-}
-
-/// Its kernel divides by a sum that no probe sees, so an overflow there leaves only zeros.
-bool dividesByOwnSum(const Node& node) {
-    return node.op.find("Norm") != std::string_view::npos || node.op.ends_with("Attention") || node.is("Softmax") ||
-           node.is("ReduceMean");
 }
 
 NodeId namesakeOf(const Node& node, const Model& other) {
@@ -194,7 +188,7 @@ void Judge::findFirstZeroed(const Trace& ofOriginal, const Trace& ofConverted) {
         const auto reads = [&](State state) {
             return std::ranges::any_of(present(node.inputs), [&](ValueId input) { return states[input] == state; });
         };
-        if (reads(State::Overflowed) || (dividesByOwnSum(node) && !reads(State::Zeroed)))
+        if (reads(State::Overflowed) || (has(node, Trait::DividesByOwnSum) && !reads(State::Zeroed)))
             m_firstZeroed = std::min(m_firstZeroed, producer);
     }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/file.h"
-#include "core/inputs/array.h"
+#include "core/model/array.h"
 
 namespace halfscope {
 

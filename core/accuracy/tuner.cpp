@@ -68,8 +68,8 @@ private:
     Result<bool> attempt(const Nodes& added) {
         PlanOptions options = m_start->options;
         for (const NodeId node : added)
-            options.blockList[{Target::Node, m_model.nodes[node].id}] = Choice::Block;
-        HS_ASSIGN(m_plan, makePlan(m_start->subject, m_ranges, options));
+            options.blockList[{RuleKind::Node, m_model.nodes[node].id}] = Choice::Block;
+        HS_ASSIGN(m_plan, replan(*m_start, m_ranges, options));
         const std::string stage =
             formatted("Trial {} of at most {}", m_result.trials.size() + 1, m_goal.mostTrials) +
             (m_result.plan ? formatted("; best so far: error {}, {:.1f}% in float32", formatNumber(m_result.best.error),

@@ -1,7 +1,7 @@
 #include "core/accuracy/verdict.h"
 
+#include "core/base/saved_json.h"
 #include "core/ranges/profile.h"
-#include "core/ranges/range_json.h"
 
 namespace halfscope {
 

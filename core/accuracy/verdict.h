@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/base/saved_json.h"
+#include "core/base/json_fwd.h"
+#include "core/base/result.h"
 #include "core/model/model.h"
 
 namespace halfscope {

@@ -13,25 +13,20 @@ std::string reasonOf(const Json::exception& error) {
 }
 
 /// Copying or printing a value recurses, so deep nesting would overflow the stack.
-bool isTooDeep(std::string_view text) {
-    constexpr int deepest = 200;
-    int depth = 0;
-    bool isInString = false;
-    for (std::size_t at = 0; at < text.size() && depth <= deepest; ++at) {
-        const char letter = text[at];
-        at += isInString && letter == '\\' ? 1 : 0;
-        isInString = isInString != (letter == '"');
-        depth += isInString ? 0 : int{letter == '[' || letter == '{'} - int{letter == ']' || letter == '}'};
-    }
-    return depth > deepest;
+bool isTooDeep(const Json& json, int levelsLeft = 200) {
+    if (!json.is_structured())
+        return false;
+    return levelsLeft == 0 ||
+           std::any_of(json.begin(), json.end(), [&](const Json& item) { return isTooDeep(item, levelsLeft - 1); });
 }
 
 } // namespace
 
 Result<Json> parseJson(std::string_view text) try {
-    if (isTooDeep(text))
+    Json json = Json::parse(text);
+    if (isTooDeep(json))
         return fail("its JSON is nested far too deeply");
-    return Json::parse(text);
+    return json;
 } catch (const Json::exception& error) {
     return fail("it is not valid JSON: {}", reasonOf(error));
 }
@@ -41,13 +36,12 @@ Json SavedFormat::header() const {
 }
 
 Result<Json> SavedFormat::parse(std::string_view text) const {
-    const std::string decoded = decodeText(text);
-    if (!trimmed(decoded).starts_with('{'))
+    if (!trimmed(text).starts_with('{'))
         return fail("it is not a Halfscope {}", noun);
-    if (isTooDeep(decoded))
-        return fail("the {} is damaged: it is nested far too deeply", noun);
     try {
-        Json json = Json::parse(decoded);
+        Json json = Json::parse(text);
+        if (isTooDeep(json))
+            return fail("the {} is damaged: it is nested far too deeply", noun);
         if (const std::string found = json.value("format", ""); found != tag)
             return fail("it is not a Halfscope {}{}", noun, found.empty() ? "" : " but a " + printable(found));
         if (const int found = wholeNumber<int>(json.at("version")); found > version)
@@ -61,6 +55,18 @@ Result<Json> SavedFormat::parse(std::string_view text) const {
 
 Failure SavedFormat::damaged(const Json::exception& error) const {
     return fail("the {} is damaged: {}", noun, reasonOf(error));
+}
+
+std::string textsToJson(const std::vector<std::string>& texts) {
+    return dumpJson(texts);
+}
+
+std::vector<std::string> textsFromJson(std::string_view json) {
+    std::vector<std::string> texts;
+    for (const Json& item : Json::parse(json, nullptr, false))
+        if (item.is_string())
+            texts.push_back(item.get<std::string>());
+    return texts;
 }
 
 std::string dumpJson(const Json& json, int indent) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/json_fwd.h"
 #include "core/base/result.h"
 
 // With JSON_DIAGNOSTICS, GCC sees faults in the library that are not there.
@@ -15,8 +16,6 @@
 #include <string_view>
 
 namespace halfscope {
-
-using Json = nlohmann::json;
 
 /// A kind of file that we save as JSON. Every version up to `version` stays readable.
 struct SavedFormat {
@@ -45,6 +44,11 @@ private:
 
 /// The error gives the line and column.
 Result<Json> parseJson(std::string_view text);
+
+/// Null for a number that JSON has no place for.
+inline Json finiteOrNull(double number) {
+    return std::isfinite(number) ? Json(number) : Json();
+}
 
 /// Never throws on names that are not UTF-8. A negative `indent` gives one line.
 std::string dumpJson(const Json& json, int indent = -1);

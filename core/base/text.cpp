@@ -6,54 +6,10 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <simdutf.h>
 
 namespace halfscope {
 namespace {
-
-/// The length of the UTF-8 character that starts `text`, or 0 if it is malformed.
-std::size_t characterLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80)
-        return 1;
-    const std::size_t length = 2U + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-    if (lead < 0xC2 || lead > 0xF4 || text.size() < length)
-        return 0;
-    char32_t code = lead & (0x7FU >> length);
-    for (const char next : text.substr(1, length - 1)) {
-        if ((next & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (next & 0x3F);
-    }
-    constexpr std::array<char32_t, 5> shortest{0, 0, 0x80, 0x800, 0x10000};
-    const bool surrogate = code >= 0xD800 && code < 0xE000;
-    return code < shortest[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
-void appendUtf8(std::string& text, char32_t code) {
-    const int trailing = (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-    constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
-    text += static_cast<char>(leads[trailing] | code >> (6 * trailing));
-    for (int index = trailing - 1; index >= 0; --index)
-        text += static_cast<char>(0x80 | (code >> (6 * index) & 0x3F));
-}
-
-std::string fromUtf16(std::string_view bytes, bool bigEndian) {
-    const auto unit = [&](std::size_t at) -> char32_t {
-        const auto first = static_cast<unsigned char>(bytes[at]);
-        const auto second = static_cast<unsigned char>(bytes[at + 1]);
-        return bigEndian ? first << 8 | second : second << 8 | first;
-    };
-    std::string text;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-        char32_t code = unit(at);
-        if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-        }
-        appendUtf8(text, code);
-    }
-    return text;
-}
 
 std::size_t editDistance(std::string_view from, std::string_view to) {
     // Node names share long beginnings and endings, which cost nothing.
@@ -147,18 +103,26 @@ std::string printable(std::string_view text) {
         return std::string(text);
     std::string shown;
     while (!text.empty()) {
-        const auto lead = static_cast<unsigned char>(text.front());
-        const std::size_t length = lead < ' ' || lead == 0x7F ? 0 : characterLength(text);
-        shown += length == 0 ? formatted("\\x{:02x}", lead) : std::string(text.substr(0, length));
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+        const std::size_t valid = simdutf::validate_utf8_with_errors(text.data(), text.size()).count;
+        const std::string_view piece = text.substr(0, std::max<std::size_t>(valid, 1));
+        for (const char letter : piece) {
+            const auto byte = static_cast<unsigned char>(letter);
+            if (valid == 0 || byte < ' ' || byte == 0x7F)
+                shown += formatted("\\x{:02x}", byte);
+            else
+                shown += letter;
+        }
+        text.remove_prefix(piece.size());
     }
     return shown;
 }
 
-std::string decodeText(std::string_view bytes) {
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-        return fromUtf16(bytes.substr(2), bytes.front() == '\xFE');
-    return std::string(bytes.starts_with("\xEF\xBB\xBF") ? bytes.substr(3) : bytes);
+bool isUtf8(std::string_view text) {
+    return simdutf::validate_utf8(text.data(), text.size());
+}
+
+std::size_t characterCount(std::string_view text) {
+    return simdutf::count_utf8(text.data(), text.size());
 }
 
 std::string suggestNear(std::string_view wanted, std::span<const std::string_view> candidates) {

@@ -28,8 +28,8 @@ std::string lowerCase(std::string_view text);
 /// Valid UTF-8 on one line: control characters and stray bytes become `\xNN`.
 std::string printable(std::string_view text);
 
-/// The text of a file as UTF-8, whether it was saved with a byte order mark or as UTF-16.
-std::string decodeText(std::string_view bytes);
+bool isUtf8(std::string_view text);
+std::size_t characterCount(std::string_view text);
 
 /// " Did you mean 'a' or 'b'?", or nothing when no candidate is near.
 std::string suggestNear(std::string_view wanted, std::span<const std::string_view> candidates);

@@ -1,7 +1,7 @@
 #include "core/cost/copy_causes.h"
 
 #include "core/base/text.h"
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 #include "core/placement/reasons.h"
 
 namespace halfscope {
@@ -16,7 +16,7 @@ public:
             const Value& value = model.values[id];
             if (value.constant || (value.elements && std::ranges::all_of(*value.elements, &ShapeElement::isKnown)))
                 m_isFixed[id] = true;
-            else if (value.producer != none<NodeId> && placement.sites[value.producer] != Site::Cuda)
+            else if (value.producer != none<NodeId> && placement.sites[value.producer] != Site::Gpu)
                 m_isFixed[id] = std::ranges::all_of(present(model.nodes[value.producer].inputs),
                                                     [&](ValueId input) { return m_isFixed[input]; });
         }
@@ -24,26 +24,28 @@ public:
 
     /// With the step to blame in place of a count.
     [[nodiscard]] std::pair<CopyCause, StepIndex> explain(const Copy& copy) const {
-        const StepIndex onHost = copy.isToCuda ? copy.producer : copy.reader;
+        const StepIndex onHost = copy.isToGpu ? copy.producer : copy.reader;
         if (onHost == none<StepIndex>)
-            return {{"an input is read both on the CPU and on CUDA", "Mend what keeps its other readers on the CPU."},
+            return {{formatted("an input is read both on the CPU and on {}", gpu()),
+                     "Mend what keeps its other readers on the CPU."},
                     copy.reader};
         const Site site = m_placement.ofStep[onHost].site;
-        if (missesCuda(site))
+        if (missesGpu(site))
             return {explainFallback(onHost), onHost};
-        if (copy.isToCuda)
+        if (copy.isToGpu)
             return {explainSize(copy), m_placement.graph.steps[onHost].source == none<NodeId> ? copy.reader : onHost};
-        return {{formatted("{} needs on the CPU a value that is computed on CUDA", opOf(onHost)),
+        return {{formatted("{} needs on the CPU a value that is computed on {}", opOf(onHost), gpu()),
                  "Each such copy waits for the GPU. If the value is always the same, export it as a constant."},
                 onHost};
     }
 
 private:
+    [[nodiscard]] std::string_view gpu() const { return m_placement.gpu->title; }
     [[nodiscard]] std::string opOf(StepIndex index) const { return printable(m_placement.graph.steps[index].node->op); }
 
     [[nodiscard]] CopyCause explainFallback(StepIndex index) const {
         const StepSite& placed = m_placement.ofStep[index];
-        const std::string reason = explainStep(m_model, m_placement, index);
+        const std::string reason = explainStep(m_placement, index);
         if (placed.site == Site::Pinned)
             return {"nodes are pinned to the CPU", "Take the pins away, or pin their neighbours too."};
         if (placed.site == Site::Dragged)
@@ -61,7 +63,8 @@ private:
     [[nodiscard]] bool reachesSoftmax(ValueId value, int stepsLeft) const {
         return std::ranges::any_of(m_model.values[value].uses, [&](const Use& use) {
             const Node& node = m_model.nodes[use.node];
-            const bool leadsOn = movesData(node) || isAnyOf(node, {"Mul", "Div", "Add", "MatMul", "Cast", "Sqrt"});
+            const bool leadsOn = node.is("Sqrt") || hasAny(node, {Trait::MovesData, Trait::Casts, Trait::Adds,
+                                                                  Trait::Multiplies, Trait::MultipliesMatrices});
             return node.is("Softmax") || (leadsOn && stepsLeft > 0 && node.output(0) != none<ValueId> &&
                                           reachesSoftmax(node.output(0), stepsLeft - 1));
         });
@@ -74,7 +77,7 @@ private:
             return {"an operator with no kernel of its own computes with a shape",
                     "Export it at an opset where it is spelled out or has a kernel."};
         if (!m_isFixed[copy.value])
-            return {formatted("{} on CUDA takes a value computed from an input's size", opOf(copy.reader)),
+            return {formatted("{} on {} takes a value computed from an input's size", opOf(copy.reader), gpu()),
                     "It is small. To be rid of it, export the model with that size fixed."};
         const bool isScale = isFloat(tensor.element) && m_model.values[copy.value].type.elementCount() == 1 &&
                              reachesSoftmax(copy.value, stepsFromScale);

@@ -1,6 +1,6 @@
 #include "core/cost/estimate.h"
 
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 
 namespace halfscope {
 
@@ -29,7 +29,7 @@ Load Pricing::loadOf(StepIndex index) const {
     const RuntimeGraph::Step& step = m_placement.graph.steps[index];
     Load load;
     // These hand on their input's buffer.
-    if (readsOnlyShape(*step.node) || isAnyOf(*step.node, {"Reshape", "Squeeze", "Unsqueeze", "Flatten", "Identity"}))
+    if (hasAny(*step.node, {Trait::ReadsOnlyShape, Trait::Reshapes}) || step.node->is("Identity"))
         return load;
     for (const TensorId output : present(step.outputs))
         load.bytes += bytesOf(output);
@@ -49,7 +49,7 @@ Load Pricing::loadOf(StepIndex index) const {
 }
 
 double Pricing::secondsOn(Device device, StepIndex index) const {
-    return loadOf(index).secondsOn(device == Device::Cuda ? m_machine.cuda : m_machine.cpu);
+    return loadOf(index).secondsOn(device == Device::Gpu ? m_machine.gpu : m_machine.cpu);
 }
 
 double Pricing::secondsToCopy(TensorId tensor) const {
@@ -70,7 +70,7 @@ double Pricing::totalSeconds() const {
     for (StepIndex index = 0; index < graph.steps.size(); ++index) {
         const RuntimeGraph::Step& step = graph.steps[index];
         const StepSite& placed = m_placement.ofStep[index];
-        seconds += secondsOn(isOnCuda(placed.site) ? Device::Cuda : Device::Cpu, index);
+        seconds += secondsOn(isOnGpu(placed.site) ? Device::Gpu : Device::Cpu, index);
         for (std::size_t slot = 0; slot < step.inputs.size(); ++slot)
             if (const TensorId input = step.inputs[slot];
                 input != none<TensorId> && graph.tensors[input].inputOf == mainGraph &&
@@ -85,10 +85,10 @@ double Pricing::totalSeconds() const {
     return seconds;
 }
 
-Result<double> estimateWith(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
-                            const Work& work, const Machine& machine) {
-    HS_ASSIGN(const PlanPtr plan, makePlan(subject, ranges, options));
-    return Pricing(predictPlacement(*plan), work, machine).totalSeconds();
+Result<double> estimateWith(const Plan& plan, const RangeTable& ranges, const PlanOptions& options, const Work& work,
+                            const Machine& machine) {
+    HS_ASSIGN(const PlanPtr other, replan(plan, ranges, options));
+    return Pricing(predictPlacement(*other), work, machine).totalSeconds();
 }
 
 Result<Comparison> compareWithExtremes(const Plan& plan, const Placement& placement, const RangeTable& ranges,
@@ -98,11 +98,11 @@ Result<Comparison> compareWithExtremes(const Plan& plan, const Placement& placem
     half.format = half.format == Format::Fp32 ? Format::Fp16 : half.format;
     for (const NodeId id : plan.model().nodes.ids())
         if (plan.risks.ofNode[id].blocks || plan.subject->wasBlocked[id])
-            half.blockList[{Target::Node, plan.model().nodes[id].id}] = Choice::Allow;
-    HS_ASSIGN(const double allHalf, estimateWith(plan.subject, ranges, half, work, machine));
-    return Comparison{
-        Pricing(placement, work, machine).totalSeconds(),
-        Pricing(predictPlacement(plan.model(), *placement.release, plan.pins), work, machine).totalSeconds(), allHalf};
+            half.blockList[{RuleKind::Node, plan.model().nodes[id].id}] = Choice::Allow;
+    HS_ASSIGN(const PlanPtr unblocked, makePlan(plan.subject, ranges, half));
+    return Comparison{.planned = Pricing(placement, work, machine).totalSeconds(),
+                      .allFull = Pricing(predictPlacementAsItIs(plan), work, machine).totalSeconds(),
+                      .allHalf = Pricing(predictPlacement(*unblocked), work, machine).totalSeconds()};
 }
 
 std::string formatSeconds(double seconds) {

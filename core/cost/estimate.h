@@ -46,9 +46,9 @@ struct Comparison {
 Result<Comparison> compareWithExtremes(const Plan& plan, const Placement& placement, const RangeTable& ranges,
                                        const Work& work, const Machine& machine);
 
-/// The estimated seconds under other options.
-Result<double> estimateWith(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
-                            const Work& work, const Machine& machine);
+/// The estimated seconds of the plan under other options.
+Result<double> estimateWith(const Plan& plan, const RangeTable& ranges, const PlanOptions& options, const Work& work,
+                            const Machine& machine);
 
 /// "12.3 ms".
 std::string formatSeconds(double seconds);

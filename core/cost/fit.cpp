@@ -55,7 +55,7 @@ std::optional<Fit> fitProcessor(const Placement& placement, const Work& work, co
     if (timed.size() < fewestNodes)
         return {};
 
-    Fit fit{refine(device == Device::Cpu ? usual.cpu : usual.cuda, timed), timed.size()};
+    Fit fit{refine(device == Device::Cpu ? usual.cpu : usual.gpu, timed), timed.size()};
     if (device == Device::Cpu) // It computes half precision in float32.
         fit.processor.halfMatrixGflops = fit.processor.matrixGflops;
     double meanLog = 0;

@@ -3,6 +3,7 @@
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
+#include "core/base/text_file.h"
 
 namespace halfscope {
 
@@ -33,7 +34,7 @@ Result<Machine> decode(const Json& json) {
 
 std::vector<Machine::Field> Machine::fields() {
     std::vector<Field> all;
-    for (const auto& [group, processor] : {std::pair("cpu", &cpu), std::pair("cuda", &cuda)})
+    for (const auto& [group, processor] : {std::pair("cpu", &cpu), std::pair("cuda", &gpu)})
         all.insert(all.end(), {{group, "matrix_gflops", &processor->matrixGflops},
                                {group, "half_matrix_gflops", &processor->halfMatrixGflops},
                                {group, "other_gflops", &processor->otherGflops},
@@ -44,7 +45,7 @@ std::vector<Machine::Field> Machine::fields() {
 }
 
 Result<Machine> loadMachine(const std::filesystem::path& path) {
-    HS_ASSIGN(const std::string text, readWholeFile(path));
+    HS_ASSIGN(const std::string text, readText(path));
     return within("cannot read " + path.string(), format.read(text, decode));
 }
 

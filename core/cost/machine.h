@@ -22,7 +22,7 @@ struct Processor {
 /// The two devices and the link between them. docs/placement.md says where the defaults come from.
 struct Machine {
     Processor cpu{160, 160, 20, 30, 3};
-    Processor cuda{18'000, 55'000, 9'000, 700, 6};
+    Processor gpu{18'000, 55'000, 9'000, 700, 6};
     double linkGigabytesPerSecond = 12;
     double copyMicroseconds = 15;
 

@@ -18,9 +18,9 @@ bool isMovable(const Placement& placement, StepIndex index) {
     const RuntimeGraph::Step& step = placement.graph.steps[index];
     const StepSite& placed = placement.ofStep[index];
     // A pin on Shape would end the runtime's own pushing back of the arithmetic that follows.
-    return placed.site == Site::Cuda && step.source != none<NodeId> && !step.isInsideFunction &&
+    return placed.site == Site::Gpu && step.source != none<NodeId> && !step.isInsideFunction &&
            step.node->bodies.empty() && placed.kernel->hostOutputs == 0 &&
-           runsOnCpu(*placement.release, placement.graph.signatureOf(step));
+           placement.gpu->release.runsOnCpu(placement.graph.signatureOf(step));
 }
 
 void tieByTensors(const Placement& placement, const Pricing& pricing, const std::vector<Item>& items,
@@ -61,9 +61,9 @@ std::vector<Pin> suggestPins(const Model& model, const Placement& placement, con
             items.push_back(split.add());
         else if (isMovable(placement, index))
             items.push_back(split.add(toNanoseconds(pricing.secondsOn(Device::Cpu, index)),
-                                      toNanoseconds(pricing.secondsOn(Device::Cuda, index))));
+                                      toNanoseconds(pricing.secondsOn(Device::Gpu, index))));
         else
-            items.push_back(isOnCuda(placement.ofStep[index].site) ? device : host);
+            items.push_back(isOnGpu(placement.ofStep[index].site) ? device : host);
     }
     if (policy == Policy::FasterWithCopies)
         tieByTensors(placement, pricing, items, split);
@@ -73,7 +73,7 @@ std::vector<Pin> suggestPins(const Model& model, const Placement& placement, con
     for (StepIndex index = 0; index < items.size(); ++index)
         if (const NodeId node = placement.graph.steps[index].source;
             node != none<NodeId> && items[index] != host && isOnHost[items[index]])
-            pins.push_back(pinFor({Target::Node, model.nodes[node].id}, Device::Cpu));
+            pins.push_back(pinFor({RuleKind::Node, model.nodes[node].id}, Device::Cpu));
     return pins;
 }
 

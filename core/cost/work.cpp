@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/inference/infer_types.h"
-#include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/ops/op_traits.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -45,11 +45,7 @@ public:
             return {2 * terms * (node.is("ConvTranspose") ? elementsOf(node.input(0)) : made), made};
         if (movesData(node) || readsOnlyShape(node) || node.is("Constant") || !node.bodies.empty())
             return {};
-        const auto mentions = [&](std::string_view word) { return node.op.find(word) != std::string_view::npos; };
-        const bool isCostly =
-            mentions("Norm") || mentions("Softmax") || mentions("Gelu") ||
-            isAnyOf(node, {"Exp", "Log", "Pow", "Erf", "Tanh", "Sigmoid", "Sin", "Cos", "Softplus", "Resize"});
-        return {0, std::max(made, elementsOf(node.input(0))) * (isCostly ? transcendental : 1)};
+        return {0, std::max(made, elementsOf(node.input(0))) * (has(node, Trait::Costly) ? transcendental : 1)};
     }
 
 private:
@@ -68,17 +64,17 @@ private:
     [[nodiscard]] double termsOfProduct(const Node& node) const {
         const ValueId first = node.input(0);
         const ValueId second = node.input(1);
-        if (node.op.ends_with("Conv") || isAnyOf(node, {"ConvTranspose", "ConvInteger"}))
+        if (has(node, Trait::Convolves))
             return elementsOf(second) / dimOf(second, 0);
-        if (node.op.find("MatMul") != std::string_view::npos || node.op.starts_with("Gemm"))
+        if (has(node, Trait::MultipliesMatrices))
             return dimOf(first, intAttribute(*node.proto, "transA", 0) != 0 ? -2 : -1);
         if (node.is("Einsum")) // Exact for two operands with no batch.
             return std::sqrt(elementsOf(first) * elementsOf(second) / std::max(elementsOf(node.output(0)), 1.0));
-        if (isAnyOf(node, {"LSTM", "GRU", "RNN"}))
+        if (has(node, Trait::Recurs))
             return (elementsOf(second) + elementsOf(node.input(2))) / dimOf(second, 0) / dimOf(node.input(2), -1);
         if (node.op == "Attention" && !node.domain.empty())
             return (3 * dimOf(first, -1)) + (2 * dimOf(first, 1));
-        if (node.op.ends_with("Attention"))
+        if (has(node, Trait::Attends))
             return 2 * dimOf(second == none<ValueId> ? first : second, node.domain.empty() ? -2 : 1);
         return 0;
     }

@@ -1,8 +1,8 @@
 #include "core/explore/attributes.h"
 
 #include "core/base/text.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/reader/model_file.h"
 
 #include <onnx/onnx_pb.h>
 

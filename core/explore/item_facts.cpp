@@ -1,27 +1,10 @@
 #include "core/explore/item_facts.h"
 
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 #include <numeric>
 
 namespace halfscope {
 namespace {
-
-OpFamily familyOf(const Node& node) {
-    const auto mentions = [&](std::string_view word) { return node.op.find(word) != std::string_view::npos; };
-    if (mentions("Conv") || mentions("Pool") || isAnyOf(node, {"Resize", "Upsample"}))
-        return OpFamily::Convolution;
-    if (mentions("MatMul") || mentions("Attention") || isAnyOf(node, {"Gemm", "Einsum", "LSTM", "GRU", "RNN"}))
-        return OpFamily::Product;
-    if ((mentions("Norm") && !mentions("Random")) || mentions("Reduce"))
-        return OpFamily::Normalization;
-    if (mentions("elu") || mentions("Soft") || mentions("Sigmoid") || mentions("Swish") ||
-        isAnyOf(node, {"Elu", "Tanh", "Erf", "Mish", "Clip"}))
-        return OpFamily::Activation;
-    if (isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Pow", "Sqrt", "Exp", "Log", "Neg", "Abs", "Sin", "Cos", "Min",
-                       "Max", "Sum", "Reciprocal"}))
-        return OpFamily::Arithmetic;
-    return movesData(node) || readsOnlyShape(node) || node.is("Cast") ? OpFamily::Movement : OpFamily::Other;
-}
 
 void add(ItemFacts& total, const ItemFacts& part) {
     total.level = std::max(total.level, part.level);
@@ -32,7 +15,7 @@ void add(ItemFacts& total, const ItemFacts& part) {
     total.full += part.full;
     total.blocked += part.blocked;
     total.atRisk += part.atRisk;
-    total.onCuda += part.onCuda;
+    total.onGpu += part.onGpu;
     total.onCpu += part.onCpu;
     total.fallbacks += part.fallbacks;
     total.copies += part.copies;
@@ -113,16 +96,16 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Place
         const Risk& risk = plan.risks.ofNode[id];
         add(facts[outline.itemOf[id]],
             {.level = levelOf(plan, ranges, id),
-             .family = isShown ? familyOf(node) : OpFamily::Other,
+             .family = isShown ? infoOf(node).family : OpFamily::Other,
              .peak = ranges.run && risk.kind != RiskKind::Mask ? peakAround(node, ranges) : 0,
              .nodes = 1,
              .half = decision.precision == Precision::Half ? 1U : 0U,
              .full = decision.precision == Precision::Full ? 1U : 0U,
              .blocked = decision.isBlocked() ? 1U : 0U,
              .atRisk = risk.blocks ? 1U : 0U,
-             .onCuda = isOnCuda(site) ? 1U : 0U,
+             .onGpu = isOnGpu(site) ? 1U : 0U,
              .onCpu = isOnCpu(site) ? 1U : 0U,
-             .fallbacks = missesCuda(site) ? 1U : 0U});
+             .fallbacks = missesGpu(site) ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];

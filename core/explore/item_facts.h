@@ -2,6 +2,7 @@
 
 #include "core/accuracy/verdict.h"
 #include "core/hierarchy/outline.h"
+#include "core/ops/op_info.h"
 #include "core/placement/measurement.h"
 #include "core/placement/placement.h"
 
@@ -9,8 +10,6 @@ namespace halfscope {
 
 /// How a risk is shown, from the mildest to the worst.
 enum class RiskLevel : std::uint8_t { NotFloat, Unknown, Safe, Warning, Fragile, Overflow };
-
-enum class OpFamily : std::uint8_t { Other, Movement, Arithmetic, Activation, Normalization, Product, Convolution };
 
 /// What a plan says about the nodes in and below an item.
 struct ItemFacts {
@@ -22,7 +21,7 @@ struct ItemFacts {
     std::uint32_t full = 0;
     std::uint32_t blocked = 0;
     std::uint32_t atRisk = 0;
-    std::uint32_t onCuda = 0;
+    std::uint32_t onGpu = 0;
     std::uint32_t onCpu = 0;
     std::uint32_t fallbacks = 0; ///< Those on the CPU for more than shape work.
     std::uint32_t copies = 0;    ///< Those that its nodes read.

@@ -1,6 +1,6 @@
 #include "core/explore/trace.h"
 
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 
 namespace halfscope {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/explore/weight_statistics.h"
 
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/reader/model_file.h"
-#include "core/reader/typed_fields.h"
+#include "core/model/typed_fields.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include "core/hierarchy/clusters.h"
 
 #include "core/base/text.h"
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 
 #include <algorithm>
 #include <functional>
@@ -26,8 +26,8 @@ std::string describe(const Model& model, const Leaves& leaves, const std::vector
     for (const Cluster& member : members) {
         if (const NodeId id = leaves.all[member.leaves.front()].node; id != none<NodeId>) {
             const Node& node = model.nodes[id];
-            const bool isPlain =
-                movesData(node) || isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Cast", "Shape", "Constant"});
+            const bool isPlain = infoOf(node).family == OpFamily::Movement ||
+                                 hasAny(node, {Trait::Adds, Trait::Multiplies}) || node.is("Constant");
             scores[node.op] += isPlain ? 1 : members.size();
         }
     }

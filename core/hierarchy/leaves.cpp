@@ -1,6 +1,6 @@
 #include "core/hierarchy/leaves.h"
 
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
 
 namespace halfscope {
 namespace {
@@ -25,7 +25,7 @@ IdVector<NodeId, bool> findFolded(const Model& model, const OutlineOptions& opti
     for (const NodeId id : model.nodes.ids()) {
         const Node& node = model.nodes[id];
         const bool makesData =
-            !node.bodies.empty() || node.op.starts_with("Random") || (node.inputs.empty() && !node.is("Constant"));
+            !node.bodies.empty() || has(node, Trait::Random) || (node.inputs.empty() && !node.is("Constant"));
         Dependence most = makesData ? Dependence::Data : Dependence::Constants;
         for (const ValueId input : present(node.inputs))
             most = std::max(most,

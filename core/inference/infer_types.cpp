@@ -3,11 +3,11 @@
 #include "core/base/text.h"
 #include "core/inference/node_context.h"
 #include "core/inference/preconditions.h"
-#include "core/inference/runtime_schemas.h"
-#include "core/inference/schema_slots.h"
 #include "core/inference/shape_arithmetic.h"
 #include "core/inference/shape_rules.h"
-#include "core/reader/model_file.h"
+#include "core/model/model_file.h"
+#include "core/ops/runtime_schemas.h"
+#include "core/ops/schema_slots.h"
 
 #include <onnx/defs/schema.h>
 

@@ -1,7 +1,7 @@
 #include "core/inference/knowledge.h"
 
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/reader/model_file.h"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #include "core/inference/preconditions.h"
 
-#include "core/inference/schema_slots.h"
 #include "core/model/protos.h"
+#include "core/ops/schema_slots.h"
 
 #include <onnx/onnx_pb.h>
 

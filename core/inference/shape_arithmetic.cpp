@@ -1,7 +1,7 @@
 #include "core/inference/shape_arithmetic.h"
 
-#include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/ops/op_traits.h"
 #include <cmath>
 
 namespace halfscope {

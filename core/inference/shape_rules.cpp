@@ -1,10 +1,10 @@
 #include "core/inference/shape_rules.h"
 
-#include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/ops/op_traits.h"
 
 #include "core/base/text.h"
-#include "core/inference/runtime_schemas.h"
+#include "core/ops/runtime_schemas.h"
 #include <cmath>
 
 namespace halfscope {
@@ -224,9 +224,12 @@ Proposal proposeFused(const Node& node, Sizes shape, Knowledge& knowledge) {
     if (node.op != "MultiHeadAttention" || shape.size() < 3)
         return {};
     // The values are the last of the three that is given, and may be packed with the others or split into heads.
-    const std::size_t last =
-        std::min<std::size_t>(node.input(2) == none<ValueId> ? 1 : 2, node.input(1) == none<ValueId> ? 0 : 2);
-    const Sizes values = shapeOf(last);
+    std::size_t valuesSlot = 2;
+    if (!node.hasInput(1))
+        valuesSlot = 0;
+    else if (!node.hasInput(2))
+        valuesSlot = 1;
+    const Sizes values = shapeOf(valuesSlot);
     if (values.size() < 3)
         return {};
     return Sizes{shape[0], shape[1],
@@ -234,9 +237,7 @@ Proposal proposeFused(const Node& node, Sizes shape, Knowledge& knowledge) {
 }
 
 Proposal propose(const Node& node, Knowledge& knowledge) {
-    if (isAnyOf(node,
-                {"Add", "Sub", "Mul", "Div", "Pow", "Where", "And", "Or", "Equal", "Less", "Greater", "Max", "Min"}) ||
-        isAnyOf(node, {"LessOrEqual", "GreaterOrEqual", "Xor", "Mod", "Sum", "Mean"}))
+    if (has(node, Trait::Broadcasts))
         return proposeBroadcast(node, knowledge);
     if (node.is("Range"))
         return proposeRange(node, knowledge);

@@ -2,8 +2,9 @@
 
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
-#include "core/reader/model_file.h"
-#include "core/reader/summary.h"
+#include "core/base/text_file.h"
+#include "core/load/summary.h"
+#include "core/model/model_file.h"
 
 namespace halfscope {
 namespace {
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 constexpr SavedFormat format{"halfscope-capture", "capture", 1};
 
 Result<Capture> readCapture(const fs::path& folder) {
-    HS_ASSIGN(const std::string text, readWholeFile(folder / "capture.json"));
+    HS_ASSIGN(const std::string text, readText(folder / "capture.json"));
     return format.read(text, [&](const Json& json) -> Result<Capture> {
         std::string model = json.at("model").is_null() ? "" : json.at("model").get<std::string>();
         if (model.find('/') == std::string::npos)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/inputs/array.h"
+#include "core/model/array.h"
 
 #include <filesystem>
 #include <functional>

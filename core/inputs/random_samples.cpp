@@ -2,9 +2,9 @@
 
 #include "core/base/draws.h"
 #include "core/base/text.h"
-#include "core/model/op_traits.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/reader/model_file.h"
+#include "core/ops/op_traits.h"
 
 #include <numeric>
 #include <onnx/onnx_pb.h>

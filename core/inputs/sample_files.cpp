@@ -5,8 +5,8 @@
 #include "core/inputs/captures.h"
 #include "core/inputs/numpy_files.h"
 #include "core/inputs/sample_formats.h"
-#include "core/reader/model_file.h"
-#include "core/reader/typed_fields.h"
+#include "core/model/model_file.h"
+#include "core/model/typed_fields.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // The files that hold samples, other than numpy's.
 
-#include "core/inputs/array.h"
+#include "core/model/array.h"
 
 #include <filesystem>
 #include <functional>
@@ -18,7 +18,7 @@ struct StoredSample {
 /// A serialized TensorProto, as in ONNX's test_data_set_N folders, with the name that it carries.
 Result<std::pair<std::string, Array>> readTensorFile(const std::filesystem::path& path);
 
-/// Polygraphy's JSON: a list of feeds. Only one of them is in memory at a time.
+/// Polygraphy's JSON: a list of feeds. All of them are read into memory.
 Result<std::vector<StoredSample>> listPolygraphySamples(const std::filesystem::path& path);
 
 } // namespace halfscope

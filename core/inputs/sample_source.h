@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/inputs/array.h"
 #include "core/inputs/distribution.h"
+#include "core/model/array.h"
 #include "core/model/model.h"
 
 #include <filesystem>

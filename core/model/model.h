@@ -69,6 +69,7 @@ struct Node {
 
     [[nodiscard]] bool is(std::string_view standardOp) const { return op == standardOp && domain.empty(); }
     [[nodiscard]] ValueId input(std::size_t slot) const { return slot < inputs.size() ? inputs[slot] : none<ValueId>; }
+    [[nodiscard]] bool hasInput(std::size_t slot) const { return input(slot) != none<ValueId>; }
     [[nodiscard]] ValueId output(std::size_t slot) const {
         return slot < outputs.size() ? outputs[slot] : none<ValueId>;
     }

@@ -21,6 +21,11 @@ struct Dim {
     bool operator==(const Dim&) const = default;
 };
 
+/// Whether both are known to be equal on every run.
+inline bool isSameSize(const Dim& first, const Dim& second) {
+    return first.isFixed() ? first.size == second.size : first.identity != 0 && first.identity == second.identity;
+}
+
 using Shape = std::vector<Dim>;
 
 struct ValueType {

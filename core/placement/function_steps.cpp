@@ -1,5 +1,5 @@
-#include "core/inference/runtime_schemas.h"
 #include "core/model/protos.h"
+#include "core/ops/runtime_schemas.h"
 #include "core/placement/runtime_graph.h"
 
 #include <onnx/defs/schema.h>

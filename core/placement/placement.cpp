@@ -1,5 +1,7 @@
 #include "core/placement/placement.h"
 
+#include "core/base/regex_text.h"
+
 namespace halfscope {
 
 namespace {
@@ -17,7 +19,7 @@ bool isNarrowFloat(ElementType element) {
 class Placer {
 public:
     Placer(const Model& model, Placement& result)
-        : m_model(model), m_result(result), m_graph(result.graph), m_release(*result.release) {}
+        : m_model(model), m_result(result), m_graph(result.graph), m_gpu(*result.gpu) {}
 
     void run() {
         constexpr int deepestFunction = 8;
@@ -41,7 +43,7 @@ private:
             for (std::size_t slot = 0; slot < step.outputs.size(); ++slot) {
                 const bool isSeed =
                     placed.kernel && placed.site != Site::Pinned && hasSlot(placed.kernel->hostOutputs, slot);
-                if (step.outputs[slot] != none<TensorId> && (isSeed || (followsShapes && !isOnCuda(placed.site))))
+                if (step.outputs[slot] != none<TensorId> && (isSeed || (followsShapes && !isOnGpu(placed.site))))
                     m_followsShapesIn[step.outputs[slot]] = step.graph;
             }
         }
@@ -49,25 +51,39 @@ private:
 
     [[nodiscard]] StepSite place(const Step& step, bool followsShapes) const {
         const Signature signature = m_graph.signatureOf(step);
-        const KernelMatch match = findKernel(m_release.cuda, signature);
-        const bool isRefused = match.kernel && !cudaRefusal(m_model, *step.node).empty();
-        StepSite placed{Site::Cuda, isRefused ? nullptr : match.kernel, match.refusedType};
+        const KernelMatch match = findKernel(*m_gpu.kernels, signature);
+        StepSite placed{.refusedType = match.refusedType};
+        if (match.kernel && step.node->proto)
+            placed.declined = m_gpu.declines(m_model, *step.node);
+        if (placed.declined.empty())
+            placed.kernel = match.kernel;
         const auto allows = [&](std::size_t slot) {
             return allowsPushBack(step.inputs[slot], step.graph, hasSlot(match.kernel->hostInputs, slot));
         };
-        if (!placed.kernel)
-            placed.site = isRefused ? Site::Refused : Site::NoKernel;
+        if (!placed.declined.empty())
+            placed.site = Site::Refused;
+        else if (!placed.kernel)
+            placed.site = isIntegerShapeWork(step, followsShapes) ? Site::ShapeWork : Site::NoKernel;
         else if (followsShapes && std::ranges::all_of(std::views::iota(std::size_t{0}, step.inputs.size()), allows))
-            placed.site =
-                std::ranges::all_of(present(step.outputs), [&](TensorId output) { return isShapeSized(output); })
-                    ? Site::ShapeWork
-                    : Site::Dragged;
+            placed.site = makesOnlyShapes(step) ? Site::ShapeWork : Site::Dragged;
         else if (step.source != none<NodeId> && m_result.pins.deviceOf(step.source) == Device::Cpu)
             placed.site = Site::Pinned;
         // An operator that no schema describes comes from the user's own library, with kernels that we cannot know.
-        if (isOnCpu(placed.site) && step.schema && !runsOnCpu(m_release, signature))
+        if (isOnCpu(placed.site) && step.schema && !m_gpu.release.runsOnCpu(signature))
             placed.site = Site::Unrunnable;
         return placed;
+    }
+
+    [[nodiscard]] bool makesOnlyShapes(const Step& step) const {
+        return std::ranges::all_of(present(step.outputs), [&](TensorId output) { return isShapeSized(output); });
+    }
+
+    /// A GPU with no kernels for int64 leaves such work to the CPU, where any other would have pushed it.
+    [[nodiscard]] bool isIntegerShapeWork(const Step& step, bool followsShapes) const {
+        const auto isAtHand = [&](TensorId input) { return allowsPushBack(input, step.graph, false); };
+        const auto isInt64 = [&](TensorId input) { return m_graph.tensors[input].element == ElementType::Int64; };
+        return followsShapes && std::ranges::all_of(present(step.inputs), isAtHand) &&
+               std::ranges::any_of(present(step.inputs), isInt64) && makesOnlyShapes(step);
     }
 
     /// Whether an input is as good on the CPU as on the device.
@@ -91,8 +107,8 @@ private:
         std::map<std::size_t, std::vector<Step>> bodies;
         for (std::size_t index = 0; index < m_graph.steps.size(); ++index) {
             const Step& step = m_graph.steps[index];
-            if (isOnCuda(m_result.ofStep[index].site) || !isDefinedByFunction(step.schema) ||
-                findKernel(m_release.cpu, m_graph.signatureOf(step)).kernel)
+            if (isOnGpu(m_result.ofStep[index].site) || !isDefinedByFunction(step.schema) ||
+                findKernel(m_gpu.release.cpuKernels, m_graph.signatureOf(step)).kernel)
                 continue;
             if (auto body = expandFunction(m_graph, step))
                 bodies[index] = std::move(*body);
@@ -174,7 +190,7 @@ private:
     void summarizeNodes() {
         const auto rank = [&](StepIndex index) {
             const Site site = m_result.ofStep[index].site;
-            return std::tuple(site == Site::Unrunnable, isFallback(site), isOnCuda(site));
+            return std::tuple(site == Site::Unrunnable, isFallback(site), isOnGpu(site));
         };
         m_result.stepOf = IdVector<NodeId, StepIndex>(m_model.nodes.size(), none<StepIndex>);
         for (StepIndex index = 0; index < m_graph.steps.size(); ++index)
@@ -187,7 +203,7 @@ private:
             if (index == none<StepIndex>)
                 m_result.sites.add(m_model.nodes[id].is("Constant") ? Site::Constant : Site::Removed);
             else
-                m_result.sites.add(m_graph.steps[index].isInsideFunction && isOnCuda(m_result.ofStep[index].site)
+                m_result.sites.add(m_graph.steps[index].isInsideFunction && isOnGpu(m_result.ofStep[index].site)
                                        ? Site::Expanded
                                        : m_result.ofStep[index].site);
         }
@@ -196,7 +212,7 @@ private:
     const Model& m_model;
     Placement& m_result;
     RuntimeGraph& m_graph;
-    const Release& m_release;
+    const Target& m_gpu;
     /// The graph in which a tensor is on the host, as are all its sources back to a shape.
     IdVector<TensorId, GraphId> m_followsShapesIn;
 };
@@ -209,11 +225,22 @@ Placement place(const Model& model, Placement placement) {
 } // namespace
 
 Placement predictPlacement(const Plan& plan) {
-    return place(plan.model(), {&Release::named(plan.options.release), plan.pins, lowerModel(plan.model(), &plan)});
+    return place(plan.model(),
+                 {.gpu = &plan.target->gpu(), .pins = plan.pins, .graph = lowerModel(plan.model(), &plan)});
 }
 
-Placement predictPlacement(const Model& model, const Release& release, const ResolvedPins& pins) {
-    return place(model, {&release, pins, lowerModel(model, nullptr)});
+Placement predictPlacementAsItIs(const Plan& plan) {
+    return place(plan.model(),
+                 {.gpu = &plan.target->gpu(), .pins = plan.pins, .graph = lowerModel(plan.model(), nullptr)});
+}
+
+PinList pinsOf(const Model& model, const Placement& placement) {
+    PinList list;
+    for (const NodeId id : model.nodes.ids())
+        if (const Site site = placement.sites[id]; isOnCpu(site) || isOnGpu(site))
+            list.rules.push_back({isOnCpu(site) ? Device::Cpu : Device::Gpu, escapeRegex(model.nodes[id].op),
+                                  escapeRegex(model.nodes[id].id)});
+    return list;
 }
 
 } // namespace halfscope

@@ -8,9 +8,10 @@ namespace halfscope {
 enum class Site : std::uint8_t {
     Constant,   ///< It becomes an initializer.
     Removed,    ///< A Cast that changes nothing.
+    Folded,     ///< A pass leaves nothing of it.
     Unrunnable, ///< No provider takes it, so the model does not load.
-    Cuda,
-    Expanded,  ///< The runtime replaces it by simpler nodes, which run on CUDA but for shape work.
+    Gpu,
+    Expanded,  ///< The runtime replaces it by simpler nodes, which run on the GPU but for shape work.
     ShapeWork, ///< Pushed back to the CPU, where its small inputs already are.
     Dragged,   ///< Pushed back likewise, though it works on more than a shape.
     Pinned,
@@ -18,8 +19,8 @@ enum class Site : std::uint8_t {
     Refused,
 };
 
-inline bool isOnCuda(Site site) {
-    return site == Site::Cuda || site == Site::Expanded;
+inline bool isOnGpu(Site site) {
+    return site == Site::Gpu || site == Site::Expanded;
 }
 
 inline bool isOnCpu(Site site) {
@@ -32,21 +33,22 @@ inline bool isFallback(Site site) {
 }
 
 /// A fallback, or worse.
-inline bool missesCuda(Site site) {
+inline bool missesGpu(Site site) {
     return isFallback(site) || site == Site::Unrunnable;
 }
 
 /// Where one step of the runtime's graph runs.
 struct StepSite {
-    Site site = Site::Cuda;
-    const Kernel* kernel = nullptr; ///< Its CUDA kernel, if it has one that accepts it.
+    Site site = Site::Gpu;
+    const Kernel* kernel = nullptr; ///< Its kernel on the GPU, if there is one that accepts it.
     ElementType refusedType = ElementType::Unknown;
+    std::string_view declined; ///< What the provider does not support, if it has a kernel all the same.
 
     [[nodiscard]] bool readsOnHost(std::size_t slot) const {
-        return !isOnCuda(site) || hasSlot(kernel->hostInputs, slot);
+        return !isOnGpu(site) || hasSlot(kernel->hostInputs, slot);
     }
     [[nodiscard]] bool makesOnHost(std::size_t slot) const {
-        return !isOnCuda(site) || hasSlot(kernel->hostOutputs, slot);
+        return !isOnGpu(site) || hasSlot(kernel->hostOutputs, slot);
     }
 };
 
@@ -55,15 +57,15 @@ using StepIndex = std::uint32_t;
 /// A Memcpy node.
 struct Copy {
     ValueId value;
-    bool isToCuda;
+    bool isToGpu;
     TensorId tensor;
     StepIndex producer; ///< None for what enters the graph.
     StepIndex reader;   ///< The first that needs the copy.
 };
 
-/// A prediction of how ONNX Runtime's CUDA provider divides a model, with graph optimization off.
+/// A prediction of how ONNX Runtime divides a model between a GPU and the CPU, with graph optimization off.
 struct Placement {
-    const Release* release = nullptr;
+    const Target* gpu = nullptr;
     ResolvedPins pins;
     RuntimeGraph graph;
     std::vector<StepSite> ofStep;
@@ -74,15 +76,20 @@ struct Placement {
     IdVector<NodeId, std::uint64_t> copiedInputs;
     std::vector<Copy> copies;
 
-    /// Whether CUDA could run the node, wherever it is now.
+    /// Whether the GPU could run the node, wherever it is now.
     [[nodiscard]] bool isLegal(NodeId node) const {
         return stepOf[node] != none<StepIndex> && ofStep[stepOf[node]].kernel;
     }
 };
 
+using PlacementPtr = std::shared_ptr<const Placement>;
+
 /// For the model as the plan would export it.
 Placement predictPlacement(const Plan& plan);
-/// For the model as it is.
-Placement predictPlacement(const Model& model, const Release& release, const ResolvedPins& pins);
+/// For the plan's model as it is. Only the plan's target and pins count.
+Placement predictPlacementAsItIs(const Plan& plan);
+
+/// A rule for each node that runs, with the device that it has now.
+PinList pinsOf(const Model& model, const Placement& placement);
 
 } // namespace halfscope

@@ -1,7 +1,7 @@
 #include "core/placement/runtime_graph.h"
 
-#include "core/inference/runtime_schemas.h"
 #include "core/model/protos.h"
+#include "core/ops/runtime_schemas.h"
 
 namespace halfscope {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/placement/kernel_lookup.h"
 #include "core/precision/plan.h"
+#include "core/target/kernel_lookup.h"
 
 namespace halfscope {
 

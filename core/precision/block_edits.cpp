@@ -7,7 +7,7 @@ namespace {
 
 void eraseNodeRules(const Plan& plan, BlockList& list, std::span<const NodeId> nodes) {
     for (const NodeId node : nodes)
-        list.erase({Target::Node, plan.model().nodes[node].id});
+        list.erase({RuleKind::Node, plan.model().nodes[node].id});
 }
 
 } // namespace
@@ -33,12 +33,12 @@ std::vector<NodeId> findDiffering(const Plan& plan, const BlockList& list, std::
 BlockList withNodes(const Plan& plan, BlockList list, std::span<const NodeId> nodes, bool blocked) {
     eraseNodeRules(plan, list, nodes);
     for (const NodeId node : findDiffering(plan, list, nodes, blocked))
-        list[{Target::Node, plan.model().nodes[node].id}] = blocked ? Choice::Block : Choice::Allow;
+        list[{RuleKind::Node, plan.model().nodes[node].id}] = blocked ? Choice::Block : Choice::Allow;
     return list;
 }
 
 BlockList withScope(const Plan& plan, BlockList list, ScopeId scope, bool blocked) {
-    const Rule rule{Target::Scope, plan.subject->scopes.scopes[scope].path};
+    const Rule rule{RuleKind::Scope, plan.subject->scopes.scopes[scope].path};
     const std::vector<NodeId> nodes =
         matchRule(plan.model(), plan.subject->scopes, rule).value_or(std::vector<NodeId>());
     list = withoutRulesFor(plan, std::move(list), nodes);
@@ -53,7 +53,7 @@ BlockList withoutRulesFor(const Plan& plan, BlockList list, std::span<const Node
     for (const NodeId node : nodes)
         isNamed[node] = true;
     std::erase_if(list, [&](const auto& entry) {
-        if (entry.first.target != Target::Scope)
+        if (entry.first.kind != RuleKind::Scope)
             return false;
         const auto isCovered = [&](NodeId node) { return isNamed[node] || !isBlockable(plan, node); };
         const auto members = matchRule(plan.model(), plan.subject->scopes, entry.first);

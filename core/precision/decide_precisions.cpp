@@ -1,5 +1,5 @@
-#include "core/model/op_traits.h"
 #include "core/model/protos.h"
+#include "core/ops/op_traits.h"
 #include "core/precision/plan_stages.h"
 
 namespace halfscope {

@@ -1,11 +1,10 @@
 #include "core/precision/half_support.h"
 
 #include "core/base/text.h"
-#include "core/inference/runtime_schemas.h"
-#include "core/model/op_traits.h"
 #include "core/model/protos.h"
-#include "core/placement/kernel_lookup.h"
-#include "core/precision/risk_rules.h"
+#include "core/ops/op_traits.h"
+#include "core/ops/runtime_schemas.h"
+#include "core/risk/risk_rules.h"
 
 #include <functional>
 #include <onnx/onnx_pb.h>
@@ -14,13 +13,6 @@ namespace halfscope {
 namespace {
 
 using Entry = HalfSupport::Entry;
-
-/// The schema allows half precision there, but runtimes read float32.
-bool isReadAsFloat32(const Node& node, std::size_t input) {
-    return node.is("Resize")
-               ? input == 1
-               : node.domain == microsoftDomain && node.op.ends_with("GroupNorm") && (input == 1 || input == 2);
-}
 
 /// ONNX Runtime's CPU provider would cast a half exponent back, and its optimizer then breaks the norm and fails to
 /// load.
@@ -41,13 +33,11 @@ bool sharesTypeWithInput(const Node& node, const onnx::OpSchema* schema, std::si
 
 /// Their schemas allow float16, but the result would be wrong or would not run.
 bool isUnreliableInHalf(const Node& node) {
-    // Those of ai.onnx.ml and the like keep float32 numbers in attributes. BitCast depends on the width, the function
-    // behind MeanVarianceNormalization adds a float32 epsilon, and the runtime's float16 QuantizeLinear rounds wrongly.
-    if ((!node.domain.empty() && node.domain != microsoftDomain) || node.op == "QuantizeLinear" ||
-        isAnyOf(node, {"BitCast", "MeanVarianceNormalization"}))
+    // Those of ai.onnx.ml and the like keep float32 numbers in attributes.
+    if ((!node.domain.empty() && node.domain != microsoftDomain) || has(node, Trait::UnreliableInHalf))
         return true;
     const onnx::AttributeProto* reduction =
-        node.op.starts_with("Scatter") ? findAttribute(*node.proto, "reduction") : nullptr;
+        has(node, Trait::Scatters) ? findAttribute(*node.proto, "reduction") : nullptr;
     return reduction && reduction->s() != "none";
 }
 
@@ -64,8 +54,8 @@ std::vector<ValueId> valuesThatMatter(const Model& model, const Node& node) {
 
 class Examiner {
 public:
-    Examiner(const Model& model, const HalfFormat& format, const Release& release, int opset)
-        : m_model(model), m_format(format), m_release(release), m_opset(opset), m_isRaised(opset != opsetOf(model)) {}
+    Examiner(const Model& model, const HalfFormat& format, const Target& target, int opset)
+        : m_model(model), m_format(format), m_target(target), m_opset(opset), m_isRaised(opset != opsetOf(model)) {}
 
     [[nodiscard]] IdVector<NodeId, Entry> examineAll() const {
         IdVector<NodeId, Entry> entries;
@@ -73,8 +63,8 @@ public:
             const onnx::OpSchema* schema = schemaOf(node);
             Entry entry = examine(node, schema);
             entry.schema = schema;
-            entry.losesKernel =
-                entry.support == Support::Convertible && !node.is("Constant") && losesKernel(node, entry);
+            entry.losesKernel = m_target.isGpu() && entry.support == Support::Convertible && !node.is("Constant") &&
+                                losesKernel(node, entry);
             entries.add(std::move(entry));
         }
         return entries;
@@ -85,10 +75,10 @@ public:
         for (const Node& node : m_model.nodes) {
             if (!keepsMeaningAt(node, m_opset))
                 return formatted("opset {} defines {} differently", m_opset, printable(node.op));
-            if (hasCudaKernel(signatureOf(node, {.schema = node.schema})) &&
-                !hasCudaKernel(signatureOf(node, {.schema = schemaOf(node)})))
-                return formatted("at opset {}, {} has no CUDA kernel in ONNX Runtime {}", m_opset, printable(node.op),
-                                 m_release.name);
+            if (m_target.isGpu() && m_target.runs(signatureOf(node, {.schema = node.schema})) &&
+                !m_target.runs(signatureOf(node, {.schema = schemaOf(node)})))
+                return formatted("at opset {}, {} has no {} kernel in ONNX Runtime {}", m_opset, printable(node.op),
+                                 m_target.title, m_target.release.name);
         }
         return {};
     }
@@ -96,10 +86,6 @@ public:
 private:
     [[nodiscard]] const onnx::OpSchema* schemaOf(const Node& node) const {
         return m_isRaised && node.domain.empty() ? findSchema("", node.op, m_opset) : node.schema;
-    }
-
-    [[nodiscard]] bool hasCudaKernel(const Signature& signature) const {
-        return findKernel(m_release.cuda, signature).kernel != nullptr;
     }
 
     /// With the slots that `entry` marks in half precision.
@@ -119,20 +105,21 @@ private:
 
     [[nodiscard]] bool losesKernel(const Node& node, const Entry& entry) const {
         const Signature half = signatureOf(node, entry);
-        if (hasCudaKernel(half))
+        if (m_target.runs(half))
             return false;
         // The runtime replaces a function by its body, which it can always run in float16, but seldom in bfloat16.
         const Signature full = signatureOf(node, {.schema = entry.schema});
-        if (isDefinedByFunction(entry.schema) && !hasCudaKernel(full))
+        if (isDefinedByFunction(entry.schema) && !m_target.runs(full))
             return m_format.element == ElementType::BFloat16 && !node.is("CastLike");
-        return hasCudaKernel(full) || (runsOnCpu(m_release, full) && !runsOnCpu(m_release, half));
+        return m_target.runs(full) || (m_target.release.runsOnCpu(full) && !m_target.release.runsOnCpu(half));
     }
 
     [[nodiscard]] std::vector<bool> slotsAllowingHalf(const Node& node, const onnx::OpSchema* schema, Side side) const {
         const std::vector<ValueId>& values = side == Side::Input ? node.inputs : node.outputs;
         std::vector<bool> allowed(values.size());
         for (std::size_t slot = 0; slot < values.size(); ++slot)
-            if (isFloat32(m_model, values[slot]) && (side == Side::Output || !isReadAsFloat32(node, slot)))
+            if (isFloat32(m_model, values[slot]) &&
+                (side == Side::Output || !infoOf(node).float32Inputs.contains(slot)))
                 allowed[slot] = SlotRule(schema, side, slot)
                                     .allows(schemaTypeName(m_model.values[values[slot]].type, m_format.element));
         return allowed;
@@ -157,7 +144,7 @@ private:
             return type.element != ElementType::Float32 ||
                    SlotRule(schema, Side::Output, 0).allows(schemaTypeName(type, m_format.element));
         };
-        if ((!node.bodies.empty() && (!isAnyOf(node, {"If", "Loop", "Scan"}) || any(std::not_fn(bodyTakesHalf)))) ||
+        if ((!node.bodies.empty() && (!has(node, Trait::RunsBodies) || any(std::not_fn(bodyTakesHalf)))) ||
             (m_format.element == ElementType::BFloat16 && m_opset < firstBfloat16Opset))
             return {Support::Forbidden};
         if (node.is("Constant") ? !m_model.values[values.back()].constant
@@ -171,16 +158,15 @@ private:
         if (isFloat32(m_model, node.input(0)) && !entry.inputs[0])
             return {Support::Forbidden};
         // The writer knows how to change these nodes' types; for sequences, the item's type follows the container's.
-        const bool setsOwnType = isAnyOf(node, {"Cast", "Constant", "ConstantOfShape", "If", "Loop", "Scan"}) ||
-                                 any([](const ValueType& type) { return !type.isTensor(); });
+        const bool setsOwnType =
+            has(node, Trait::SetsOwnType) || any([](const ValueType& type) { return !type.isTensor(); });
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot) {
             if (!isFloat32(m_model, node.outputs[slot]))
                 continue;
             const bool isTied = setsOwnType || sharesTypeWithInput(node, schema, slot);
             if (!entry.outputs[slot] && (slot == 0 || isTied))
                 return {Support::Forbidden};
-            // The statistics that a layer norm can hand out are float32 whatever its input is.
-            if (!isTied && !node.op.ends_with("LayerNormalization"))
+            if (!isTied && !has(node, Trait::GivesStatistics))
                 return {Support::TypeInAttribute};
             entry.outputs[slot] = isTied;
         }
@@ -191,7 +177,7 @@ private:
 
     const Model& m_model;
     const HalfFormat& m_format;
-    const Release& m_release;
+    const Target& m_target;
     int m_opset;
     bool m_isRaised;
 };
@@ -202,8 +188,8 @@ bool takesAnyPrecision(const Node& node, std::size_t slot) {
     return slot == 0 && node.schema && (readsOnlyShape(node) || node.is("Cast"));
 }
 
-HalfSupport::HalfSupport(const Model& model, const HalfFormat& format, const Release& release)
-    : m_nodes(Examiner(model, format, release, opsetOf(model)).examineAll()), m_opset(opsetOf(model)) {
+HalfSupport::HalfSupport(const Model& model, const HalfFormat& format, const Target& target)
+    : m_nodes(Examiner(model, format, target, opsetOf(model)).examineAll()), m_opset(opsetOf(model)) {
     if (format.element != ElementType::BFloat16 || m_opset == 0)
         return;
     const auto gainOf = [&](const IdVector<NodeId, Entry>& entries) {
@@ -216,7 +202,7 @@ HalfSupport::HalfSupport(const Model& model, const HalfFormat& format, const Rel
     for (const int opset : {firstBfloat16Opset, 16, 22}) {
         if (opset <= m_opset)
             continue;
-        const Examiner raised(model, format, release, opset);
+        const Examiner raised(model, format, target, opset);
         IdVector<NodeId, Entry> entries = raised.examineAll();
         if (gainOf(entries) <= gainOf(m_nodes))
             continue;

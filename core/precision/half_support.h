@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/inference/schema_slots.h"
 #include "core/model/half_format.h"
-#include "core/placement/kernel_table.h"
+#include "core/ops/schema_slots.h"
+#include "core/target/target.h"
 
 namespace halfscope {
 
@@ -21,8 +21,8 @@ enum class Support : std::uint8_t {
 class HalfSupport {
 public:
     /// For bfloat16, it raises the opset if more nodes can then convert, and none changes its meaning or loses its
-    /// CUDA kernel.
-    HalfSupport(const Model& model, const HalfFormat& format, const Release& release);
+    /// GPU's kernel.
+    HalfSupport(const Model& model, const HalfFormat& format, const Target& target);
 
     [[nodiscard]] Support of(NodeId node) const { return m_nodes[node].support; }
     /// Whether the slot turns from float32 to half when its node does.
@@ -30,7 +30,7 @@ public:
         const Entry& entry = m_nodes[node];
         return entry.support == Support::Convertible && (side == Side::Input ? entry.inputs : entry.outputs)[slot];
     }
-    /// Whether ONNX Runtime would then have to run it on the CPU, or could not run it at all.
+    /// Whether it would then fall back from the GPU, or could not run at all. Never for a target that is no GPU.
     [[nodiscard]] bool losesKernel(NodeId node) const { return m_nodes[node].losesKernel; }
 
     /// That of the export, and the schema that the node has there.

@@ -1,5 +1,5 @@
+#include "core/model/model_file.h"
 #include "core/precision/plan_stages.h"
-#include "core/reader/model_file.h"
 
 #include <onnx/onnx_pb.h>
 

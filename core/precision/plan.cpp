@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/precision/plan_stages.h"
-#include "core/precision/skip_norms.h"
 
 namespace halfscope {
 namespace {
@@ -42,32 +41,40 @@ Result<> checkEnds(const Model& model, const PlanOptions& options) {
 }
 
 std::string explainRule(const Plan& plan, NodeId node) {
-    if (const auto found = plan.options.inherited.find(plan.model().nodes[node].id);
-        found != plan.options.inherited.end())
+    if (const auto found = plan.inherited.find(node); found != plan.inherited.end())
         return found->second.reason;
     const Rule& rule = *plan.rules.ruleOf(node);
     const bool isBlocked = plan.rules.choiceOf(node) == Choice::Block;
-    std::string text = formatted("{} by the rule for {} '{}'", isBlocked ? "blocked" : "allowed", nounOf(rule.target),
+    std::string text = formatted("{} by the rule for {} '{}'", isBlocked ? "blocked" : "allowed", nounOf(rule.kind),
                                  printable(rule.name));
     if (plan.risks.ofNode[node].blocks)
         text += (isBlocked ? "; also, " : ", although ") + explain(plan.model(), plan.risks, node);
     return text;
 }
 
+void applyInheritance(Plan& plan) {
+    for (const auto& [node, inherited] : plan.inherited) {
+        plan.rules.ofNode[node].emplace(plan.rules.rules.size(), inherited.choice);
+        plan.rules.rules.push_back({RuleKind::Node, plan.model().nodes[node].id});
+    }
+}
+
 Result<PlanPtr> runStages(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
-                          const Risks* known) {
+                          const Inheritance& inherited, const Risks* known) {
     const Model& model = *subject->model;
     HS_TRY(checkThreshold(options.threshold, options.format));
     HS_TRY(checkEnds(model, options));
-    auto plan = std::make_shared<Plan>(subject, options, &halfFormatFor(model, options.format));
+    auto plan = std::make_shared<Plan>(subject, options, inherited, &options.namedTarget(),
+                                       &halfFormatFor(model, options.format));
     // Fp32 narrows nothing, so no opset is raised for it.
-    plan->support = &subject->support(halfFormatOf(options.format), Release::named(options.release));
+    plan->support = &subject->support(halfFormatOf(options.format), *plan->target);
     HS_ASSIGN(plan->rules, resolveRules(model, subject->scopes, options.blockList));
+    applyInheritance(*plan);
     HS_ASSIGN(plan->pins, resolvePins(model, subject->scopes, options.pins));
     if (options.format == Format::Fp32)
         plan->risks = {IdVector<NodeId, Risk>(model.nodes.size())};
     else
-        plan->risks = known ? *known : assessRisks(model, ranges, *plan->half, options.threshold, options.release);
+        plan->risks = known ? *known : assessRisks(model, ranges, *plan->half, options.threshold, *plan->target);
     decidePrecisions(*plan);
     saveCasts(*plan);
     placeCasts(*plan);
@@ -125,15 +132,16 @@ Result<> checkThreshold(float threshold, Format format) {
     return {};
 }
 
-Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options) {
-    return runStages(subject, ranges, options, nullptr);
+Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
+                         const Inheritance& inherited) {
+    return runStages(subject, ranges, options, inherited, nullptr);
 }
 
 Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const PlanOptions& options) {
     const bool hasSameRisks = earlier.options.format == options.format &&
                               earlier.options.threshold == options.threshold &&
-                              earlier.options.release == options.release;
-    return runStages(earlier.subject, ranges, options, hasSameRisks ? &earlier.risks : nullptr);
+                              earlier.target == &options.namedTarget();
+    return runStages(earlier.subject, ranges, options, earlier.inherited, hasSameRisks ? &earlier.risks : nullptr);
 }
 
 std::string explain(const Plan& plan, NodeId node) {
@@ -144,8 +152,9 @@ std::string explain(const Plan& plan, NodeId node) {
     case Cause::Risk: return explain(plan.model(), plan.risks, node);
     case Cause::Recorded: return "it was blocked when this model was exported";
     case Cause::Kernel:
-        return formatted("ONNX Runtime {} has no {} CUDA kernel for {}-{}", plan.options.release, plan.half->name,
-                         printable(plan.model().nodes[node].op), versionOf(plan.support->schemaOf(node)));
+        return formatted("ONNX Runtime {} has no {} {} kernel for {}-{}", plan.target->release.name, plan.half->name,
+                         plan.target->title, printable(plan.model().nodes[node].op),
+                         versionOf(plan.support->schemaOf(node)));
     case Cause::Pinned: return "it is pinned to the CPU, which computes in float32";
     case Cause::SavesCasts: return "it only moves data, and needs fewer Casts around it this way";
     case Cause::Sequence: return "a sequence cannot be cast, and something else that handles this one stays float32";
@@ -163,20 +172,16 @@ std::string explain(const Plan& plan, NodeId node) {
 }
 
 std::string describeRelease(const Plan& plan) {
-    const std::string& release = plan.options.release;
-    const bool needsNewer = plan.options.format == Format::Fp16 && !sumsSkipNormsInHalf(release);
-    return formatted("Planned for ONNX Runtime {}{}", release,
-                     needsNewer ? "; older releases keep more sums in float16, and need a plan for 1.26" : "");
-}
-
-BlockList effectiveBlockList(const Plan& plan) {
-    BlockList list = plan.options.blockList;
-    for (const NodeId id : plan.model().nodes.ids())
-        // A rule for the owner of a body would reach further than its risk does.
-        if (const Node& node = plan.model().nodes[id];
-            plan.nodes[id].isBlocked() && plan.nodes[id].cause != Cause::Rule && node.bodies.empty())
-            list[{Target::Node, node.id}] = Choice::Block;
-    return list;
+    const Target& target = *plan.target;
+    std::string text = formatted("Planned for ONNX Runtime {}", target.release.name);
+    if (target.isGpu())
+        text += formatted(" on {}", target.title);
+    const bool needsNewer = !target.sumsSkipNormsInHalf && Target::named(target.key, "1.26").sumsSkipNormsInHalf;
+    if (plan.options.format == Format::Fp16 && needsNewer)
+        text += "; older releases keep more sums in float16, and need a plan for 1.26";
+    if (plan.options.format == Format::Bf16 && !target.bfloat16Needs.empty())
+        text += formatted("; bfloat16 needs {}", target.bfloat16Needs);
+    return text;
 }
 
 } // namespace halfscope

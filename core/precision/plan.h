@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/precision/plan_options.h"
-#include "core/precision/risk.h"
 #include "core/precision/subject.h"
+#include "core/risk/risk.h"
 
 namespace halfscope {
 
@@ -62,10 +62,21 @@ struct PlanTotals {
     std::uint64_t weightBytes = 0;
 };
 
+/// The choice that a rewritten node takes over from one that it stands for. It beats every rule.
+struct Inherited {
+    Choice choice = Choice::Block;
+    RiskKind kind = RiskKind::None; ///< The risk behind it, if there is one.
+    std::string reason;
+};
+
+using Inheritance = std::map<NodeId, Inherited>;
+
 /// Everything about a conversion but its bytes. The window draws it, and the export writes it.
 struct Plan {
     SubjectPtr subject;
     PlanOptions options;
+    Inheritance inherited;
+    const Target* target = nullptr;
     /// With Format::Fp32, the one that the model has already.
     const HalfFormat* half = &float16;
     const HalfSupport* support = nullptr;
@@ -97,19 +108,16 @@ using PlanPtr = std::shared_ptr<const Plan>;
 Result<> checkThreshold(float threshold, Format format);
 
 /// Fails if a rule matches nothing or the threshold is out of range. Does not touch the disk.
-Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options);
+Result<PlanPtr> makePlan(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
+                         const Inheritance& inherited = {});
 
-/// The same for the subject of `earlier`, which must have been made from the same ranges. It saves assessing the risks
-/// again where the options allow.
+/// `earlier` under other options. It must have been made from the same ranges, so that its risks may still hold.
 Result<PlanPtr> replan(const Plan& earlier, const RangeTable& ranges, const PlanOptions& options);
 
 /// Why the node has its precision, in words a user can act on.
 std::string explain(const Plan& plan, NodeId node);
 
-/// "Planned for ONNX Runtime 1.32", with the way to plan for an older one.
+/// "Planned for ONNX Runtime 1.32 on CUDA", with the way to plan for an older one.
 std::string describeRelease(const Plan& plan);
-
-/// The user's rules, and one more for each node that a risk blocks: a list that needs no profile.
-BlockList effectiveBlockList(const Plan& plan);
 
 } // namespace halfscope

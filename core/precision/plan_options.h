@@ -1,14 +1,13 @@
 #pragma once
 
 #include "core/model/half_format.h"
-#include "core/placement/kernel_table.h"
-#include "core/placement/pins.h"
-#include "core/precision/block_list.h"
-#include "core/precision/fusion_options.h"
+#include "core/select/block_list.h"
+#include "core/select/pins.h"
+#include "core/target/target.h"
 
 namespace halfscope {
 
-/// What the user decides about a conversion.
+/// What the user decides about precisions and devices.
 struct PlanOptions {
     BlockList blockList;
     float threshold = float16.defaultThreshold;
@@ -17,22 +16,20 @@ struct PlanOptions {
     std::map<std::string, bool, std::less<>> convertsEnd;
     Format format = Format::Fp16;
 
+    std::string target{Target::keys().front()};
     /// The ONNX Runtime whose kernels count.
     std::string release{Release::names.front()};
-    /// Whether a node stays float32 rather than lose its CUDA kernel.
+    /// Whether a node stays float32 rather than lose its GPU's kernel.
     bool keepsKernels = true;
     PinList pins;
-    /// makePlan() ignores these: it is given the model that they make.
-    FusionOptions fusion;
-    /// For the rules that fusing derived from other nodes: by node id, what to say in place of the rule.
-    struct Inherited {
-        std::string kind; ///< As `risks --json` spells it. Empty unless a risk is behind it.
-        std::string reason;
 
-        bool operator==(const Inherited&) const = default;
-    };
-    std::map<std::string, Inherited, std::less<>> inherited;
+    /// With another half format, the threshold becomes that format's usual one.
+    void setFormat(Format chosen) {
+        if (&halfFormatOf(std::exchange(format, chosen)) != &halfFormatOf(chosen))
+            threshold = halfFormatOf(chosen).defaultThreshold;
+    }
 
+    [[nodiscard]] const Target& namedTarget() const { return Target::named(target, release); }
     bool operator==(const PlanOptions&) const = default;
 };
 

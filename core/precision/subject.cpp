@@ -1,9 +1,9 @@
 #include "core/precision/subject.h"
 
-#include "core/base/saved_json.h"
+#include "core/base/json_fwd.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
 
 #include <unordered_set>
 
@@ -14,18 +14,16 @@ Subject::Subject(ModelPtr loaded)
     const std::string* record = findMetadata(model->file->proto(), blocksKey);
     if (!record)
         return;
-    std::unordered_set<std::string> outputs;
-    for (const Json& name : Json::parse(*record, nullptr, false))
-        if (name.is_string())
-            outputs.insert(name.get<std::string>());
+    const std::vector<std::string> names = textsFromJson(*record);
+    const std::unordered_set<std::string_view> outputs(names.begin(), names.end());
     for (const Value& value : model->values)
-        if (value.producer != none<NodeId> && outputs.contains(std::string(value.name)))
+        if (value.producer != none<NodeId> && outputs.contains(value.name))
             wasBlocked[value.producer] = true;
 }
 
-const HalfSupport& Subject::support(const HalfFormat& format, const Release& release) const {
+const HalfSupport& Subject::support(const HalfFormat& format, const Target& target) const {
     const std::scoped_lock lock(m_mutex);
-    return m_support.try_emplace({format.element, release.name}, *model, format, release).first->second;
+    return m_support.try_emplace({format.element, &target}, *model, format, target).first->second;
 }
 
 Result<SubjectPtr> loadSubject(const std::filesystem::path& path, const JobContext& job) {

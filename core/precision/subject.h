@@ -18,7 +18,7 @@ public:
     explicit Subject(ModelPtr loaded);
 
     /// Worked out when it is first asked for. It lives as long as the subject.
-    [[nodiscard]] const HalfSupport& support(const HalfFormat& format, const Release& release) const;
+    [[nodiscard]] const HalfSupport& support(const HalfFormat& format, const Target& target) const;
 
     ModelPtr model;
     ScopeTree scopes;
@@ -27,7 +27,7 @@ public:
 
 private:
     mutable std::mutex m_mutex;
-    mutable std::map<std::pair<ElementType, std::string_view>, HalfSupport> m_support;
+    mutable std::map<std::pair<ElementType, const Target*>, HalfSupport> m_support;
 };
 
 using SubjectPtr = std::shared_ptr<const Subject>;

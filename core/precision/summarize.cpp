@@ -1,7 +1,7 @@
 #include "core/base/text.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
 #include "core/precision/plan_stages.h"
-#include "core/reader/model_file.h"
 
 #include <set>
 
@@ -95,7 +95,8 @@ void warnOfRuntime(Plan& plan) {
                                               join(std::vector(ops.begin(), ops.end()), ", "), why));
     };
     tell(Cause::Kernel, Support::Convertible,
-         formatted("ONNX Runtime {} has no {} CUDA kernel for them", plan.options.release, plan.half->name));
+         formatted("ONNX Runtime {} has no {} {} kernel for them", plan.target->release.name, plan.half->name,
+                   plan.target->title));
     if (const std::string& obstacle = plan.support->obstacle(); !obstacle.empty())
         tell(Cause::Schema, Support::Forbidden,
              formatted("they do not take {} at opset {}, and {}", plan.half->name, plan.support->opset(), obstacle));

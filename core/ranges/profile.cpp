@@ -3,6 +3,7 @@
 #include "core/base/json_numbers.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
+#include "core/base/text_file.h"
 #include "core/ranges/range_json.h"
 
 namespace halfscope {
@@ -115,7 +116,7 @@ Result<> saveProfile(const Profile& profile, const std::filesystem::path& path) 
 }
 
 Result<Profile> loadProfile(const std::filesystem::path& path) {
-    HS_ASSIGN(const std::string text, readWholeFile(path));
+    HS_ASSIGN(const std::string text, readText(path));
     return within("cannot read " + path.string(), format.read(text, decode));
 }
 

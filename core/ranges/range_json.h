@@ -1,13 +1,9 @@
 #pragma once
 
-#include "core/base/saved_json.h"
+#include "core/base/json_fwd.h"
 #include "core/ranges/profile.h"
 
 namespace halfscope {
-
-inline Json finiteOrNull(double number) {
-    return std::isfinite(number) ? Json(number) : Json();
-}
 
 /// The same keys serve the profile file and `ranges --json`.
 Json tensorToJson(const TensorProfile& tensor);

@@ -1,12 +1,12 @@
 #include "core/ranges/range_table.h"
 
 #include "core/base/text.h"
-#include "core/model/op_traits.h"
+#include "core/load/identity.h"
+#include "core/model/model_file.h"
 #include "core/model/protos.h"
+#include "core/model/weight_stream.h"
+#include "core/ops/op_traits.h"
 #include "core/ranges/kernels.h"
-#include "core/reader/identity.h"
-#include "core/reader/model_file.h"
-#include "core/reader/weight_stream.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -23,12 +23,25 @@ bool isFloatConstant(const Value& value) {
 
 } // namespace
 
+std::vector<ValueId> activationsOf(const Model& model) {
+    std::vector<ValueId> values;
+    std::ranges::copy_if(model.values.ids(), std::back_inserter(values), [&](ValueId id) {
+        const Value& value = model.values[id];
+        return !value.constant && value.type.isTensor() && isMeasurable(value.type.element);
+    });
+    return values;
+}
+
+std::string describeSource(const RangeTable& ranges) {
+    return ranges.run ? formatted("Ranges from {}\n", describeRun(*ranges.run)) : "";
+}
+
 const onnx::TensorProto* sourceOfElements(const Model& model, ValueId id) {
     const Value& value = model.values[id];
     if (value.constant || value.producer == none<NodeId>)
         return value.constant;
     const Node& producer = model.nodes[value.producer];
-    if (isAnyOf(producer, {"Cast", "CastLike"}) && producer.input(0) != none<ValueId>)
+    if (has(producer, Trait::Casts) && producer.input(0) != none<ValueId>)
         return model.values[producer.input(0)].constant;
     const onnx::AttributeProto* fill =
         producer.is("ConstantOfShape") ? findAttribute(*producer.proto, "value") : nullptr;

@@ -24,6 +24,14 @@ struct RangeTable {
     }
 };
 
+using RangesPtr = std::shared_ptr<const RangeTable>;
+
+/// The float tensors that are not constants.
+std::vector<ValueId> activationsOf(const Model& model);
+
+/// "Ranges from 4 samples on cpu with ...", as a line. Empty with no profile.
+std::string describeSource(const RangeTable& ranges);
+
 /// The tensor in the file that all of a value's elements come from, filled in or cast at most. Null if there is none.
 const onnx::TensorProto* sourceOfElements(const Model& model, ValueId id);
 

@@ -1,8 +1,8 @@
 // Times what must keep up with the user's edits. It prints the median milliseconds as JSON.
 
 #include "core/base/saved_json.h"
-#include "core/fusion/fused_model.h"
 #include "core/placement/placement.h"
+#include "core/rewrite/fusion/fuse.h"
 #include "tests/fixtures.h"
 #include <chrono>
 #include <iostream>
@@ -27,15 +27,13 @@ double millisecondsOf(const std::function<void()>& work) {
 
 int main(int count, char** values) try {
     const SubjectPtr subject = must(loadSubject(count > 1 ? values[1] : ""));
-    const Model& model = *subject->model;
-    const PlanPtr plan = must(makePlan(subject, constantRanges(model), {}));
-    const Release& release = Release::named({});
-    const FusionOptions all{allFusionRules()};
-    std::cout << dumpJson(
-        {{"place as it is", millisecondsOf([&] { predictPlacement(model, release, {}); })},
-         {"place as planned", millisecondsOf([&] { predictPlacement(*plan); })},
-         {"find all matches", millisecondsOf([&] { must(findFusions(model, all, release)); })},
-         {"find them and build the fused model", millisecondsOf([&] { must(fuseModel(subject, all, release)); })}});
+    const Stage source{subject->model, std::make_shared<RangeTable>(constantRanges(*subject->model))};
+    const PlanPtr plan = must(makePlan(subject, *source.ranges, {}));
+    const Pass fuse = fusionPass({allFusionRules()});
+    std::cout << dumpJson({{"place as it is", millisecondsOf([&] { predictPlacementAsItIs(*plan); })},
+                           {"place as planned", millisecondsOf([&] { predictPlacement(*plan); })},
+                           {"find all fusions and build the fused model",
+                            millisecondsOf([&] { must(fuse(source, *plan->target, {})); })}});
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

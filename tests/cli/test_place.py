@@ -99,8 +99,8 @@ def test_each_release_refuses_the_attributes_that_it_is_said_to(workspace, relea
         "LSTM<hidden_size=4, input_forget=1>(x, four, four)",
     ]
     body = "".join(f"[n{index}] y{index} = {node}\n" for index, node in enumerate(nodes))
-    weights = {"kernel": normal(4, 4, 2), "one": normal(1, 4, 4), "three": normal(1, 12, 4), "four": normal(1, 16, 4)}
-    model = parse(f"g (float[2,4,4] x) => () {{ {body} }}", **weights)
+    weights = "float[4,4,2] kernel, float[1,4,4] one, float[1,12,4] three, float[1,16,4] four"
+    model = parse(f"g (float[2,4,4] x, {weights}) => () {{ {body} }}")
     model.graph.output.extend(onnx.shape_inference.infer_shapes(model).graph.value_info)
     assert_placed_like_the_provider(workspace(model).source, release)
 

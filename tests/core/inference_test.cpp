@@ -1,4 +1,4 @@
-#include "core/reader/load_model.h"
+#include "core/load/load_model.h"
 #include "tests/fixtures.h"
 
 #include <QTest>

@@ -1,12 +1,12 @@
 #include "core/base/staged_file.h"
-#include "core/precision/block_list_file.h"
-#include "core/project/project.h"
+#include "core/convert/project.h"
+#include "core/export/export_model.h"
+#include "core/interchange/block_list_file.h"
 #include "core/sample/sample_model.h"
-#include "core/writer/export_model.h"
 #include "tests/fixtures.h"
 
 #include "core/cost/machine.h"
-#include "core/placement/placement_file.h"
+#include "core/interchange/placement_file.h"
 #include <QTest>
 
 using namespace halfscope;
@@ -20,11 +20,11 @@ private slots:
     void filesOfFormat1StillOpen() {
         const Project project = must(loadProject(testData("format-1/model.halfscope")));
         const SubjectPtr subject = must(loadSubject(project.model));
-        const BlockList rules{{{Target::Node, "Relu@a"}, Choice::Block},
-                              {{Target::Node, "/b/Mul"}, Choice::Block},
-                              {{Target::Op, "Tanh"}, Choice::Allow},
-                              {{Target::Scope, "b"}, Choice::Block},
-                              {{Target::Pattern, "Mu+l"}, Choice::Block}};
+        const BlockList rules{{{RuleKind::Node, "Relu@a"}, Choice::Block},
+                              {{RuleKind::Node, "/b/Mul"}, Choice::Block},
+                              {{RuleKind::Op, "Tanh"}, Choice::Allow},
+                              {{RuleKind::Scope, "b"}, Choice::Block},
+                              {{RuleKind::Pattern, "Mu+l"}, Choice::Block}};
         QCOMPARE(project.fingerprint, subject->model->fingerprint);
         QVERIFY((project.options == PlanOptions{rules, 40000, true}));
 
@@ -44,10 +44,11 @@ private slots:
         PlanOptions wanted = must(loadProject(testData("format-1/model.halfscope"))).options;
         wanted.convertsEnd = {{"y", false}};
         wanted.format = Format::Bf16;
-        wanted.release = "1.26";
+        wanted.target = "onnx";
+        wanted.release = "1.32";
         wanted.keepsKernels = false;
-        wanted.pins.rules = {{.device = Device::Cpu, .op = "Tanh"}, {.device = Device::Cuda, .scope = "b"}};
-        wanted.fusion = {{"dead", "gelu"}, FusionTarget::Onnx, true, {"gelu@y"}, "", {ElementType::Int8}};
+        wanted.pins.rules = {{.device = Device::Cpu, .op = "Tanh"}, {.device = Device::Gpu, .scope = "b"}};
+        QVERIFY((project.fusion == FusionOptions{{"dead", "gelu"}, true, {"gelu@y"}, "", {ElementType::Int8}}));
         QVERIFY(project.options == wanted);
         QVERIFY(must(loadPins(testData("format-2/pins.json"), *subject->model, subject->scopes)).pins == wanted.pins);
         QCOMPARE(must(loadMachine(testData("format-2/devices.json"))).cpu.matrixGflops, 123.0);
@@ -62,7 +63,7 @@ private slots:
         const Project project{scratch.write("g (float[2] x) => (float[2] y) { y = Abs(x) }", "old/models/m.onnx"),
                               "0",
                               scratch.path("old/m.profile"),
-                              {.blockList = {{{Target::Node, "\"odd\" ✓"}, Choice::Allow}}, .threshold = 7}};
+                              {.blockList = {{{RuleKind::Node, "\"odd\" ✓"}, Choice::Allow}}, .threshold = 7}};
         must(saveProject(project, scratch.path("old/p.halfscope")));
         fs::rename(scratch.path("old"), scratch.path("new"));
         const Project moved = must(loadProject(scratch.path("new/p.halfscope")));

@@ -1,20 +1,20 @@
 #include "tests/fuzz/parsers.h"
 
 #include "core/base/scratch_folder.h"
+#include "core/convert/conversion.h"
+#include "core/convert/project.h"
 #include "core/cost/copy_causes.h"
-#include "core/fusion/fused_plan.h"
-#include "core/fusion/registry.h"
+#include "core/export/export_model.h"
 #include "core/hierarchy/outline.h"
 #include "core/inputs/numpy_files.h"
 #include "core/inputs/sample_source.h"
-#include "core/placement/measurement.h"
-#include "core/placement/placement_file.h"
-#include "core/precision/block_list_file.h"
-#include "core/project/project.h"
-#include "core/ranges/range_reports.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
-#include "core/writer/export_model.h"
+#include "core/interchange/block_list_file.h"
+#include "core/interchange/placement_file.h"
+#include "core/interchange/range_reports.h"
+#include "core/interchange/runtime_log.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
+#include "core/rewrite/fusion/registry.h"
 #include "tests/fixtures.h"
 
 #include <fstream>
@@ -51,21 +51,15 @@ bool readModel(std::string_view bytes) {
         return false;
     const Model& model = *(*subject)->model;
     makeOutline(model, (*subject)->scopes, {});
-    const RangeTable ranges = constantRanges(model);
-    PlanOptions options;
-    options.format = bytes.size() % 4 == 0 ? Format::Bf16 : Format::Fp16;
-    // The window does all this for a broken graph too.
-    const Result<PlanPtr> plan = makePlan(*subject, ranges, options);
-    if (plan)
-        predictPlacement(**plan);
-    options.fusion.rules = allFusionRules();
-    const Result<FusedPlan> fused =
-        fuseModel(*subject, options.fusion, Release::named({})).and_then([&](const FusedPtr& made) {
-            return planFused(made, ranges, options);
-        });
+    const Source source{*subject, std::make_shared<RangeTable>(constantRanges(model))};
+    Project project;
+    project.options.format = bytes.size() % 4 == 0 ? Format::Bf16 : Format::Fp16;
+    std::ignore = convert(source, project, nullptr); // The window does this for a broken graph too.
+    project.fusion.rules = allFusionRules();
+    const ConversionPtr fused = convert(source, project, nullptr).value_or(nullptr);
     // A few bytes can describe a huge weight that a fusion would fill in.
-    const bool isSmall = fused && fused->plan->model().file->store().totalBytes() < 1 << 20;
-    return isSmall && exportModel(fused->plan, *fused->ranges, scratch() / "export").has_value();
+    const bool isSmall = fused && fused->result->model->file->store().totalBytes() < 1 << 20;
+    return isSmall && exportModel(fused->plan, *fused->result->ranges, scratch() / "export").has_value();
 }
 
 bool readSamples(std::string_view bytes) {
@@ -101,7 +95,7 @@ bool readPlacement(std::string_view bytes) {
 }
 
 bool readLog(std::string_view bytes) {
-    return parseMeasurement(*known()->model, bytes).has_value();
+    return loadMeasurement(*known()->model, Target::named({}, {}), saved(bytes)).has_value();
 }
 
 } // namespace

@@ -1,6 +1,7 @@
-#include "core/writer/runnable_model.h"
+#include "core/ranges/range_table.h"
 #include "gpu/devices.h"
 #include "gpu/probed_run.h"
+#include "gpu/runnable/runnable_model.h"
 #include "tests/fixtures.h"
 #include <QTest>
 

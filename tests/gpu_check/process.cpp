@@ -1,8 +1,8 @@
 #include "tests/gpu_check/process.h"
 
 #include "core/base/file.h"
-#include "core/base/quoting.h"
 #include "core/base/scratch_folder.h"
+#include "core/interchange/quoting.h"
 
 #include <algorithm>
 #include <cstdlib>

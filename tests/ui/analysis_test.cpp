@@ -1,6 +1,6 @@
 #include "core/base/file.h"
-#include "core/placement/placement_file.h"
-#include "core/reader/load_model.h"
+#include "core/interchange/placement_file.h"
+#include "core/load/load_model.h"
 #include "tests/ui/window_driver.h"
 #include "ui/widgets/qt_text.h"
 #include "ui/widgets/trend_plot.h"
@@ -158,7 +158,7 @@ private slots:
         driver.press("Export Pins…");
         QTRY_VERIFY(std::filesystem::exists(driver.scratch().path("pins.json")));
         driver.type(QKeySequence::Undo);
-        QCOMPARE(siteOfUp(), Site::Cuda);
+        QCOMPARE(siteOfUp(), Site::Gpu);
         driver.drop({driver.scratch().path("pins.json")});
         QCOMPARE(siteOfUp(), Site::Pinned);
         driver.type(QKeySequence("Shift+G"));
@@ -192,7 +192,7 @@ private slots:
         driver.document().selection().selectNodes({driver.node("Gelu")});
         driver.type(Qt::Key_B);
         QVERIFY(driver.isBlocked("Gelu") &&
-                driver.document().project().options.blockList.contains({Target::Node, "good"}));
+                driver.document().project().options.blockList.contains({RuleKind::Node, "good"}));
 
         driver.press("Check Parity");
         finishCheck(driver);

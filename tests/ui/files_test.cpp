@@ -1,7 +1,7 @@
 #include "core/base/staged_file.h"
 #include "tests/ui/window_driver.h"
 
-#include "core/project/project.h"
+#include "core/convert/project.h"
 #include <QDockWidget>
 #include <QListWidget>
 #include <QMessageBox>
@@ -73,7 +73,7 @@ private slots:
         const WindowDriver driver;
         const fs::path model = driver.scratch().write("g (float[2] x) => (float[2] y) { a = Add(x, y) y = Relu(a) }");
         const fs::path project = driver.scratch().path("fused.halfscope");
-        must(saveProject({.model = model, .options = {.fusion = {{"dead"}}}}, project));
+        must(saveProject({.model = model, .fusion = {{"dead"}}}, project));
         driver.drop({project});
         QVERIFY(driver.view().scene() && driver.notices().contains("part of a cycle"));
         QVERIFY(driver.notices().contains("without its fusions"));
@@ -124,11 +124,12 @@ private slots:
         const WindowDriver driver;
         driver.drop(
             {testData("format-1/model.json"), testData("format-1/model.profile"), testData("format-1/model.onnx")});
-        QVERIFY(driver.document().ranges()->run && driver.isBlocked("Relu@a"));
+        QVERIFY(driver.document().source().ranges->run && driver.isBlocked("Relu@a"));
         const fs::path dropped = driver.document().project().profile;
         driver.drop({testData("format-1/sample.npz")});
         driver.runProfile();
-        QVERIFY(driver.document().project().profile != dropped && !driver.document().ranges()->run->hasRandomInputs);
+        QVERIFY(driver.document().project().profile != dropped &&
+                !driver.document().source().ranges->run->hasRandomInputs);
     }
 
     void unsavedWorkPromptsAndAProjectRestoresIt() {

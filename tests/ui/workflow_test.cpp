@@ -1,5 +1,5 @@
 #include "core/base/file.h"
-#include "core/reader/load_model.h"
+#include "core/load/load_model.h"
 #include "tests/ui/window_driver.h"
 
 #include <QComboBox>
@@ -96,7 +96,7 @@ private slots:
         driver.press("Cancel");
         QTRY_VERIFY(!driver.document().profileRun().progress());
         QCOMPARE(driver.notices(), "");
-        QVERIFY(!driver.document().ranges()->run);
+        QVERIFY(!driver.document().source().ranges->run);
     }
 
     void aKilledRunBecomesAMessage() {
@@ -112,7 +112,7 @@ private slots:
         QTest::mouseClick(&driver.view(), Qt::LeftButton, {}, driver.rectOf(driver.item("mid_block")).center());
         driver.type(Qt::Key_B);
         QVERIFY((driver.document().project().options.blockList ==
-                 BlockList{{{Target::Scope, "mid_block"}, Choice::Block}}));
+                 BlockList{{{RuleKind::Scope, "mid_block"}, Choice::Block}}));
         QVERIFY(driver.isBlocked(scores));
         driver.type(Qt::Key_B);
         QVERIFY(driver.document().project().options.blockList.empty());

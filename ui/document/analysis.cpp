@@ -3,65 +3,92 @@
 namespace halfscope::ui {
 namespace {
 
-Result<FusedPlan> fuse(const SubjectPtr& subject, const RangeTable& ranges, const PlanOptions& options,
-                       const FusedPlan* previous, const JobContext& job) {
-    const bool isSame = previous && previous->fused->source == subject &&
-                        previous->plan->options.fusion == options.fusion &&
-                        previous->plan->options.release == options.release;
-    HS_ASSIGN(const FusedPtr fused,
-              isSame ? previous->fused : fuseModel(subject, options.fusion, Release::named(options.release), job));
-    return planFused(fused, ranges, options);
-}
-
-IdVector<ItemId, bool> findFusedItems(const FusedModel& fused, const Outline& outline, bool showsFused) {
+IdVector<ItemId, bool> findFusedItems(const Stage& result, const Outline& outline, bool showsFused) {
     IdVector<ItemId, bool> isFused(outline.items.size());
     const auto mark = [&](NodeId node) {
-        isFused[outline.itemOf[node]] =
-            isFused[outline.itemOf[node]] || outline.items[outline.itemOf[node]].node == node;
+        if (outline.items[outline.itemOf[node]].node == node)
+            isFused[outline.itemOf[node]] = true;
     };
-    for (const NodeId node : fused.origins.ids())
-        if (showsFused && fused.origins[node].isNew)
-            mark(node);
-    for (const FusionMatch& match : fused.findings.matches)
-        if (!showsFused && match.state == FusionMatch::State::Applied &&
-            match.rule->stage != FusionRule::Stage::CleanUp)
+    if (showsFused) {
+        for (const NodeId node : result.model->nodes.ids())
+            if (result.fromSource.originOf(node).isNew)
+                mark(node);
+        return isFused;
+    }
+    for (const FusionMatch& match : result.findings.matches)
+        if (match.state == FusionMatch::State::Applied && match.rule->phase != FusionRule::Phase::CleanUp)
             std::ranges::for_each(match.nodes, mark);
     return isFused;
 }
 
+LazyWorkPtr workOf(const Stage& stage) {
+    return std::make_shared<LazyWork>(stage.model, stage.ranges, DimSizes());
+}
+
+void addWork(Analysis& analysis, const Analysis& previous) {
+    const Conversion& now = *analysis.conversion;
+    const Conversion* before = previous.conversion.get();
+    analysis.sourceWork = before && before->source == now.source ? previous.sourceWork : workOf(*now.source);
+    if (!now.isRewritten())
+        analysis.resultWork = analysis.sourceWork;
+    else
+        analysis.resultWork = before && before->result == now.result ? previous.resultWork : workOf(*now.result);
+}
+
+/// Where the export is placed and the source is drawn, what is known of the one is told of the other's nodes.
+void addPlacement(Analysis& analysis, const RunResults& runs) {
+    const Conversion& conversion = *analysis.conversion;
+    analysis.placed = placedOf(conversion, analysis.view.placesPlan || analysis.view.showsFused);
+    analysis.placement = analysis.placed.placement;
+    analysis.measuredBy = runs.measuredBy;
+    if (runs.measuredModel == analysis.placed.model().fingerprint)
+        analysis.measurement = runs.measurement;
+    if (runs.measuredModel == analysis.plan->model().fingerprint)
+        analysis.observed.measurement = runs.measurement;
+    if (analysis.placed.plan == analysis.plan)
+        return;
+    analysis.placement = std::make_shared<Placement>(placementOfSourceNodes(conversion));
+    if (analysis.measurement)
+        analysis.observed.measurement =
+            std::make_shared<Measurement>(measurementOfSourceNodes(conversion, *analysis.measurement));
+}
+
 } // namespace
 
-Result<Analysis> completeAnalysis(Analysis start, const SubjectPtr& subject, const PlanOptions& options,
-                                  const Analysis& previous, const JobContext& job) {
-    Analysis analysis = std::move(start);
-    analysis.showsFused = analysis.showsFused && !options.fusion.rules.empty();
-    if (options.fusion.rules.empty()) {
-        const bool isEdit = previous.plan && previous.plan->subject == subject && previous.ranges == analysis.ranges;
-        HS_ASSIGN(analysis.plan, isEdit ? replan(*previous.plan, *analysis.ranges, options)
-                                        : makePlan(subject, *analysis.ranges, options));
-    } else {
-        HS_ASSIGN(FusedPlan fusion, fuse(subject, *analysis.ranges, options, previous.fusion.get(), job));
-        analysis.fusion = std::make_shared<FusedPlan>(std::move(fusion));
-        analysis.plan = analysis.showsFused ? analysis.fusion->plan : analysis.fusion->sourcePlan;
-    }
+std::vector<NodeId> Analysis::sourceNodesOf(std::span<const NodeId> drawn) const {
+    return view.showsFused ? conversion->result->fromSource.membersOf(drawn) : std::vector(drawn.begin(), drawn.end());
+}
+
+std::vector<NodeId> Analysis::drawnNodesOf(std::span<const NodeId> ofPlaced) const {
+    std::vector<NodeId> nodes(ofPlaced.begin(), ofPlaced.end());
+    if (placed.plan != plan)
+        for (NodeId& node : nodes)
+            node = conversion->result->fromSource.originOf(node).anchor;
+    return nodes;
+}
+
+Result<Analysis> analyse(const Source& source, const Project& project, const ViewOptions& view, const RunResults& runs,
+                         const Analysis& previous, const JobContext& job) {
+    Analysis analysis{.view = view};
+    HS_ASSIGN(analysis.conversion, convert(source, project, previous.conversion.get(), job));
+    const Conversion& conversion = *analysis.conversion;
+    const bool showsFused = analysis.view.showsFused = view.showsFused && conversion.isRewritten();
+    analysis.plan = showsFused ? conversion.plan : conversion.sourcePlan;
+    analysis.ranges = (showsFused ? conversion.result : conversion.source)->ranges;
     const Plan& plan = *analysis.plan;
-    if (analysis.showsFused) {
-        analysis.ranges = analysis.fusion->ranges;
-        analysis.work = std::make_shared<LazyWork>(plan.subject->model, analysis.ranges, DimSizes());
-        analysis.observed = {};
-    }
+    addWork(analysis, previous);
+    addPlacement(analysis, runs);
+    if (runs.verifiedModel == plan.model().fingerprint)
+        analysis.observed.verdict = runs.verdict;
+
     const bool keepsOutline =
-        previous.plan && previous.plan->subject == plan.subject && previous.outlineOptions == analysis.outlineOptions;
-    analysis.outline =
-        keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, analysis.outlineOptions);
-    analysis.placement = std::make_shared<Placement>(
-        analysis.placesPlan ? predictPlacement(plan)
-                            : predictPlacement(plan.model(), Release::named(options.release), plan.pins));
+        previous.plan && previous.plan->subject == plan.subject && previous.view.outline == view.outline;
+    analysis.outline = keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, view.outline);
     analysis.facts = std::make_shared<OutlineFacts>(
         gatherFacts(plan, *analysis.ranges, *analysis.placement, analysis.observed, *analysis.outline));
-    if (analysis.fusion)
-        analysis.isFused = std::make_shared<IdVector<ItemId, bool>>(
-            findFusedItems(*analysis.fusion->fused, *analysis.outline, analysis.showsFused));
+    if (conversion.isRewritten())
+        analysis.isFused =
+            std::make_shared<IdVector<ItemId, bool>>(findFusedItems(*conversion.result, *analysis.outline, showsFused));
     return analysis;
 }
 

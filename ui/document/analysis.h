@@ -1,38 +1,64 @@
 #pragma once
 
-#include "core/cost/work.h"
+#include "core/convert/placed.h"
 #include "core/explore/item_facts.h"
-#include "core/fusion/fused_plan.h"
-#include "core/hierarchy/outline.h"
-#include "core/placement/placement.h"
 
 namespace halfscope::ui {
 
-using RangesPtr = std::shared_ptr<const RangeTable>;
+/// How the user has chosen to look at a model.
+struct ViewOptions {
+    OutlineOptions outline;
+    bool placesPlan = true;  ///< If not, the placement is that of the source as it is.
+    bool showsFused = false; ///< If so, the graph is that of the export.
+
+    bool operator==(const ViewOptions&) const = default;
+};
+
+/// What runs have shown, each with the fingerprint of the model whose nodes it is about.
+struct RunResults {
+    std::string verifiedModel;
+    std::shared_ptr<const Verdict> verdict;
+    std::string measuredModel;
+    MeasurementPtr measurement;
+    std::string measuredBy;
+};
+
+using LazyWorkPtr = std::shared_ptr<const LazyWork>;
 
 /// All that is derived from the model and the user's choices. Its parts always belong together.
 struct Analysis {
-    OutlineOptions outlineOptions;
-    bool placesPlan = true;  ///< If not, the placement is that of the model as it is.
-    bool showsFused = false; ///< If so, the parts below are those of the fused model.
-    RangesPtr ranges;
-    std::shared_ptr<const LazyWork> work;
-    Observations observed;
+    ViewOptions view;
+    ConversionPtr conversion;
+    LazyWorkPtr sourceWork;
+    LazyWorkPtr resultWork;
 
+    /// The model whose placement is judged, and what a real run of it showed.
+    Placed placed;
+    MeasurementPtr measurement;
+    std::string measuredBy;
+
+    /// The rest is about the nodes that are drawn.
     PlanPtr plan;
+    RangesPtr ranges;
     OutlinePtr outline;
-    std::shared_ptr<const Placement> placement;
+    PlacementPtr placement;
+    Observations observed;
     std::shared_ptr<const OutlineFacts> facts;
-    /// These are null unless fusions are chosen.
-    std::shared_ptr<const FusedPlan> fusion;
-    std::shared_ptr<const IdVector<ItemId, bool>> isFused;
+    std::shared_ptr<const IdVector<ItemId, bool>> isFused; ///< Null unless fusions are chosen.
 
-    [[nodiscard]] const PlanPtr& sourcePlan() const { return fusion ? fusion->sourcePlan : plan; }
-    [[nodiscard]] const PlanPtr& exportedPlan() const { return fusion ? fusion->plan : plan; }
+    [[nodiscard]] const PlanPtr& sourcePlan() const { return conversion->sourcePlan; }
+    [[nodiscard]] const PlanPtr& exportedPlan() const { return conversion->plan; }
+    [[nodiscard]] const LazyWork& drawnWork() const { return view.showsFused ? *resultWork : *sourceWork; }
+    [[nodiscard]] const LazyWork& placedWork() const { return placed.isPlanned ? *resultWork : *sourceWork; }
+
+    /// The source's nodes that the drawn ones stand for.
+    [[nodiscard]] std::vector<NodeId> sourceNodesOf(std::span<const NodeId> drawn) const;
+    /// The drawn nodes that stand for those of the placed model.
+    [[nodiscard]] std::vector<NodeId> drawnNodesOf(std::span<const NodeId> ofPlaced) const;
 };
 
-/// Fills in `start` from its plan on. What has not changed is taken from `previous`.
-Result<Analysis> completeAnalysis(Analysis start, const SubjectPtr& subject, const PlanOptions& options,
-                                  const Analysis& previous, const JobContext& job);
+/// What has not changed is taken from `previous`.
+Result<Analysis> analyse(const Source& source, const Project& project, const ViewOptions& view, const RunResults& runs,
+                         const Analysis& previous, const JobContext& job);
 
 } // namespace halfscope::ui

@@ -21,9 +21,8 @@ bool isEditable(const Document& document) {
 std::vector<Rule> rulesFor(const Document& document, std::span<const NodeId> nodes) {
     const Analysis& analysis = document.analysis();
     std::vector<Rule> rules;
-    for (const NodeId node :
-         analysis.showsFused ? analysis.fusion->membersOf(nodes) : std::vector(nodes.begin(), nodes.end()))
-        rules.push_back({Target::Node, analysis.sourcePlan()->model().nodes[node].id});
+    for (const NodeId node : analysis.sourceNodesOf(nodes))
+        rules.push_back({RuleKind::Node, analysis.sourcePlan()->model().nodes[node].id});
     return rules;
 }
 
@@ -50,10 +49,10 @@ ScopeId selectedScope(Document& document) {
     const ScopeId scope = selected.items.size() == 1 && selected.nodes.empty()
                               ? document.analysis().outline->items[selected.items.front()].scope
                               : none<ScopeId>;
-    if (scope == none<ScopeId> || scope == rootScope || document.analysis().showsFused)
+    if (scope == none<ScopeId> || scope == rootScope || document.analysis().view.showsFused)
         return none<ScopeId>;
     const auto members =
-        matchRule(plan.model(), plan.subject->scopes, {Target::Scope, plan.subject->scopes.scopes[scope].path});
+        matchRule(plan.model(), plan.subject->scopes, {RuleKind::Scope, plan.subject->scopes.scopes[scope].path});
     return members && blockableOf(plan, *members) == blockableOf(plan, document.selection().nodes()) ? scope
                                                                                                      : none<ScopeId>;
 }
@@ -76,7 +75,7 @@ void addPins(Document& document, const std::vector<Pin>& pins, Device device) {
     if (device == Device::Automatic)
         document.editPins("Unpin", devicesUnder(list) == devicesUnder(without) ? without : list);
     else
-        document.editPins(device == Device::Cpu ? "Pin to the CPU" : "Pin to CUDA", std::move(list));
+        document.editPins(device == Device::Cpu ? "Pin to the CPU" : "Pin to the GPU", std::move(list));
 }
 
 } // namespace
@@ -87,7 +86,7 @@ void setNodesBlocked(Document& document, std::span<const NodeId> nodes, bool blo
     const std::string what =
         nodes.size() == 1 ? shortName(document.model().nodes[nodes.front()]) : countOf(nodes.size(), "Node");
     document.editBlockList(titleFor(blocked, what),
-                           document.analysis().showsFused
+                           document.analysis().view.showsFused
                                ? withMembers(document, nodes, blocked ? Choice::Block : Choice::Allow)
                                : withNodes(document.plan(), document.project().options.blockList, nodes, blocked));
 }
@@ -115,7 +114,7 @@ bool canBlockSelection(Document& document) {
 
 bool isSelectionBlocked(Document& document) {
     const std::vector<NodeId> nodes = blockableOf(document.plan(), document.selection().nodes());
-    if (document.analysis().showsFused)
+    if (document.analysis().view.showsFused)
         return !nodes.empty() &&
                std::ranges::all_of(nodes, [&](NodeId node) { return document.plan().nodes[node].isBlocked(); });
     return !nodes.empty() && findDiffering(document.plan(), document.project().options.blockList, nodes, true).empty();
@@ -134,7 +133,7 @@ void toggleSelection(Document& document) {
 void resetSelection(Document& document) {
     document.editBlockList(
         "Reset to Automatic",
-        document.analysis().showsFused
+        document.analysis().view.showsFused
             ? withMembers(document, document.selection().nodes(), {})
             : withoutRulesFor(document.plan(), document.project().options.blockList, document.selection().nodes()));
 }
@@ -142,7 +141,7 @@ void resetSelection(Document& document) {
 void pinSelection(Document& document, Device device) {
     std::vector<Pin> pins;
     if (const ScopeId scope = selectedScope(document); scope != none<ScopeId>)
-        pins.push_back(pinFor({Target::Scope, document.plan().subject->scopes.scopes[scope].path}, device));
+        pins.push_back(pinFor({RuleKind::Scope, document.plan().subject->scopes.scopes[scope].path}, device));
     else
         for (const Rule& rule : rulesFor(document, document.selection().nodes()))
             pins.push_back(pinFor(rule, device));
@@ -161,8 +160,7 @@ void setThreshold(Document& document, float threshold) {
 
 void setFormat(Document& document, Format format) {
     PlanOptions options = document.project().options;
-    if (&halfFormatOf(std::exchange(options.format, format)) != &halfFormatOf(format))
-        options.threshold = halfFormatOf(format).defaultThreshold;
+    options.setFormat(format);
     document.edit("Convert to " + toQt(keyOf(format)), options);
 }
 

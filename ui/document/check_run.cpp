@@ -1,16 +1,18 @@
 #include "ui/document/check_run.h"
 
-#include "core/base/text.h"
+#include "core/interchange/runtime_log.h"
+#include "ui/document/cli_reports.h"
 #include "ui/widgets/qt_text.h"
 
 namespace halfscope::ui {
 
-void CheckRun::start(Kind kind, const QStringList& arguments, const Flags& moreFlags, const Reader& read) {
+void CheckRun::start(Kind kind, const Project& project, const Arguments& arguments, const Reader& read) {
     const Result<> started = prepare().and_then([&](const ScratchPtr& folder) {
-        return moreFlags(*folder).map([&](const QStringList& flags) {
+        const std::filesystem::path file = *folder / formatted("run{}", Project::extension);
+        return saveProject(project, file).map([&] {
             m_kind = kind;
             m_read = [read, folder](const std::string& json) { return read(json, *folder); };
-            launch(arguments + flags + runtimeFlags());
+            launch(arguments(pathToQt(file), *folder) + runtimeFlags());
         });
     });
     if (!started)
@@ -25,62 +27,52 @@ void CheckRun::conclude(const std::string& json) {
 
 void CheckRun::verify(const SubjectPtr& subject, const Project& project, const InputChoice& inputs,
                       const std::filesystem::path& converted) {
-    const auto flags = [&](const ScratchFolder& folder) -> Result<QStringList> {
-        return converted.empty() ? planFlags(*subject, project, folder) : QStringList{pathToQt(converted)};
+    const auto arguments = [&](const QString& projectFile, const ScratchFolder&) {
+        const QStringList models =
+            converted.empty() ? QStringList{projectFile} : QStringList{pathToQt(project.model), pathToQt(converted)};
+        return QStringList{"verify"} + models + inputFlags(inputs);
     };
-    const auto read = [this, subject, converted, options = project.options](const std::string& text,
-                                                                            const ScratchFolder&) -> Result<> {
-        HS_ASSIGN(const Json json, parseJson(text));
-        HS_ASSIGN(Verdict verdict, verdictFromJson(*subject->model, json));
+    const auto read = [this, subject, converted, project](const std::string& text, const ScratchFolder&) -> Result<> {
+        HS_ASSIGN(Verdict verdict, readVerdict(*subject->model, text));
         m_verifiedFile = converted;
-        m_verifiedPlan = options;
+        m_verifiedProject = project;
         m_tuningOutcome.clear();
         emit verified(subject, std::make_shared<Verdict>(std::move(verdict)));
         return {};
     };
-    start(Kind::Verify, QStringList{"verify", pathToQt(project.model)} + inputFlags(inputs), flags, read);
+    start(Kind::Verify, project, arguments, read);
 }
 
 void CheckRun::tune(const SubjectPtr& subject, const Project& project, const InputChoice& inputs) {
-    const auto flags = [&](const ScratchFolder& folder) {
-        return planFlags(*subject, project, folder).map([&](const QStringList& given) {
-            return given + QStringList{"--output=" + pathToQt(folder / "tuned.json")};
-        });
+    const auto arguments = [&](const QString& projectFile, const ScratchFolder& folder) {
+        return QStringList{"tune", projectFile, toQt(formatted("--max-error={}", m_errorLimit)),
+                           "--output=" + pathToQt(folder / "tuned.json")} +
+               inputFlags(inputs);
     };
     const auto read = [this, subject](const std::string& text, const ScratchFolder&) -> Result<> {
-        HS_ASSIGN(const Json json, parseJson(text));
-        const std::vector<std::string> added = json.at("added");
-        const Json& error = json.at("max_error");
-        m_tuningOutcome = toQt(
-            formatted("{}. After {} it blocks {} more: error {}{}, with {:.1f}% of the compute in float32.",
-                      json.at("outcome").get<std::string>(), countOf(json.at("trials").size(), "trial"),
-                      countOf(added.size(), "node"), error.is_null() ? "not finite" : formatNumber(error),
-                      json.at("emulated") == true ? " (emulated)" : "", 100 * json.at("full_share").get<double>()));
-        emit tuned(subject, added);
+        HS_ASSIGN(const TuningReport report, readTuning(text));
+        m_tuningOutcome = toQt(report.summary);
+        emit tuned(subject, report.addedNodes);
         return {};
     };
-    start(Kind::Tune,
-          QStringList{"tune", pathToQt(project.model), toQt(formatted("--max-error={}", m_errorLimit))} +
-              inputFlags(inputs),
-          flags, read);
+    start(Kind::Tune, project, arguments, read);
 }
 
-void CheckRun::measure(const SubjectPtr& subject, const Project& project, bool isPlanned, const QString& optimization) {
-    const auto flags = [&](const ScratchFolder& folder) {
-        return (isPlanned ? planFlags(*subject, project, folder) : pinFlags(*subject, project.options, folder))
-            .map([&](const QStringList& given) {
-                return given + QStringList{"--save-log=" + pathToQt(folder / "log")};
-            });
+void CheckRun::measure(const Placed& placed, const Project& project, const QString& optimization) {
+    const auto arguments = [&](const QString& projectFile, const ScratchFolder& folder) {
+        QStringList all{"place", projectFile, "--measure", "--optimization=" + optimization,
+                        "--save-log=" + pathToQt(folder / "log")};
+        if (!placed.isPlanned)
+            all << "--as-is";
+        return all;
     };
-    const auto read = [this, subject](const std::string& text, const ScratchFolder& folder) -> Result<> {
-        HS_ASSIGN(const Json json, parseJson(text));
-        HS_ASSIGN(Measurement measurement, loadMeasurement(*subject->model, folder / "log"));
-        emit measured(subject, std::make_shared<Measurement>(std::move(measurement)),
-                      toQt(json.at("measured").at("source").get<std::string>()));
+    const auto read = [this, placed](const std::string& text, const ScratchFolder& folder) -> Result<> {
+        HS_ASSIGN(Measurement measurement, loadMeasurement(placed.model(), *placed.placement->gpu, folder / "log"));
+        emit measured(placed.plan->subject->model, std::make_shared<Measurement>(std::move(measurement)),
+                      readTextAt(text, "/measured/source"));
         return {};
     };
-    start(Kind::Measure, {"place", pathToQt(project.model), "--measure", "--optimization=" + optimization}, flags,
-          read);
+    start(Kind::Measure, project, arguments, read);
 }
 
 } // namespace halfscope::ui

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/accuracy/verdict.h"
-#include "core/placement/measurement.h"
+#include "core/convert/placed.h"
 #include "ui/document/cli_flags.h"
 #include "ui/document/cli_run.h"
 
@@ -19,7 +19,7 @@ public:
                 const std::filesystem::path& converted);
     void tune(const SubjectPtr& subject, const Project& project, const InputChoice& inputs);
     /// `optimization` is as the flag spells it.
-    void measure(const SubjectPtr& subject, const Project& project, bool isPlanned, const QString& optimization);
+    void measure(const Placed& placed, const Project& project, const QString& optimization);
 
     [[nodiscard]] Kind kind() const { return m_kind; }
     [[nodiscard]] double errorLimit() const { return m_errorLimit; }
@@ -27,28 +27,28 @@ public:
 
     /// What the last verdict is about: a file, or else a plan.
     [[nodiscard]] const std::filesystem::path& verifiedFile() const { return m_verifiedFile; }
-    [[nodiscard]] const PlanOptions& verifiedPlan() const { return m_verifiedPlan; }
+    [[nodiscard]] const Project& verifiedProject() const { return m_verifiedProject; }
     /// Empty unless the last result is that of tuning.
     [[nodiscard]] const QString& tuningOutcome() const { return m_tuningOutcome; }
 
 signals:
     void verified(const SubjectPtr& subject, const std::shared_ptr<const Verdict>& verdict);
     void tuned(const SubjectPtr& subject, const std::vector<std::string>& addedNodes);
-    void measured(const SubjectPtr& subject, const std::shared_ptr<const Measurement>& measurement,
-                  const QString& source);
+    void measured(const ModelPtr& model, const MeasurementPtr& measurement, const std::string& measuredBy);
 
 private:
-    using Flags = std::function<Result<QStringList>(const ScratchFolder& folder)>;
+    /// Gets the path of the project's file, which the run is handed.
+    using Arguments = std::function<QStringList(const QString& projectFile, const ScratchFolder& folder)>;
     using Reader = std::function<Result<>(const std::string& json, const ScratchFolder& folder)>;
 
-    void start(Kind kind, const QStringList& arguments, const Flags& moreFlags, const Reader& read);
+    void start(Kind kind, const Project& project, const Arguments& arguments, const Reader& read);
     void conclude(const std::string& json) override;
 
     Kind m_kind = Kind::Verify;
     double m_errorLimit = Verdict::usualLimit;
     std::function<Result<>(const std::string& json)> m_read;
     std::filesystem::path m_verifiedFile;
-    PlanOptions m_verifiedPlan;
+    Project m_verifiedProject;
     QString m_tuningOutcome;
 };
 

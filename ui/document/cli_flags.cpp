@@ -1,9 +1,5 @@
 #include "ui/document/cli_flags.h"
 
-#include "core/base/staged_file.h"
-#include "core/placement/placement_file.h"
-#include "core/precision/block_list_file.h"
-#include "core/writer/scripts.h"
 #include "ui/widgets/qt_text.h"
 #include <QSettings>
 
@@ -29,21 +25,6 @@ QStringList inputFlags(const InputChoice& choice) {
         flags << toQt(formatted("--dim={}={}", name, size));
     for (const auto& [input, distribution] : choice.random.distributions)
         flags << toQt(formatted("--distribution={}={}", input, distribution.text()));
-    return flags;
-}
-
-Result<QStringList> pinFlags(const Subject& subject, const PlanOptions& options, const ScratchFolder& folder) {
-    HS_TRY(savePins(options.pins, PlacementFormat::Own, *subject.model, subject.scopes, folder / "pins.json"));
-    return QStringList{"--placement=" + pathToQt(folder / "pins.json")};
-}
-
-Result<QStringList> planFlags(const Subject& subject, const Project& project, const ScratchFolder& folder) {
-    HS_ASSIGN(QStringList flags, pinFlags(subject, project.options, folder));
-    HS_TRY(writeWholeFile(folder / "blocks.json", blockListToJson(project.options.blockList, *subject.model)));
-    flags << "--block-list=" + pathToQt(folder / "blocks.json");
-    if (!project.profile.empty())
-        flags << "--profile=" + pathToQt(project.profile);
-    std::ranges::transform(flagsFor(project.options), std::back_inserter(flags), toQt);
     return flags;
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
-// The window's state as flags of halfscope-cli.
+// What a run is fed, and where it runs, as flags of halfscope-cli.
 
-#include "core/base/scratch_folder.h"
 #include "core/inputs/sample_source.h"
-#include "core/precision/subject.h"
-#include "core/project/project.h"
+
 #include <QStringList>
 
 namespace halfscope::ui {
@@ -25,8 +23,5 @@ inline constexpr const char* runtimeSetting = "runtime";
 
 QStringList runtimeFlags();
 QStringList inputFlags(const InputChoice& choice);
-/// Each writes the files that its flags name into `folder`.
-Result<QStringList> pinFlags(const Subject& subject, const PlanOptions& options, const ScratchFolder& folder);
-Result<QStringList> planFlags(const Subject& subject, const Project& project, const ScratchFolder& folder);
 
 } // namespace halfscope::ui

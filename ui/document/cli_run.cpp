@@ -1,9 +1,8 @@
 #include "ui/document/cli_run.h"
 
+#include "ui/document/cli_reports.h"
 #include "ui/widgets/qt_text.h"
 #include <QCoreApplication>
-#include <QJsonDocument>
-#include <QJsonObject>
 
 namespace halfscope::ui {
 namespace {
@@ -75,15 +74,14 @@ void CliRun::cancel() {
 void CliRun::readMessages() {
     while (m_process.canReadLine()) {
         const QByteArray line = m_process.readLine();
-        const QJsonObject message = QJsonDocument::fromJson(line).object();
-        if (message.contains("stage")) {
-            const auto number = [&](const char* key) { return static_cast<std::uint64_t>(message[key].toInteger()); };
-            m_progress = Progress{message["stage"].toString().toStdString(), number("done"), number("total")};
-            emit progressed();
-        } else if (message.contains("error")) {
-            m_error = sentence(message["error"].toString().toStdString());
-        } else if (message.isEmpty()) {
+        const std::optional<CliMessage> message = readCliMessage(line.toStdString());
+        if (!message) {
             m_otherOutput = (m_otherOutput + QString::fromUtf8(line)).right(longestTail);
+        } else if (message->progress) {
+            m_progress = message->progress;
+            emit progressed();
+        } else if (!message->error.empty()) {
+            m_error = sentence(message->error);
         }
     }
 }

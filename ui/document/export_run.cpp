@@ -2,18 +2,17 @@
 
 #include "ui/widgets/qt_text.h"
 
-#include "core/fusion/planned.h"
 #include <QStringList>
 
 namespace halfscope::ui {
 
-void ExportRun::start(const SubjectPtr& subject, const std::shared_ptr<const RangeTable>& ranges,
-                      const PlanOptions& options, const std::filesystem::path& target) {
+void ExportRun::start(const Source& source, const Project& project, const ConversionPtr& latest,
+                      const std::filesystem::path& target) {
     if (m_progress)
         return;
-    const auto work = [subject, ranges, options, target](const JobContext& job) {
-        return planWithFusions(subject, *ranges, options, job).and_then([&](Planned planned) {
-            return exportModel(planned.plan, std::move(planned.ranges), target, job);
+    const auto work = [source, project, latest, target](const JobContext& job) {
+        return convert(source, project, latest.get(), job).and_then([&](const ConversionPtr& conversion) {
+            return exportModel(conversion->plan, *conversion->result->ranges, target, job);
         });
     };
     const auto onProgress = [this](const Progress& progress) {
@@ -37,7 +36,7 @@ void ExportRun::start(const SubjectPtr& subject, const std::shared_ptr<const Ran
         }
         emit progressed();
     };
-    m_source = subject;
+    m_source = source.subject;
     m_outcome.clear();
     onProgress({"Starting"});
     m_job.replace(work, onDone, onProgress);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/writer/export_model.h"
+#include "core/convert/conversion.h"
+#include "core/export/export_model.h"
 #include "ui/document/background_job.h"
 
 #include <QObject>
@@ -12,7 +13,8 @@ class ExportRun final : public QObject {
     Q_OBJECT
 
 public:
-    void start(const SubjectPtr& subject, const std::shared_ptr<const RangeTable>& ranges, const PlanOptions& options,
+    /// `latest` may be out of date, and only saves work.
+    void start(const Source& source, const Project& project, const ConversionPtr& latest,
                const std::filesystem::path& target);
     void cancel() { m_job.cancel(); }
 

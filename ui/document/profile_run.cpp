@@ -1,8 +1,7 @@
 #include "ui/document/profile_run.h"
 
+#include "ui/document/cli_reports.h"
 #include "ui/widgets/qt_text.h"
-#include <QJsonDocument>
-#include <QJsonValue>
 
 namespace halfscope::ui {
 
@@ -18,7 +17,7 @@ void ProfileRun::start(const std::filesystem::path& model, const std::filesystem
 }
 
 void ProfileRun::conclude(const std::string& json) {
-    m_deviceReason = QJsonDocument::fromJson(QByteArray::fromStdString(json))["device_reason"].toString();
+    m_deviceReason = toQt(readTextAt(json, "/device_reason"));
     if (std::error_code ignored; std::filesystem::exists(m_output, ignored))
         emit succeeded(m_output);
 }

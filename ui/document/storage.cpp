@@ -1,7 +1,7 @@
 #include "ui/document/storage.h"
 
 #include "core/base/staged_file.h"
-#include "core/reader/model_file.h"
+#include "core/model/model_file.h"
 #include "core/sample/sample_model.h"
 #include "ui/widgets/qt_text.h"
 

@@ -30,7 +30,7 @@ QStringList Legend::names() const {
     for (const Swatch& swatch : legendOf(m_view.colorMode()))
         names << swatch.name;
     names << "Cast" << "Copy";
-    if (m_view.document().analysis().fusion)
+    if (m_view.document().analysis().isFused)
         names << "Fused";
     return m_view.colorMode() == ColorMode::Precision ? names : names << "Blocked";
 }

@@ -39,7 +39,7 @@ QWidget* BlockListPanel::makeRulesPage() {
     m_ruleTable->setPlaceholder("No rules yet, so the risks alone decide.");
     m_ruleTable->header()->resizeSection(0, fontMetrics().horizontalAdvance("Block op type  "));
     m_ruleTarget->setAccessibleName("Kind of rule");
-    for (const Target target : {Target::Pattern, Target::Scope, Target::Op, Target::Node})
+    for (const Target target : {RuleKind::Pattern, RuleKind::Scope, RuleKind::Op, RuleKind::Node})
         m_ruleTarget->addItem(toQt(nounOf(target)), static_cast<int>(target));
     m_ruleName->setAccessibleName("Name or pattern");
     m_ruleName->setPlaceholderText("Name or regex");
@@ -94,7 +94,7 @@ void BlockListPanel::showRules() {
             if (role != Qt::DisplayRole)
                 return role == Qt::ToolTipRole ? plainToolTip(toQt(rule.name)) : QVariant();
             return column == 1 ? toQt(rule.name)
-                               : (choice == Choice::Block ? "Block " : "Allow ") + toQt(nounOf(rule.target));
+                               : (choice == Choice::Block ? "Block " : "Allow ") + toQt(nounOf(rule.kind));
         });
 }
 

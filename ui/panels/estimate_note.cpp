@@ -15,13 +15,12 @@ EstimateNote::EstimateNote() {
 
 void EstimateNote::showFor(const Analysis& analysis) {
     const auto estimate = [analysis](const JobContext&) -> Result<QString> {
-        const Plan& plan = *analysis.plan;
-        const char* planned = analysis.fusion && !analysis.showsFused ? "as planned but unfused" : "as planned";
-        HS_ASSIGN(const WorkPtr work, analysis.work->get());
-        HS_ASSIGN(const Comparison times,
-                  compareWithExtremes(plan, predictPlacement(plan), *analysis.ranges, *work, loadOwnMachine()));
-        return toQt(formatted("Estimated run at {}: {} {}, {} unconverted, {} with nothing blocked.", work->basis,
-                              formatSeconds(times.planned), planned, formatSeconds(times.allFull),
+        const Conversion& conversion = *analysis.conversion;
+        HS_ASSIGN(const WorkPtr work, analysis.resultWork->get());
+        HS_ASSIGN(const Comparison times, compareWithExtremes(*conversion.plan, *conversion.placement,
+                                                              *conversion.result->ranges, *work, loadOwnMachine()));
+        return toQt(formatted("Estimated run at {}: {} as planned, {} in float32, {} with nothing blocked.",
+                              work->basis, formatSeconds(times.planned), formatSeconds(times.allFull),
                               formatSeconds(times.allHalf)));
     };
     m_job.replace(estimate, [this](const Result<QString>& text) {

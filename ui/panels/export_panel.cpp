@@ -1,13 +1,13 @@
 #include "ui/panels/export_panel.h"
 
 #include "core/base/text.h"
-#include "core/reader/model_file.h"
+#include "core/model/model_file.h"
 #include "ui/document/storage.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/html.h"
 
-#include "core/placement/reasons.h"
 #include "ui/document/block_commands.h"
+#include "ui/document/run_commands.h"
 #include <QFileDialog>
 #include <QScrollArea>
 
@@ -29,6 +29,7 @@ ExportPanel::ExportPanel()
         options.convertsEnd.clear();
         document()->edit(converts ? "Convert Inputs and Outputs" : "Keep Inputs and Outputs", options);
     });
+    connect(m_target, &QComboBox::activated, this, [this] { m_target->applyTo(*document()); });
     connect(m_format, &QComboBox::activated, this, [this] { setFormat(*document(), m_format->chosen()); });
     connect(&m_endTable->table(), &TableModel::toggled, this, &ExportPanel::toggleEnd);
     m_endTable->setHeaderHidden(true);
@@ -37,8 +38,8 @@ ExportPanel::ExportPanel()
     details->setAccessibleName("What the export will hold");
     details->setFrameShape(QFrame::NoFrame);
     details->setWidgetResizable(true);
-    details->setWidget(makeColumn({makeRow({new QLabel("Convert to"), m_format}), m_summary, m_warnings, m_estimate,
-                                   m_convertsInterface, m_endTable, new QWidget},
+    details->setWidget(makeColumn({makeRow({new QLabel("Convert to"), m_format, m_target}), m_summary, m_warnings,
+                                   m_estimate, m_convertsInterface, m_endTable, new QWidget},
                                   6));
     content().setSpacing(8);
     content().addWidget(details, 1);
@@ -71,20 +72,16 @@ void ExportPanel::showAnalysis(bool isNewModel) {
                                         formatCount(totals.removedCasts))));
     html.row("Weights", escaped(formatted("{}, from {}", formatBytes(totals.weightBytes),
                                           formatBytes(plan.model().file->store().totalBytes()))));
-    if (analysis.fusion)
+    if (analysis.conversion->isRewritten())
         html.row("Fused", escaped(formatted("{}, from {}", countOf(plan.model().nodes.size(), "node"),
                                             formatCount(analysis.sourcePlan()->model().nodes.size()))));
     m_summary->setText(html.finish());
 
     QStringList warnings;
-    for (const std::string& warning : plan.warnings)
-        warnings << "! " + sentence(warning);
-    const bool isPlaced = analysis.placesPlan && analysis.plan.get() == &plan;
-    for (const std::string& warning : isPlaced ? placementWarnings(plan.model(), *analysis.placement)
-                                               : placementWarnings(plan.model(), predictPlacement(plan)))
-        warnings << "! " + sentence(warning);
-    for (const std::string& warning : analysis.fusion ? fusionWarnings(*analysis.fusion) : std::vector<std::string>())
-        warnings << "! " + sentence(warning);
+    for (const auto& list :
+         {plan.warnings, runtimeWarnings(*analysis.conversion), rewriteWarnings(*analysis.conversion)})
+        for (const std::string& warning : list)
+            warnings << "! " + sentence(warning);
     m_warnings->setText(warnings.join("\n\n"));
     m_warnings->setVisible(!warnings.empty());
     m_convertsInterface->setChecked(document()->project().options.convertsInterface);
@@ -99,6 +96,7 @@ void ExportPanel::showAnalysis(bool isNewModel) {
         path != m_path->text() || isNewModel)
         m_path->setText(path);
     m_format->showFor(*document());
+    m_target->showFor(*document());
     m_estimate->showFor(document()->analysis());
     showEnds();
     showRun();
@@ -160,7 +158,7 @@ void ExportPanel::start() {
     // The source is refused anyway, so there is no point in asking about it.
     const bool replaces = QFileInfo(pathToQt(target)).isFile() && document()->model().file->refuseAsOutput(target);
     if (!replaces || confirm(this, "Export Model", pathToQt(target) + " exists. Replace it?"))
-        document()->exportModel(target);
+        startExport(*document(), target);
 }
 
 } // namespace halfscope::ui

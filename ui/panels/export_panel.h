@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/panel.h"
+#include "ui/panels/target_box.h"
 #include "ui/widgets/controls.h"
 
 #include "ui/panels/estimate_note.h"
@@ -36,6 +37,7 @@ private:
     QLabel* m_summary = new QLabel;
     QLabel* m_warnings = makeNote();
     FormatBox* m_format = new FormatBox;
+    TargetBox* m_target = new TargetBox("Target of the export");
     EstimateNote* m_estimate = new EstimateNote;
     QCheckBox* m_convertsInterface = new QCheckBox("Convert inputs and outputs too");
     TableView* m_endTable = new TableView("Inputs and outputs to convert", {"Input or output", "Type"}, 0);

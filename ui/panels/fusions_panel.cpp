@@ -2,7 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/explore/attributes.h"
-#include "core/model/op_traits.h"
+#include "core/ops/op_traits.h"
+#include "ui/document/run_commands.h"
 #include "ui/widgets/html.h"
 #include "ui/widgets/qt_text.h"
 #include <QHBoxLayout>
@@ -33,25 +34,15 @@ QString listNodes(const Model& model, std::vector<NodeId> nodes, const Html& htm
     return lines.empty() ? html.faint("nothing") : lines.join("<br>");
 }
 
-/// The fused model's nodes that stand where the source's `nodes` did.
-std::vector<NodeId> standingFor(const FusedModel& fused, const std::vector<NodeId>& nodes) {
-    std::vector<NodeId> found;
-    for (const NodeId id : fused.origins.ids())
-        if (std::ranges::binary_search(nodes, fused.origins[id].anchor))
-            found.push_back(id);
-    return found;
-}
-
 } // namespace
 
 FusionsPanel::FusionsPanel() : Panel("Fusions", "Open a model to see what can be fused.") {
-    connect(m_target, &QComboBox::activated, this, [this](int index) {
-        edit("Change Target", [index](FusionOptions& fusion) { fusion.target = static_cast<FusionTarget>(index); });
-    });
+    connect(m_target, &QComboBox::activated, this, [this] { m_target->applyTo(*document()); });
     connect(m_raisesOpset, &QCheckBox::clicked, this, [this](bool raises) {
         edit("Raise Opset", [raises](FusionOptions& fusion) { fusion.raisesOpset = raises; });
     });
-    connect(m_showsFused, &QCheckBox::clicked, this, [this](bool shows) { document()->setShowsFused(shows); });
+    connect(m_showsFused, &QCheckBox::clicked, this,
+            [this](bool shows) { document()->analyser().setShowsFused(shows); });
     connect(&m_ruleTable->table(), &TableModel::toggled, this, &FusionsPanel::toggleRule);
     connect(&m_matchTable->table(), &TableModel::toggled, this, &FusionsPanel::toggleMatch);
     connect(m_ruleTable, &TableView::rowsChosen, this, &FusionsPanel::showFindings);
@@ -84,7 +75,7 @@ FusionsPanel::FusionsPanel() : Panel("Fusions", "Open a model to see what can be
     columns->addWidget(m_ruleTable);
     columns->addWidget(tabs, 1);
     QPushButton* parity = makeButton("Check Parity", this, [this] {
-        document()->checkParity(chosenMatch() ? chosenMatch()->id : "");
+        startParityCheck(*document(), chosenMatch() ? chosenMatch()->id : "");
         emit verificationStarted();
     });
     parity->setToolTip("Runs the original and the fused model in float32: with the selected match alone, or else with "
@@ -104,9 +95,9 @@ FusionsPanel::FusionsPanel() : Panel("Fusions", "Open a model to see what can be
 }
 
 void FusionsPanel::edit(const QString& title, const std::function<void(FusionOptions&)>& change) {
-    PlanOptions options = document()->project().options;
-    change(options.fusion);
-    document()->edit(title, options);
+    FusionOptions fusion = document()->project().fusion;
+    change(fusion);
+    document()->editFusions(title, fusion);
 }
 
 void FusionsPanel::foldBytes(bool folds) {
@@ -141,46 +132,42 @@ void FusionsPanel::toggleMatch(int row, bool isOn) {
 
 void FusionsPanel::showAnalysis(bool /*isNewModel*/) {
     const Analysis& analysis = document()->analysis();
-    PlanOptions options = analysis.sourcePlan()->options;
-    m_target->setCurrentIndex(static_cast<int>(options.fusion.target));
-    m_raisesOpset->setChecked(options.fusion.raisesOpset);
-    m_raisesOpset->setEnabled(options.fusion.target == FusionTarget::Onnx);
-    m_foldsBytes->setChecked(options.fusion.dequantized != FusionOptions().dequantized);
+    const Conversion& conversion = *analysis.conversion;
+    Project project = conversion.project;
+    m_target->showFor(*document());
+    m_raisesOpset->setChecked(project.fusion.raisesOpset);
+    m_raisesOpset->setEnabled(conversion.plan->target->kernels == nullptr);
+    m_foldsBytes->setChecked(project.fusion.dequantized != FusionOptions().dequantized);
     m_foldsBytes->setVisible(std::ranges::any_of(analysis.sourcePlan()->model().nodes,
                                                  [](const Node& node) { return node.is("DequantizeLinear"); }));
-    m_showsFused->setChecked(analysis.showsFused);
-    m_showsFused->setEnabled(analysis.fusion != nullptr);
+    m_showsFused->setChecked(analysis.view.showsFused);
+    m_showsFused->setEnabled(conversion.isRewritten());
     const SubjectPtr subject = analysis.sourcePlan()->subject;
-    if (m_preview && m_preview->fused->source != subject)
+    if (m_preview && m_preview->sourcePlan->subject != subject)
         m_preview.reset();
     showRules();
 
-    options.fusion.rules = allFusionRules();
-    FusedPtr known;
-    for (const auto& each : {m_preview, analysis.fusion})
-        known = each && each->plan->options.fusion == options.fusion && each->plan->options.release == options.release
-                    ? each->fused
-                    : known;
-    const auto preview = [subject, ranges = document()->ranges(), options, known](const JobContext& job) {
-        return (known ? known : fuseModel(subject, options.fusion, Release::named(options.release), job))
-            .and_then([&](const FusedPtr& fused) { return planFused(fused, *ranges, options); });
+    project.fusion.rules = allFusionRules();
+    const ConversionPtr known = project.fusion == conversion.project.fusion ? analysis.conversion : m_preview;
+    const auto preview = [source = conversion.input(), project, known](const JobContext& job) {
+        return convert(source, project, known.get(), job);
     };
-    m_job.replace(preview, [this, subject](const Result<FusedPlan>& planned) {
+    m_job.replace(preview, [this, subject](const Result<ConversionPtr>& planned) {
         if (!document() || document()->analysis().sourcePlan()->subject != subject)
             return;
-        m_preview = planned ? std::make_shared<FusedPlan>(*planned) : nullptr;
+        m_preview = planned.value_or(nullptr);
         m_ruleTable->setPlaceholder(planned ? "" : sentence(planned.error().message));
         showRules();
     });
 }
 
 void FusionsPanel::showRules() {
-    const FusionOptions chosen = document()->analysis().sourcePlan()->options.fusion;
+    const FusionOptions chosen = document()->analysis().conversion->project.fusion;
     m_rules.clear();
     std::vector<std::size_t> counts;
     for (const FusionRule& rule : fusionRules())
-        if (m_preview && rule.isListed() && rule.serves(chosen.target))
-            counts.push_back(std::ranges::count(m_preview->fused->findings.matches, m_rules.emplace_back(&rule),
+        if (m_preview && rule.isListed() && rule.serves(*m_preview->plan->target))
+            counts.push_back(std::ranges::count(m_preview->result->findings.matches, m_rules.emplace_back(&rule),
                                                 &FusionMatch::rule));
     m_ruleTable->table().setRows(
         static_cast<int>(m_rules.size()), [rules = m_rules, counts, chosen](int row, int column, int role) -> QVariant {
@@ -205,11 +192,11 @@ void FusionsPanel::showFindings() {
     m_matchTable->setPlaceholder(m_preview ? "No matches." : "Looking…");
     m_effect->clear();
     if (m_preview) {
-        for (const FusionMatch& match : m_preview->fused->findings.matches)
+        for (const FusionMatch& match : m_preview->result->findings.matches)
             if (rule ? match.rule == rule
-                     : match.rule->stage != FusionRule::Stage::CleanUp && match.state != FusionMatch::State::Absorbed)
+                     : match.rule->phase != FusionRule::Phase::CleanUp && match.state != FusionMatch::State::Absorbed)
                 m_matches.push_back(&match);
-        for (const NearMiss& miss : m_preview->fused->findings.nearMisses)
+        for (const NearMiss& miss : m_preview->result->findings.nearMisses)
             if (!rule || miss.rule == rule)
                 m_misses.push_back(&miss);
         const std::string effect = describe(m_preview->effectOf(rule));
@@ -220,7 +207,7 @@ void FusionsPanel::showFindings() {
             toQt(formatted("{}{}{}. {}.", rule ? rule->summary : whole, effect.empty() ? "" : "; ", effect,
                            m_misses.size() == 1 ? "1 near miss" : formatCount(m_misses.size()) + " near misses")));
     }
-    const std::set<std::string> chosen = document()->analysis().sourcePlan()->options.fusion.rules;
+    const std::set<std::string> chosen = document()->analysis().conversion->project.fusion.rules;
     m_matchTable->table().setRows(
         static_cast<int>(m_matches.size()),
         [kept = m_preview, matches = m_matches, chosen](int row, int /*column*/, int role) -> QVariant {
@@ -261,17 +248,18 @@ void FusionsPanel::showChosenMatch() {
         return;
     const Html html(palette());
     const QString before = listNodes(m_preview->sourcePlan->model(), match->nodes, html);
-    const QString after = match->state == FusionMatch::State::Skipped
-                              ? escaped(match->op)
-                              : listNodes(m_preview->plan->model(), standingFor(*m_preview->fused, match->nodes), html);
+    const QString after =
+        match->state == FusionMatch::State::Skipped
+            ? escaped(match->op)
+            : listNodes(m_preview->plan->model(), m_preview->result->fromSource.standingFor(match->nodes), html);
     m_comparison->setHtml("<table width='100%'><tr><td><b>Before</b><br>" + before + "</td><td><b>After</b><br>" +
                           after + "</td></tr></table>");
 }
 
 void FusionsPanel::reveal(const std::vector<NodeId>& sourceNodes) {
     const Analysis& analysis = document()->analysis();
-    document()->selection().selectNodes(analysis.showsFused ? standingFor(*analysis.fusion->fused, sourceNodes)
-                                                            : sourceNodes);
+    document()->selection().selectNodes(
+        analysis.view.showsFused ? analysis.conversion->result->fromSource.standingFor(sourceNodes) : sourceNodes);
 }
 
 } // namespace halfscope::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/panel.h"
+#include "ui/panels/target_box.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/table_model.h"
 #include <QCheckBox>
@@ -30,7 +31,7 @@ private:
     [[nodiscard]] const FusionMatch* chosenMatch() const;
     void reveal(const std::vector<NodeId>& sourceNodes);
 
-    QComboBox* m_target = makeChoice("Target", {"For CUDA", "For the CPU", "Standard ONNX"});
+    TargetBox* m_target = new TargetBox("Target");
     QCheckBox* m_raisesOpset = new QCheckBox("Raise opset");
     QCheckBox* m_foldsBytes = new QCheckBox("Dequantize 8-bit weights");
     QCheckBox* m_showsFused = new QCheckBox("View as fused");
@@ -41,7 +42,7 @@ private:
     QLabel* m_effect = makeNote();
 
     /// The model under all rules, so that those which are off have counts too.
-    std::shared_ptr<const FusedPlan> m_preview;
+    ConversionPtr m_preview;
     std::vector<const FusionRule*> m_rules;
     std::vector<const FusionMatch*> m_matches;
     std::vector<const NearMiss*> m_misses;

@@ -3,9 +3,9 @@
 #include "core/base/text.h"
 #include "core/cost/estimate.h"
 #include "core/explore/attributes.h"
+#include "core/load/summary.h"
+#include "core/model/model_file.h"
 #include "core/placement/reasons.h"
-#include "core/reader/model_file.h"
-#include "core/reader/summary.h"
 #include "ui/graph/scene_painter.h"
 #include "ui/widgets/html.h"
 
@@ -117,8 +117,9 @@ private:
             m_html.row("Planned", escaped(formatted("{} in {}, {} in float32", formatCount(facts.half),
                                                     m_plan.half->name, formatCount(facts.full))));
             m_html.row("Predicted",
-                       escaped(formatted("{} on CUDA, {} on the CPU ({} for shapes)", formatCount(facts.onCuda),
-                                         formatCount(facts.onCpu), formatCount(facts.onCpu - facts.fallbacks))));
+                       escaped(formatted("{} on {}, {} on the CPU ({} for shapes)", formatCount(facts.onGpu),
+                                         m_analysis.placement->gpu->title, formatCount(facts.onCpu),
+                                         formatCount(facts.onCpu - facts.fallbacks))));
             m_html.row("Worst",
                        badge(facts.level) + (facts.peak > 0 ? ", peak " + escaped(formatNumber(facts.peak)) : ""));
         } else {
@@ -181,22 +182,26 @@ private:
         const Site site = placement.sites[id];
         if (site == Site::Constant || site == Site::Removed)
             return;
-        const QString heading = site == Site::Unrunnable
-                                    ? "Nothing can run it"
-                                    : QString("Predicted to run on ") + (isOnCpu(site) ? "the CPU" : "CUDA");
-        const QString legality = placement.isLegal(id) ? " It is legal on CUDA." : " It is not legal on CUDA.";
-        m_html.paragraph("<b>" + heading + "</b><br>" + sentence(explain(m_model, placement, id)).toHtmlEscaped() +
-                             (isOnCuda(site) ? "" : legality),
+        const QString gpu = toQt(placement.gpu->title);
+        QString heading = "Predicted to run on " + (isOnCpu(site) ? "the CPU" : gpu);
+        if (site == Site::Unrunnable)
+            heading = "Nothing can run it";
+        else if (site == Site::Folded)
+            heading = "Predicted not to run";
+        const QString legality = (placement.isLegal(id) ? " It is legal on " : " It is not legal on ") + gpu + '.';
+        m_html.paragraph("<b>" + heading + "</b><br>" + sentence(explain(placement, id)).toHtmlEscaped() +
+                             (isOnGpu(site) || site == Site::Folded ? "" : legality),
                          10);
     }
 
     void writeObservations(NodeId id) {
         const Measurement* measured = m_analysis.observed.measurement.get();
-        if (measured && measured->ranOnWebGpu() && measured->seconds[id] > 0)
-            m_html.row("Measured", escaped(formatSeconds(measured->seconds[id]) + " in a run on WebGPU"));
+        if (measured && measured->givesTimesAlone && measured->seconds[id] > 0)
+            m_html.row("Measured", escaped(formatted("{} in a run on {}", formatSeconds(measured->seconds[id]),
+                                                     measured->gpu->title)));
         if (measured && measured->devices[id] != Device::Automatic)
             m_html.row("Measured",
-                       (measured->devices[id] == Device::Cpu ? "on the CPU" : "on CUDA") +
+                       (measured->devices[id] == Device::Cpu ? "on the CPU" : "on " + toQt(measured->gpu->title)) +
                            escaped(measured->seconds.empty() ? "" : ", " + formatSeconds(measured->seconds[id])));
         if (const Verdict* verdict = m_analysis.observed.verdict.get(); verdict && verdict->nodes[id].isKnown())
             m_html.row("Error", escaped(formatted("{:.2g}, of which it adds {:.2g}", verdict->nodes[id].error,

@@ -47,15 +47,15 @@ Result<std::vector<OpTable::Row>> OpTable::price(std::vector<Row> rows, const An
                                                  const JobContext& job) {
     const Plan& plan = *analysis.plan;
     const Machine machine = loadOwnMachine();
-    HS_ASSIGN(const WorkPtr work, analysis.work->get());
-    HS_ASSIGN(const double now, estimateWith(plan.subject, *analysis.ranges, plan.options, *work, machine));
+    HS_ASSIGN(const WorkPtr work, analysis.drawnWork().get());
+    HS_ASSIGN(const double now, estimateWith(plan, *analysis.ranges, plan.options, *work, machine));
     for (Row& row : rows) {
         HS_TRY(job.checkpoint());
         if (row.blocked == row.nodes || now <= 0)
             continue;
         PlanOptions options = plan.options;
-        options.blockList[{Target::Op, row.op}] = Choice::Block;
-        HS_ASSIGN(const double then, estimateWith(plan.subject, *analysis.ranges, options, *work, machine));
+        options.blockList[{RuleKind::Op, row.op}] = Choice::Block;
+        HS_ASSIGN(const double then, estimateWith(plan, *analysis.ranges, options, *work, machine));
         row.slowdown = (then / now) - 1;
     }
     return rows;
@@ -95,7 +95,7 @@ void OpTable::showRows() {
 }
 
 void OpTable::toggle(int row, bool blocked) {
-    const Rule rule{Target::Op, m_rows[row].op};
+    const Rule rule{RuleKind::Op, m_rows[row].op};
     const BlockList& list = m_document->project().options.blockList;
     // Taking back one's own rule comes before making the opposite one.
     const Choice wanted = blocked ? Choice::Block : Choice::Allow;

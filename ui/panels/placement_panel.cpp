@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/cost/fit.h"
 #include "core/placement/reasons.h"
+#include "ui/document/run_commands.h"
 #include "ui/document/storage.h"
 #include "ui/panels/node_rows.h"
 #include "ui/widgets/dialogs.h"
@@ -15,21 +16,22 @@
 namespace halfscope::ui {
 namespace {
 
-/// A row for each node, with why it is predicted to run where it does.
-void showReasons(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes, bool isDifference) {
-    view.table().setRows(
-        static_cast<int>(nodes.size()), [analysis, nodes, isDifference](int row, int column, int role) -> QVariant {
-            const Model& model = analysis.plan->model();
-            const NodeId node = nodes[row];
-            if (role != Qt::DisplayRole && role != Qt::ToolTipRole)
-                return {};
-            const char* measured =
-                isOnCpu(analysis.placement->sites[node]) ? "On CUDA, though " : "On the CPU, though ";
-            const QString text =
-                toQt(column == 0 ? model.nodes[node].id
-                                 : (isDifference ? measured : "") + explain(model, *analysis.placement, node));
-            return role == Qt::ToolTipRole ? plainToolTip(text) : text;
-        });
+/// A row for each of the placed model's nodes, with why it is predicted to run where it does. Returns the drawn nodes.
+std::vector<NodeId> showReasons(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes,
+                                bool isDifference) {
+    view.table().setRows(static_cast<int>(nodes.size()),
+                         [placed = analysis.placed, nodes, isDifference](int row, int column, int role) -> QVariant {
+                             const NodeId node = nodes[row];
+                             if (role != Qt::DisplayRole && role != Qt::ToolTipRole)
+                                 return {};
+                             const char* measured =
+                                 isOnCpu(placed.placement->sites[node]) ? "On the GPU, though " : "On the CPU, though ";
+                             const QString text =
+                                 toQt(column == 0 ? placed.model().nodes[node].id
+                                                  : (isDifference ? measured : "") + explain(*placed.placement, node));
+                             return role == Qt::ToolTipRole ? plainToolTip(text) : text;
+                         });
+    return analysis.drawnNodesOf(nodes);
 }
 
 } // namespace
@@ -37,7 +39,9 @@ void showReasons(const Analysis& analysis, TableView& view, const std::vector<No
 PlacementPanel::PlacementPanel() : Panel("Placement", "Open a model to see where its nodes will run.") {
     for (const std::string_view name : Release::names)
         m_release->addItem("ONNX Runtime " + toQt(name), toQt(name));
-    connect(m_subject, &QComboBox::activated, this, [this](int index) { document()->setPlacesPlan(index == 0); });
+    connect(m_subject, &QComboBox::activated, this,
+            [this](int index) { document()->analyser().setPlacesPlan(index == 0); });
+    connect(m_target, &QComboBox::activated, this, [this] { m_target->applyTo(*document()); });
     connect(m_release, &QComboBox::activated, this, [this] {
         PlanOptions options = document()->project().options;
         options.release = m_release->currentData().toString().toStdString();
@@ -46,14 +50,14 @@ PlacementPanel::PlacementPanel() : Panel("Placement", "Open a model to see where
     connect(m_causeTable, &TableView::rowsChosen, this, [this] {
         showChosenCause();
         if (const std::vector<int> rows = m_causeTable->selectedRows(); !rows.empty())
-            document()->selection().selectNodes(m_causes[rows.front()].nodes);
+            document()->selection().selectNodes(document()->analysis().drawnNodesOf(m_causes[rows.front()].nodes));
     });
     connect(m_fallbackTable, &TableView::rowsChosen, this,
             [this] { selectRows(*document(), *m_fallbackTable, m_fallbacks); });
     connect(m_differenceTable, &TableView::rowsChosen, this,
             [this] { selectRows(*document(), *m_differenceTable, m_differences); });
     m_summary->setAccessibleName("Placement summary");
-    m_causeTable->setPlaceholder("Nothing is copied between the CPU and CUDA.");
+    m_causeTable->setPlaceholder("Nothing is copied between the CPU and the GPU.");
     m_causeTable->setTextElideMode(Qt::ElideRight);
     m_causeTable->header()->resizeSection(0, fontMetrics().horizontalAdvance("8,888 copies, 888.8 MB "));
     m_fallbackTable->setPlaceholder("Only shape work runs on the CPU, which is harmless.");
@@ -68,7 +72,7 @@ PlacementPanel::PlacementPanel() : Panel("Placement", "Open a model to see where
     tabs->addTab(makePinsPage(), "Pins");
     tabs->addTab(makeEstimatePage(), "Estimate");
     tabs->addTab(makeMeasuredPage(), "Measured");
-    content().addLayout(makeRow({m_summary, m_subject, m_release}));
+    content().addLayout(makeRow({m_summary, m_subject, m_target, m_release}));
     content().addWidget(m_warnings);
     content().addWidget(tabs, 1);
 }
@@ -87,8 +91,8 @@ QWidget* PlacementPanel::makePinsPage() {
 
 QWidget* PlacementPanel::makeEstimatePage() {
     // In the order of Policy.
-    QComboBox* policy = makeChoice(
-        "Policy", {"Every legal node on CUDA", "Only nodes that are faster there", "Faster once copies are counted"});
+    QComboBox* policy = makeChoice("Policy", {"Every legal node on the GPU", "Only nodes that are faster there",
+                                              "Faster once copies are counted"});
     policy->setCurrentIndex(static_cast<int>(Policy::FasterWithCopies));
     m_fitButton = makeButton("Fit to Measured Times", this, [this] { fitDevices(); });
     connect(m_keepsKernels, &QCheckBox::clicked, this, [this](bool keeps) {
@@ -98,7 +102,7 @@ QWidget* PlacementPanel::makeEstimatePage() {
     });
     QPushButton* apply =
         makeButton("Suggest Pins", this, [this, policy] { suggest(static_cast<Policy>(policy->currentIndex())); });
-    apply->setToolTip("Replaces all pins by those of the policy.");
+    apply->setToolTip("Adds the policy's pins after your own, which keep their effect.");
     m_fit->setAlignment(Qt::AlignTop);
     return makeColumn({m_estimate,
                        makeRow({policy, apply, makeButton("Devices…", this, [this] { editDevices(); }), m_fitButton}),
@@ -111,20 +115,12 @@ QWidget* PlacementPanel::makeMeasuredPage() {
     QComboBox* level = makeChoice("Graph optimization", {});
     for (const QString& name : levels)
         level->addItem("Optimization: " + name, name);
-    const auto measure = [this, level] {
-        const Analysis& analysis = document()->analysis();
-        // The answer is shown on the source's nodes, most of which a fused model lacks.
-        Project unfused = document()->project();
-        if (!std::exchange(unfused.options.fusion.rules, {}).empty())
-            emit document() -> warned("The runtime is asked about the model without its fusions.");
-        document()->checkRun().measure(analysis.sourcePlan()->subject, unfused, analysis.placesPlan,
-                                       level->currentData().toString());
-    };
+    const auto measure = [this, level] { startMeasuring(*document(), level->currentData().toString()); };
     connect(m_progress, &ProgressRow::cancelRequested, this, [this] { document()->checkRun().cancel(); });
     m_measured->setAccessibleName("Measured placement");
     return makeColumn(
         {m_measured, m_progress, m_differenceTable,
-         makeRow({new QWidget, level, makeButton("Ask the CUDA Runtime", this, measure),
+         makeRow({new QWidget, level, makeButton("Ask the Runtime", this, measure),
                   makeButton("Import Log or Timings…", this, [this] { emit importMeasurementRequested(); })})},
         2);
 }
@@ -142,36 +138,39 @@ void PlacementPanel::showRun() {
 
 void PlacementPanel::showAnalysis(bool isNewModel) {
     const Analysis& analysis = document()->analysis();
-    const Placement& placement = *analysis.placement;
-    const Model& model = document()->model();
-    m_subject->setCurrentIndex(analysis.placesPlan ? 0 : 1);
-    m_release->setCurrentIndex(m_release->findData(toQt(placement.release->name)));
+    const Placement& placement = *analysis.placed.placement;
+    const Model& model = analysis.placed.model();
+    m_subject->setCurrentIndex(analysis.placed.isPlanned ? 0 : 1);
+    m_subject->setEnabled(!analysis.view.showsFused);
+    m_target->showFor(*document());
+    m_release->setCurrentIndex(m_release->findData(toQt(placement.gpu->release.name)));
     m_keepsKernels->setChecked(analysis.plan->options.keepsKernels);
-    m_fallbacks.clear();
-    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(m_fallbacks),
-                         [&](NodeId node) { return missesCuda(placement.sites[node]); });
-    m_summary->setText(toQt(formatted("Predicted with optimization off: {} on CUDA, {} on the CPU for shapes, {}.",
-                                      formatCount(std::ranges::count_if(placement.sites, isOnCuda)),
-                                      formatCount(std::ranges::count(placement.sites, Site::ShapeWork)),
-                                      countOf(m_fallbacks.size(), "fallback"))));
+    std::vector<NodeId> fallbacks;
+    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(fallbacks),
+                         [&](NodeId node) { return missesGpu(placement.sites[node]); });
+    m_summary->setText(toQt(formatted(
+        "Predicted with optimization off: {} on {}, {} on the CPU for shapes, {}.",
+        formatCount(std::ranges::count_if(placement.sites, isOnGpu)), placement.gpu->title,
+        formatCount(std::ranges::count(placement.sites, Site::ShapeWork)), countOf(fallbacks.size(), "fallback"))));
     QStringList warnings;
     for (const std::string& warning : placementWarnings(model, placement))
         warnings << "! " + sentence(warning);
     m_warnings->setText(warnings.join('\n'));
     m_warnings->setVisible(!warnings.empty());
-    showReasons(analysis, *m_fallbackTable, m_fallbacks, false);
+    m_fallbacks = showReasons(analysis, *m_fallbackTable, fallbacks, false);
     showPins();
     showMeasurement();
     showRun();
     m_estimate->showFor(analysis);
 
-    if (isNewModel) {
+    if (isNewModel)
         m_actionJob.abandon();
+    if (std::exchange(m_placedSubject, analysis.placed.plan->subject) != analysis.placed.plan->subject)
         showCauses({});
-    }
     const auto find = [analysis](const JobContext&) {
-        return analysis.work->get().map(
-            [&](const WorkPtr& work) { return findCopyCauses(analysis.plan->model(), *analysis.placement, *work); });
+        return analysis.placedWork().get().map([&](const WorkPtr& work) {
+            return findCopyCauses(analysis.placed.model(), *analysis.placed.placement, *work);
+        });
     };
     m_causeJob.replace(find, [this](const Result<std::vector<CopyCause>>& causes) {
         showCauses(causes.value_or(std::vector<CopyCause>()));
@@ -205,40 +204,37 @@ void PlacementPanel::showChosenCause() {
 }
 
 void PlacementPanel::showPins() {
-    const PlanPtr plan = document()->analysis().sourcePlan();
-    m_pinTable->table().setRows(
-        static_cast<int>(plan->options.pins.rules.size()), [plan](int row, int column, int role) -> QVariant {
-            const Pin& pin = plan->options.pins.rules[row];
-            if (role != Qt::DisplayRole)
-                return {};
-            if (column == 0)
-                return QStringList{"Automatic", "CPU", "CUDA"}[static_cast<int>(pin.device)];
-            return toQt(describe(pin) + (std::ranges::binary_search(plan->pins.idleRules, static_cast<std::size_t>(row))
-                                             ? " (matches nothing)"
-                                             : ""));
-        });
+    const ConversionPtr conversion = document()->analysis().conversion;
+    m_pinTable->table().setRows(static_cast<int>(conversion->project.options.pins.rules.size()),
+                                [conversion](int row, int column, int role) -> QVariant {
+                                    const Pin& pin = conversion->project.options.pins.rules[row];
+                                    if (role != Qt::DisplayRole)
+                                        return {};
+                                    if (column == 0)
+                                        return QStringList{"Automatic", "CPU", "GPU"}[static_cast<int>(pin.device)];
+                                    return toQt(describe(pin) + (conversion->isIdle(pin) ? " (matches nothing)" : ""));
+                                });
 }
 
 void PlacementPanel::showMeasurement() {
     const Analysis& analysis = document()->analysis();
-    const Measurement* measured = analysis.observed.measurement.get();
-    m_differences = measured ? measured->differences(*analysis.placement) : std::vector<NodeId>();
-    showReasons(analysis, *m_differenceTable, m_differences, true);
-    if (measured && measured->ranOnWebGpu()) {
-        m_differenceTable->setPlaceholder("A run on WebGPU is not compared with the prediction for CUDA.");
-        m_fitButton->setEnabled(false);
-        m_measured->setText("Measured by " + document()->measurementSource() +
-                            ". It ran on WebGPU, so only its times were read.");
+    const Placement& placement = *analysis.placed.placement;
+    const Measurement* measured = analysis.measurement.get();
+    m_differences = showReasons(analysis, *m_differenceTable,
+                                measured ? measured->differences(placement) : std::vector<NodeId>(), true);
+    m_fitButton->setEnabled(measured && !measured->givesTimesAlone && !measured->seconds.empty());
+    if (measured && measured->givesTimesAlone) {
+        m_differenceTable->setPlaceholder("A run on another GPU's provider is not compared with the prediction.");
+        m_measured->setText(toQt(formatted("Measured by {}. It ran on {}, so only its times were read.",
+                                           analysis.measuredBy, measured->gpu->title)));
         return;
     }
     m_differenceTable->setPlaceholder(measured ? "Every node that it names is where it was predicted."
                                                : "Nothing has been measured.");
-    m_fitButton->setEnabled(measured && !measured->seconds.empty());
     const std::string counts =
-        measured ? formatted("Measured by {}: {} on CUDA, {} on the CPU, {} copies ({} predicted). ",
-                             document()->measurementSource().toStdString(), formatCount(measured->onCuda),
-                             formatCount(measured->onCpu), formatCount(measured->copies),
-                             formatCount(analysis.placement->copies.size()))
+        measured ? formatted("Measured by {}: {} on {}, {} on the CPU, {} copies ({} predicted). ", analysis.measuredBy,
+                             formatCount(measured->onGpu), measured->gpu->title, formatCount(measured->onCpu),
+                             formatCount(measured->copies), formatCount(placement.copies.size()))
                  : "";
     m_measured->setText(toQt(counts + "The runtime's default optimization can change the counts."));
 }
@@ -254,19 +250,15 @@ void PlacementPanel::removePins() {
 
 void PlacementPanel::suggest(Policy policy) {
     const auto find = [analysis = document()->analysis(), policy](const JobContext&) -> Result<PinList> {
-        PlanOptions options = analysis.plan->options;
-        options.pins.rules.clear();
-        HS_ASSIGN(const PlanPtr plan, makePlan(analysis.plan->subject, *analysis.ranges, options));
-        HS_ASSIGN(const WorkPtr work, analysis.work->get());
-        const Placement placement = analysis.placesPlan
-                                        ? predictPlacement(*plan)
-                                        : predictPlacement(plan->model(), *analysis.placement->release, plan->pins);
-        options.pins.rules = suggestPins(plan->model(), placement, *work, loadOwnMachine(), policy);
-        return options.pins;
+        HS_ASSIGN(const WorkPtr work, analysis.placedWork().get());
+        return withSuggestedPins(analysis.conversion->project.options.pins, analysis.placed, *work, loadOwnMachine(),
+                                 policy);
     };
-    m_actionJob.replace(find, [this, asked = QPointer(document())](const Result<PinList>& pins) {
-        m_fit->setText(pins ? toQt(formatted("The policy pins {} to the CPU.", countOf(pins->rules.size(), "node")))
-                            : sentence(pins.error().message));
+    const std::size_t own = document()->analysis().conversion->project.options.pins.rules.size();
+    m_actionJob.replace(find, [this, own, asked = QPointer(document())](const Result<PinList>& pins) {
+        m_fit->setText(
+            pins ? toQt(formatted("The policy pins {} to the CPU.", countOf(pins->rules.size() - own, "more node")))
+                 : sentence(pins.error().message));
         if (pins && asked)
             asked->editPins("Suggest Pins", *pins);
     });
@@ -282,14 +274,14 @@ void PlacementPanel::editDevices() {
 
 void PlacementPanel::fitDevices() {
     const auto fit = [analysis = document()->analysis()](const JobContext&) -> Result<QString> {
-        HS_ASSIGN(const WorkPtr work, analysis.work->get());
+        HS_ASSIGN(const WorkPtr work, analysis.placedWork().get());
         Machine machine = loadOwnMachine();
         QStringList lines;
-        for (const Device device : {Device::Cpu, Device::Cuda}) {
+        for (const Device device : {Device::Cpu, Device::Gpu}) {
             if (const std::optional<Fit> found =
-                    fitProcessor(*analysis.placement, *work, *analysis.observed.measurement, device)) {
-                (device == Device::Cpu ? machine.cpu : machine.cuda) = found->processor;
-                lines << toQt(formatted("{} fitted to {}.", device == Device::Cpu ? "CPU" : "CUDA", describe(*found)));
+                    fitProcessor(*analysis.placed.placement, *work, *analysis.measurement, device)) {
+                (device == Device::Cpu ? machine.cpu : machine.gpu) = found->processor;
+                lines << toQt(formatted("{} fitted to {}.", device == Device::Cpu ? "CPU" : "GPU", describe(*found)));
             }
         }
         HS_TRY(saveOwnMachine(machine));

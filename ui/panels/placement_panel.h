@@ -4,6 +4,7 @@
 #include "core/cost/policies.h"
 #include "ui/panels/estimate_note.h"
 #include "ui/panels/panel.h"
+#include "ui/panels/target_box.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/table_model.h"
 #include <QCheckBox>
@@ -40,6 +41,7 @@ private:
     void fitDevices();
 
     QComboBox* m_subject = makeChoice("Which model is placed", {"As planned", "As it is"});
+    TargetBox* m_target = new TargetBox("Target of the placement");
     QComboBox* m_release = makeChoice("ONNX Runtime release", {});
     QLabel* m_summary = makeNote();
     TableView* m_causeTable = new TableView("Causes of copies", {"Copies", "Cause"}, 1);
@@ -48,13 +50,15 @@ private:
     TableView* m_pinTable = new TableView("Pins", {"Device", "Nodes; the first rule that matches wins"}, 1);
     QLabel* m_warnings = makeNote();
     EstimateNote* m_estimate = new EstimateNote;
-    QCheckBox* m_keepsKernels = new QCheckBox("Keep a node float32 rather than lose its CUDA kernel");
+    QCheckBox* m_keepsKernels = new QCheckBox("Keep a node float32 rather than lose its GPU kernel");
     QLabel* m_fit = makeNote();
     QPushButton* m_fitButton = nullptr;
     QLabel* m_measured = makeNote();
     TableView* m_differenceTable = new TableView("Not as predicted", {"Node", "Measured, and predicted"}, 1);
     ProgressRow* m_progress = new ProgressRow;
+    SubjectPtr m_placedSubject; ///< Whose nodes the causes name.
     std::vector<CopyCause> m_causes;
+    /// For each row of their tables, the node that is drawn for it.
     std::vector<NodeId> m_fallbacks;
     std::vector<NodeId> m_differences;
     BackgroundJob m_causeJob;

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/precision/block_edits.h"
 #include "ui/document/block_commands.h"
+#include "ui/document/run_commands.h"
 #include "ui/panels/node_rows.h"
 #include "ui/widgets/qt_text.h"
 #include <QFileDialog>
@@ -19,9 +20,11 @@ constexpr std::size_t mostOutputs = 3;
 QString describe(const Verdict& verdict, Document& document) {
     const CheckRun& run = document.checkRun();
     const bool isPlan = run.verifiedFile().empty();
-    const char* plan =
-        run.verifiedPlan() == document.project().options ? "The plan" : "The plan as it was before your last edits";
-    if (const PlanOptions& tried = run.verifiedPlan(); tried.format == Format::Fp32 && !tried.fusion.rules.empty())
+    const char* plan = run.verifiedProject().hasSameChoices(document.project())
+                           ? "The plan"
+                           : "The plan as it was before your last edits";
+    if (const Project& tried = run.verifiedProject();
+        tried.options.format == Format::Fp32 && !tried.fusion.rules.empty())
         plan = tried.fusion.onlyMatch.empty() ? "The fused model, in float32," : "That one fusion, in float32,";
     std::string text = formatted("{} {} {} the limit.", verdict.maxError() <= run.errorLimit() ? "✓" : "▲",
                                  isPlan ? plan : run.verifiedFile().filename().string(),
@@ -46,9 +49,9 @@ VerifyPanel::VerifyPanel()
     : Panel("Verify", "Open a model, then see here how accurate its conversion is."), m_buttons(new QWidget) {
     m_status->setAccessibleName("Verdict");
     m_limit->setToolTip("The largest difference allowed, over an output's largest magnitude.");
-    QPushButton* tune = makeButton("Tune", this, [this] { document()->tune(); });
+    QPushButton* tune = makeButton("Tune", this, [this] { startTuning(*document()); });
     tune->setToolTip("Blocks as few more nodes as meet the limit. Cancel keeps the best so far.");
-    m_buttons->setLayout(makeRow({makeButton("Verify Plan", this, [this] { document()->verify(); }),
+    m_buttons->setLayout(makeRow({makeButton("Verify Plan", this, [this] { startVerifying(*document()); }),
                                   makeButton("Verify File…", this, [this] { verifyFile(); }), tune}));
     m_buttons->layout()->setContentsMargins({});
 
@@ -80,7 +83,7 @@ void VerifyPanel::verifyFile() {
     const QString path = QFileDialog::getOpenFileName(
         this, "Verify a Converted Model", document()->exportRun().target(), "ONNX models (*.onnx);;All files (*)");
     if (!path.isEmpty() && document())
-        document()->verify(toPath(path));
+        startVerifying(*document(), toPath(path));
 }
 
 void VerifyPanel::showRun() {

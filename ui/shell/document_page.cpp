@@ -57,12 +57,12 @@ DocumentPage::~DocumentPage() {
 
 void DocumentPage::connectNotices() {
     using enum NoticeStack::Tone;
-    connect(&m_document, &Document::progressed, m_loading,
+    connect(&m_document.loader(), &SourceLoader::progressed, m_loading,
             [this](const QString& stage) { m_loading->setText(stage + "…"); });
     connect(&m_document, &Document::warned, this,
             [this](const QString& message) { m_notices->post(Warning, message); });
     connect(&m_document, &Document::failed, this, [this](const QString& message) { m_notices->post(Error, message); });
-    connect(&m_document, &Document::changedOnDisk, this,
+    connect(&m_document.loader(), &SourceLoader::changedOnDisk, this,
             [this] { m_notices->post(Warning, "The model has changed on disk.", {{"Reload", [this] { reload(); }}}); });
     connect(m_view, &GraphView::sceneChanged, this, [this] {
         if (m_view->scene() && m_view->scene()->hasFallback)

@@ -1,15 +1,16 @@
 #include "ui/shell/file_commands.h"
 
 #include "core/base/staged_file.h"
-#include "core/reader/load_model.h"
-#include "core/reader/model_file.h"
-#include "core/writer/scripts.h"
+#include "core/interchange/scripts.h"
+#include "core/load/load_model.h"
+#include "core/model/model_file.h"
+#include "ui/document/imports.h"
+#include "ui/document/run_commands.h"
 #include "ui/graph/save_picture.h"
 #include "ui/widgets/dialogs.h"
 
-#include "core/fusion/planned.h"
-#include "core/placement/placement_file.h"
-#include "core/ranges/range_reports.h"
+#include "core/interchange/placement_file.h"
+#include "core/interchange/range_reports.h"
 #include <QFileDialog>
 
 namespace halfscope::ui {
@@ -36,7 +37,7 @@ void loadProfileFrom(DocumentPage& page) {
     const QString path = QFileDialog::getOpenFileName(&page, "Load Profile", folderOf(page.document()),
                                                       "Profiles (*.profile);;All files (*)");
     if (!path.isEmpty())
-        page.document().loadProfile(toPath(path));
+        page.document().loader().loadProfile(toPath(path));
 }
 
 void saveProfileAs(DocumentPage& page) {
@@ -52,21 +53,21 @@ void importBlockListFrom(DocumentPage& page) {
         QFileDialog::getOpenFileName(&page, "Import Block List", folderOf(page.document()),
                                      "Lists, scripts and dumps (*.json *.txt *.py *.sh *.log);;All files (*)");
     if (!path.isEmpty())
-        page.document().importBlockList(toPath(path));
+        importBlockList(page.document(), toPath(path));
 }
 
 void importPinsFrom(DocumentPage& page) {
     const QString path = QFileDialog::getOpenFileName(&page, "Import Placement", folderOf(page.document()),
                                                       "Halfscope's or onnx-mlir's placement (*.json);;All files (*)");
     if (!path.isEmpty())
-        page.document().importPins(toPath(path));
+        importPins(page.document(), toPath(path));
 }
 
 void importMeasurementFrom(DocumentPage& page) {
     const QString path =
         QFileDialog::getOpenFileName(&page, "Import a Verbose Log or Profiling JSON", folderOf(page.document()));
     if (!path.isEmpty())
-        page.document().importMeasurement(toPath(path));
+        importMeasurement(page.document(), toPath(path));
 }
 
 void exportPinsAs(DocumentPage& page, bool includesAutomatic) {
@@ -80,11 +81,9 @@ void exportPinsAs(DocumentPage& page, bool includesAutomatic) {
     const auto notices = std::make_shared<std::vector<std::string>>();
     const auto save = [choice, includesAutomatic, notices,
                        analysis = page.document().analysis()](const JobContext&) -> Result<> {
-        const Plan& plan = *analysis.sourcePlan();
-        HS_TRY(plan.model().file->refuseAsOutput(choice.path));
-        const PinList pins =
-            includesAutomatic ? pinsOf(plan.model(), analysis.showsFused ? predictPlacement(plan) : *analysis.placement)
-                              : plan.options.pins;
+        const Plan& plan = *analysis.placed.plan;
+        const PinList pins = includesAutomatic ? pinsOf(plan.model(), *analysis.placed.placement)
+                                               : analysis.conversion->project.options.pins;
         HS_ASSIGN(*notices, savePins(pins, static_cast<PlacementFormat>(choice.filter), plan.model(),
                                      plan.subject->scopes, choice.path));
         return {};
@@ -104,7 +103,7 @@ void exportRangesAs(DocumentPage& page) {
 }
 
 void exportScriptAs(DocumentPage& page) {
-    if (!page.document().requireRanges())
+    if (!requireRanges(page.document()))
         return;
     const Document& document = page.document();
     // In the order of ScriptFormat.
@@ -112,13 +111,14 @@ void exportScriptAs(DocumentPage& page) {
         "Script for ONNX Runtime's converter (*.py)", "Block list (*.json)",     "Node names (*.txt)",
         "Script for onnxconverter-common (*.py)",     "AutoCast command (*.sh)", "halfscope-cli command (*.sh)"};
     saveAs(page, "Export Script or List", "_fp16.py", filters,
-           [subject = document.analysis().sourcePlan()->subject, known = document.ranges(),
-            options = document.project().options](const SaveChoice& choice, const JobContext& job) -> Result<> {
-               RangeTable ranges = *known;
-               if (requireComplete(*subject->model))
-                   HS_TRY(scanWeights(*subject->model, ranges, job));
-               HS_ASSIGN(const Planned planned, planWithFusions(subject, std::move(ranges), options, job));
-               return saveScript(planned, static_cast<ScriptFormat>(choice.filter), choice.path);
+           [known = document.source(), project = document.project()](const SaveChoice& choice,
+                                                                     const JobContext& job) -> Result<> {
+               const Model& model = *known.subject->model;
+               const auto ranges = std::make_shared<RangeTable>(*known.ranges);
+               if (requireComplete(model))
+                   HS_TRY(scanWeights(model, *ranges, job));
+               HS_ASSIGN(const ConversionPtr conversion, convert({known.subject, ranges}, project, nullptr, job));
+               return saveScript(*conversion, static_cast<ScriptFormat>(choice.filter), choice.path);
            });
 }
 

@@ -162,7 +162,7 @@ void Menus::addEditMenu() {
     menu.addSeparator();
     const auto canBlock = [](DocumentPage& page) { return canBlockSelection(page.document()); };
     const auto blockOp = [](DocumentPage& page) {
-        setRule(page.document(), {Target::Op, std::string(selectedNode(page).op)}, Choice::Block);
+        setRule(page.document(), {RuleKind::Op, std::string(selectedNode(page).op)}, Choice::Block);
     };
     m_named["block"] = add(
         menu, "&Block or Unblock", Qt::Key_B, [](DocumentPage& page) { toggleSelection(page.document()); }, canBlock);
@@ -189,15 +189,15 @@ void Menus::addPinActions(QMenu& menu) {
     };
     const auto pinOp = [](Device device) {
         return [device](DocumentPage& page) {
-            pinRule(page.document(), {Target::Op, std::string(selectedNode(page).op)}, device);
+            pinRule(page.document(), {RuleKind::Op, std::string(selectedNode(page).op)}, device);
         };
     };
     m_contextMenu->addSeparator();
     m_contextMenu->addActions(
         {add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
          add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp(Device::Cpu), hasOneNode),
-         add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Cuda), hasSelection),
-         add(menu, "Pin This Op Type to CUDA", {}, pinOp(Device::Cuda), hasOneNode),
+         add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Gpu), hasSelection),
+         add(menu, "Pin This Op Type to the GPU", {}, pinOp(Device::Gpu), hasOneNode),
          add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
 }
 
@@ -342,7 +342,7 @@ void Menus::applySettings() {
     DocumentPage* page = m_workspace.current();
     m_undoGroup.setActiveStack(page ? &page->document().undoStack() : nullptr);
     if (page) {
-        page->document().setOutlineOptions(
+        page->document().analyser().setOutlineOptions(
             {isOn("foldsConstants"), isOn("foldsShapeArithmetic"), isOn("usesStubs"), isOn("stacksRepeats")});
         page->minimap().setWanted(isOn("showsMinimap"));
         page->view().setColorMode(static_cast<ColorMode>(indexOf(*m_colorMode)));

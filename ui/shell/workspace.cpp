@@ -1,4 +1,5 @@
 #include "ui/shell/workspace.h"
+#include "ui/document/imports.h"
 
 #include "core/base/file.h"
 #include "ui/widgets/dialogs.h"
@@ -82,7 +83,7 @@ void Workspace::open(const QStringList& paths, Folders folders) {
         } else if (!current()) {
             report("Open a model first. " + pathToQt(path.filename()) + " is not one, but can be used with one.");
         } else if (kind == FileKind::Profile) {
-            current()->document().loadProfile(path);
+            current()->document().loader().loadProfile(path);
         } else if (Document* document = &current()->document(); document->isLoaded()) {
             attach(*document, kind, path);
         } else {
@@ -95,9 +96,9 @@ void Workspace::open(const QStringList& paths, Folders folders) {
 
 void Workspace::attach(Document& document, FileKind kind, const fs::path& path) {
     switch (kind) {
-    case FileKind::Rules: document.importBlockList(path); break;
-    case FileKind::Pins: document.importPins(path); break;
-    case FileKind::Measurement: document.importMeasurement(path); break;
+    case FileKind::Rules: importBlockList(document, path); break;
+    case FileKind::Pins: importPins(document, path); break;
+    case FileKind::Measurement: importMeasurement(document, path); break;
     default:
         for (DocumentPage* page : pages())
             if (&page->document() == &document)
@@ -120,7 +121,7 @@ void Workspace::openOne(FileKind kind, const fs::path& path) {
         if (isSameFile(path,
                        kind == FileKind::Project ? page->document().projectPath() : page->document().project().model)) {
             m_tabs->setCurrentWidget(page);
-            if (page->document().mayBeOutOfDate())
+            if (page->document().loader().mayBeOutOfDate())
                 page->reload();
             return;
         }

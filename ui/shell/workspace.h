@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/project/file_kinds.h"
+#include "core/interchange/file_kinds.h"
 #include "ui/shell/document_page.h"
 #include "ui/shell/welcome_page.h"
 

@@ -72,9 +72,9 @@ Swatch placementSwatch(const ItemFacts& facts) {
     if (facts.fallbacks > 0)
         return {vermilion, "▼", "Falls back to the CPU"};
     if (facts.onCpu > 0)
-        return facts.onCuda > 0 ? Swatch{skyBlue, "+", "CUDA, shapes on the CPU"}
-                                : Swatch{yellow, "#", "Shape work on the CPU"};
-    return facts.onCuda > 0 ? Swatch{green, "", "CUDA (predicted)"} : Swatch{paleGrey, "", "Does not run"};
+        return facts.onGpu > 0 ? Swatch{skyBlue, "+", "GPU, shapes on the CPU"}
+                               : Swatch{yellow, "#", "Shape work on the CPU"};
+    return facts.onGpu > 0 ? Swatch{green, "", "GPU (predicted)"} : Swatch{paleGrey, "", "Does not run"};
 }
 
 Swatch errorSwatch(float growth) {
@@ -145,8 +145,8 @@ std::vector<Swatch> legendOf(ColorMode mode) {
         return {precisionSwatch(true, false), precisionSwatch(false, true), precisionSwatch(true, true),
                 precisionSwatch(false, false)};
     if (mode == ColorMode::Placement)
-        return {placementSwatch({.onCuda = 1}), placementSwatch({.onCuda = 1, .onCpu = 1}),
-                placementSwatch({.onCpu = 1}), placementSwatch({.fallbacks = 1})};
+        return {placementSwatch({.onGpu = 1}), placementSwatch({.onGpu = 1, .onCpu = 1}), placementSwatch({.onCpu = 1}),
+                placementSwatch({.fallbacks = 1})};
     if (mode == ColorMode::Error)
         return {errorSwatch(Range::infinity), errorSwatch(1), errorSwatch(5e-3F), errorSwatch(0), errorSwatch(-1)};
     if (mode == ColorMode::Time)

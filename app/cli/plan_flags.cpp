@@ -1,0 +1,227 @@
+#include "app/cli/plan_flags.h"
+
+#include "core/base/text.h"
+#include "core/interchange/block_list_file.h"
+#include "core/interchange/placement_file.h"
+#include "core/load/load_model.h"
+
+namespace halfscope::cli {
+namespace {
+
+struct RuleFlag {
+    RuleKind kind;
+    const char* placeholder;
+    const char* what;
+};
+
+constexpr std::array<RuleFlag, 4> ruleFlags{{{RuleKind::Node, "NAME", "a node, by id or name"},
+                                             {RuleKind::Scope, "PATH", "a scope, such as mid_block/attentions.0"},
+                                             {RuleKind::Pattern, "RE", "the nodes whose names hold a match"},
+                                             {RuleKind::Op, "TYPE", "an op type"}}};
+
+std::vector<std::string> textsOf(std::span<const std::string_view> names) {
+    return {names.begin(), names.end()};
+}
+
+} // namespace
+
+void PlanFlags::addModel(Flags& flags, const std::string& name) {
+    flags.addFile(name, m_model, "An .onnx file, or a .halfscope project").required();
+}
+
+void PlanFlags::addProfile(Flags& flags) {
+    flags.addFile("--profile", m_profile, "Ranges from the profile command");
+}
+
+void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
+    m_usualRules = chooseFusionRules(usualRules).value();
+    const auto takeRules = [this](const std::string& list) -> Result<> {
+        HS_ASSIGN(const std::set<std::string> rules, chooseFusionRules(list));
+        m_edits.emplace_back([rules](Project& project) { project.fusion.rules = rules; });
+        return {};
+    };
+    const auto takeSkipped = [this](const std::string& id) -> Result<> {
+        m_edits.emplace_back([id](Project& project) { project.fusion.skipped.insert(id); });
+        return {};
+    };
+    const auto takeOnly = [this](const std::string& id) -> Result<> {
+        m_edits.emplace_back([id](Project& project) { project.fusion.onlyMatch = id; });
+        return {};
+    };
+    const auto takeDequantized = [this](const std::string& type) -> Result<> {
+        if (type != "int8" && type != "uint8")
+            return fail("expected int8 or uint8, found '{}'", type);
+        m_edits.emplace_back([type](Project& project) { project.fusion.dequantized.insert(elementTypeNamed(type)); });
+        return {};
+    };
+    const auto raiseOpset = [this] {
+        m_edits.emplace_back([](Project& project) { project.fusion.raisesOpset = true; });
+    };
+    flags.addOneOf("--target", textsOf(Target::keys()), storeIn(m_target), "What the export is for");
+    flags.addText("--fuse", "RULES", takeRules, "none, all, or the names of rules between commas").usually(usualRules);
+    flags.addSwitch("--raise-opset", raiseOpset, "Let the onnx target use operators of later opsets");
+    flags.addRepeatable("--skip-match", "ID", takeSkipped, "Leave this match as it is");
+    flags.addText("--only-match", "ID", takeOnly, "Apply only this match, and the clean-up");
+    flags.addRepeatable("--dequantize", "TYPE", takeDequantized,
+                        "Also fold DequantizeLinear of int8 or uint8 constants");
+}
+
+void PlanFlags::addFormatFlags(Flags& flags) {
+    const auto takeFormat = [this](Format format) {
+        m_edits.emplace_back([format](Project& project) { project.options.setFormat(format); });
+    };
+    const auto takeInterface = [this](bool converts) {
+        m_edits.emplace_back([converts](Project& project) { project.options.convertsInterface = converts; });
+    };
+    const auto takeThreshold = [this](double threshold) -> Result<> {
+        m_threshold = static_cast<float>(threshold);
+        return {};
+    };
+    const auto ignoreKernels = [this] {
+        m_edits.emplace_back([](Project& project) { project.options.keepsKernels = false; });
+    };
+    flags.addChoice<Format>("--to", {{"fp16", Format::Fp16}, {"bf16", Format::Bf16}, {"fp32", Format::Fp32}},
+                            takeFormat, "The precision to convert to; fp32 narrows nothing");
+    flags.addChoice<bool>("--io", {{"keep", false}, {"convert", true}}, takeInterface,
+                          "Whether inputs and outputs keep their types");
+    for (const bool converts : {true, false}) {
+        const auto take = [this, converts](const std::string& id) -> Result<> {
+            m_edits.emplace_back([id, converts](Project& project) { project.options.convertsEnd[id] = converts; });
+            return {};
+        };
+        flags.addRepeatable(converts ? "--convert-io" : "--keep-io", "NAME", take,
+                            converts ? "Convert this input or output" : "Keep the type of this input or output");
+    }
+    flags.addNumber("--threshold", takeThreshold, "Magnitudes past this put a node at risk").usually("50000 for fp16");
+    flags.addSwitch("--ignore-kernels", ignoreKernels, "Narrow a node even if the GPU then has no kernel for it");
+}
+
+void PlanFlags::addRuleFlags(Flags& flags) {
+    for (const Choice choice : {Choice::Block, Choice::Allow}) {
+        for (const RuleFlag& flag : ruleFlags) {
+            const auto take = [this, choice, kind = flag.kind](const std::string& name) -> Result<> {
+                if (m_rules.try_emplace({kind, name}, choice).first->second != choice)
+                    return fail("the {} '{}' is both blocked and allowed", nounOf(kind), name);
+                return {};
+            };
+            const char* effect = choice == Choice::Block ? "Keep in float32" : "Convert in spite of risks";
+            flags.addRepeatable(flagOf(flag.kind, choice), flag.placeholder, take,
+                                formatted("{}: {}", effect, flag.what));
+        }
+    }
+    flags.addFiles("--block-list", m_listFiles, "A saved list, a converter's script, or node names as text");
+}
+
+void PlanFlags::addPinFlags(Flags& flags) {
+    flags.addOneOf("--release", textsOf(Release::names), storeIn(m_release), "The ONNX Runtime whose kernels count");
+    flags.addFile("--placement", m_pinFile, "Pins, in our format or onnx-mlir's");
+    for (const Device device : {Device::Cpu, Device::Gpu}) {
+        for (const RuleFlag& flag : ruleFlags) {
+            const auto take = [this, device, kind = flag.kind](const std::string& name) -> Result<> {
+                m_pins.push_back(pinFor({kind, name}, device));
+                return {};
+            };
+            const bool isCpu = device == Device::Cpu;
+            flags.addRepeatable(formatted("--{}-{}", isCpu ? "cpu" : "cuda", flagSuffixOf(flag.kind)), flag.placeholder,
+                                take, formatted("Pin to the {}: {}", isCpu ? "CPU" : "GPU", flag.what));
+        }
+    }
+}
+
+void PlanFlags::addAll(Flags& flags) {
+    flags.startGroup("Conversion");
+    addProfile(flags);
+    addFormatFlags(flags);
+    addFusionFlags(flags, "none");
+    flags.startGroup("Block list");
+    addRuleFlags(flags);
+    flags.startGroup("Placement");
+    addPinFlags(flags);
+}
+
+bool PlanFlags::isProject() const {
+    return lowerCase(m_model.extension().string()) == Project::extension;
+}
+
+bool PlanFlags::asksForConversion() const {
+    return isProject() || !m_edits.empty() || !m_profile.empty() || m_threshold || !m_rules.empty() ||
+           !m_listFiles.empty() || (m_target && m_target != "webgpu");
+}
+
+void PlanFlags::applyEdits(Project& project) const {
+    if (project.fusion.rules.empty())
+        project.fusion.rules = m_usualRules;
+    for (const Edit& edit : m_edits)
+        edit(project);
+    PlanOptions& options = project.options;
+    options.threshold = m_threshold.value_or(options.threshold);
+    options.target = m_target.value_or(options.target);
+    options.release = m_release.value_or(options.release);
+    if (!m_profile.empty())
+        project.profile = m_profile;
+}
+
+Result<> PlanFlags::checkUsage() const {
+    if (isProject()) // Its format is not known yet.
+        return {};
+    Project project;
+    applyEdits(project);
+    return checkThreshold(project.options.threshold, project.options.format);
+}
+
+Result<> PlanFlags::checkOutput(const Conversion& conversion, const std::filesystem::path& output,
+                                Replaces replaces) const {
+    Paths read{m_model, conversion.project.profile};
+    if (replaces != Replaces::List)
+        read.insert(read.end(), m_listFiles.begin(), m_listFiles.end());
+    if (replaces != Replaces::Pins)
+        read.push_back(m_pinFile);
+    return cli::checkOutput(*conversion.source->model, read, output);
+}
+
+Result<> PlanFlags::addRules(Project& project, const Subject& subject, Console& console) const {
+    BlockList rules = m_rules;
+    for (const std::filesystem::path& path : m_listFiles | std::views::reverse) {
+        HS_ASSIGN(LoadedBlockList loaded, loadBlockList(path, *subject.model, subject.scopes));
+        console.warn(loaded.notices);
+        rules.merge(loaded.rules);
+    }
+    rules.merge(project.options.blockList);
+    project.options.blockList = std::move(rules);
+
+    PinList& pins = project.options.pins;
+    if (!m_pinFile.empty()) {
+        HS_ASSIGN(const LoadedPins loaded, loadPins(m_pinFile, *subject.model, subject.scopes));
+        console.warn(loaded.notices);
+        pins = withPins({pins.rules, loaded.pins.otherSettings}, loaded.pins.rules);
+    }
+    pins = withPins(std::move(pins), m_pins);
+    return {};
+}
+
+Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
+    HS_ASSIGN(Project project, isProject() ? loadProject(m_model) : Project{.model = m_model});
+    HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, console.job()));
+    const Model& model = *subject->model;
+    HS_TRY(requireSound(model));
+    const bool isComplete = requireComplete(model).has_value();
+    if (isComplete || weights != Weights::LeaveToExport)
+        console.warn(model.notices);
+    console.warn(fitToModel(project, *subject));
+    applyEdits(project);
+
+    HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile));
+    console.warn(ranges.notices);
+    HS_TRY(addRules(project, *subject, console));
+    if (isComplete && weights == Weights::Scan)
+        HS_TRY(scanWeights(model, ranges, console.job()));
+    const Source source{subject, std::make_shared<RangeTable>(std::move(ranges))};
+    HS_ASSIGN(const ConversionPtr conversion, convert(source, project, nullptr, console.job()));
+    for (const Pin& pin : m_pins) // A file may serve many models, but a flag that names nothing is a slip.
+        if (conversion->isIdle(pin))
+            return fail("the pin for {} matches no node", describe(pin));
+    console.warn(rewriteWarnings(*conversion));
+    return conversion;
+}
+
+} // namespace halfscope::cli

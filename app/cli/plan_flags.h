@@ -1,0 +1,65 @@
+#pragma once
+
+#include "app/cli/console.h"
+#include "app/cli/flags.h"
+#include "app/cli/outputs.h"
+
+namespace halfscope::cli {
+
+/// A model, or a project, and the flags that say what to make of it. Flags beat files, and those beat the project.
+class PlanFlags {
+public:
+    enum class Weights : std::uint8_t {
+        Scan,
+        Leave,
+        LeaveToExport, ///< It measures them as it writes them, and fails with the same words if some are missing.
+    };
+
+    /// A list or pins may be read, changed, and saved under their own name.
+    enum class Replaces : std::uint8_t { Nothing, List, Pins };
+
+    void addModel(Flags& flags, const std::string& name = "MODEL");
+    void addProfile(Flags& flags);
+    void addFusionFlags(Flags& flags, const std::string& usualRules);
+    /// The profile, the fusions, and all that is about precisions and pins.
+    void addAll(Flags& flags);
+
+    [[nodiscard]] Result<> checkUsage() const;
+
+    [[nodiscard]] const std::filesystem::path& model() const { return m_model; }
+    /// Whether anything was said about a conversion. The release, WebGPU and pins alone only say where a model runs.
+    [[nodiscard]] bool asksForConversion() const;
+    [[nodiscard]] const std::optional<std::string>& target() const { return m_target; }
+    [[nodiscard]] const std::optional<std::string>& release() const { return m_release; }
+
+    /// Fails if `output` is a file that the plan was read from, or cannot be written.
+    [[nodiscard]] Result<> checkOutput(const Conversion& conversion, const std::filesystem::path& output,
+                                       Replaces replaces = Replaces::Nothing) const;
+
+    /// Loads the model and the files, and converts.
+    [[nodiscard]] Result<ConversionPtr> load(Weights weights, Console& console) const;
+
+private:
+    using Edit = std::function<void(Project&)>;
+
+    void addFormatFlags(Flags& flags);
+    void addRuleFlags(Flags& flags);
+    void addPinFlags(Flags& flags);
+    [[nodiscard]] bool isProject() const;
+    void applyEdits(Project& project) const;
+    Result<> addRules(Project& project, const Subject& subject, Console& console) const;
+
+    std::filesystem::path m_model;
+    std::filesystem::path m_profile;
+    Paths m_listFiles;
+    std::filesystem::path m_pinFile;
+    std::optional<std::string> m_target;
+    std::optional<std::string> m_release;
+    std::optional<float> m_threshold;
+    std::set<std::string> m_usualRules;
+    BlockList m_rules;
+    std::vector<Pin> m_pins;
+    std::vector<Edit> m_edits;
+};
+
+} // namespace halfscope::cli

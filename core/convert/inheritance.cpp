@@ -1,0 +1,68 @@
+#include "core/convert/inheritance.h"
+
+#include "core/ops/op_info.h"
+
+namespace halfscope {
+namespace {
+
+struct MemberChoice {
+    Choice choice;
+    NodeId member;
+};
+
+std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Node& node, const Lineage::Origin& origin) {
+    const bool sumsInHalf = origin.sumsInHalf && (!has(node, Trait::SkipNorm) || source.target->sumsSkipNormsInHalf);
+    std::optional<MemberChoice> allowed;
+    bool hasOpenRisk = false;
+    for (const NodeId member : origin.members) {
+        if (source.model().nodes[member].is("Constant") || source.nodes[member].precision == Precision::Other)
+            continue;
+        const std::optional<Choice> choice = source.rules.choiceOf(member);
+        const Risk& risk = source.risks.ofNode[member];
+        const bool overflowsInside = origin.isNew && sumsInHalf && risk.blocks && risk.kind >= RiskKind::Mask;
+        if (choice == Choice::Allow)
+            allowed = {Choice::Allow, member};
+        else if (choice == Choice::Block || overflowsInside || source.subject->wasBlocked[member])
+            return MemberChoice{Choice::Block, member};
+        else if (risk.blocks)
+            hasOpenRisk = true;
+    }
+    // Allowing one member says nothing of another's risk.
+    return hasOpenRisk ? std::nullopt : allowed;
+}
+
+Inherited inheritFrom(const Plan& source, const MemberChoice& found) {
+    const NodeId member = found.member;
+    return {.choice = found.choice,
+            .kind = source.nodes[member].cause == Cause::Risk ? source.risks.ofNode[member].kind : RiskKind::None,
+            .reason = formatted("it stands for {}: {}", source.model().nodes[member].id, explain(source, member))};
+}
+
+} // namespace
+
+Result<PlanPtr> planRewritten(const SubjectPtr& subject, const Stage& stage, const Plan& sourcePlan,
+                              PlanOptions options) {
+    const Model& model = *subject->model;
+    const BlockList& sourceRules = sourcePlan.options.blockList;
+    std::erase_if(options.blockList, [&](const auto& entry) {
+        return sourceRules.contains(entry.first) && !matchesAnything(model, subject->scopes, entry.first);
+    });
+    HS_ASSIGN(const ResolvedRules own, resolveRules(model, subject->scopes, options.blockList));
+    HS_ASSIGN(const ResolvedPins pinned, resolvePins(model, subject->scopes, options.pins));
+    Inheritance inheritance;
+    std::vector<Pin> pins;
+    for (const NodeId id : model.nodes.ids()) {
+        const Lineage::Origin origin = stage.fromSource.originOf(id);
+        const bool isNamedItself = own.ruleOf(id) && !sourceRules.contains(*own.ruleOf(id));
+        const std::optional<MemberChoice> found = choiceOfMembers(sourcePlan, model.nodes[id], origin);
+        if (found && found->choice != own.choiceOf(id) && !isNamedItself)
+            inheritance[id] = inheritFrom(sourcePlan, *found);
+        const auto isPinned = [&](NodeId member) { return sourcePlan.pins.deviceOf(member) == Device::Cpu; };
+        if (pinned.deviceOf(id) == Device::Automatic && std::ranges::any_of(origin.members, isPinned))
+            pins.push_back(pinFor({RuleKind::Node, model.nodes[id].id}, Device::Cpu));
+    }
+    options.pins = withPins(std::move(options.pins), pins);
+    return makePlan(subject, *stage.ranges, options, inheritance);
+}
+
+} // namespace halfscope

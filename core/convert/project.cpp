@@ -1,0 +1,129 @@
+#include "core/convert/project.h"
+
+#include "core/base/json_numbers.h"
+#include "core/base/saved_json.h"
+#include "core/base/staged_file.h"
+#include "core/base/text.h"
+#include "core/base/text_file.h"
+#include "core/convert/rule_json.h"
+
+namespace halfscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr SavedFormat format{"halfscope-project", "project", 2};
+
+/// With its links resolved, so that ".." means the same to us as to the system.
+fs::path folderOf(const fs::path& path) {
+    std::error_code ignored;
+    return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
+}
+
+FusionOptions readFusion(const Json& json) {
+    FusionOptions fusion;
+    fusion.rules = json.value("rules", fusion.rules);
+    fusion.raisesOpset = json.value("raises_opset", false);
+    fusion.skipped = json.value("skipped", fusion.skipped);
+    fusion.onlyMatch = json.value("only_match", "");
+    if (json.contains("dequantized")) {
+        fusion.dequantized.clear();
+        for (const std::int32_t type : wholeNumbers<std::int32_t>(json["dequantized"]))
+            fusion.dequantized.insert(static_cast<ElementType>(type));
+    }
+    return fusion;
+}
+
+/// Version 1 had only the rules, the threshold and "io".
+Result<PlanOptions> readOptions(const Json& json) {
+    const std::string ends = lowerCase(json.value("io", "keep"));
+    if (ends != "keep" && ends != "convert")
+        return fail("'io' must be keep or convert");
+    PlanOptions options{readRules(json), json.at("threshold"), ends == "convert"};
+    const std::optional<Format> target = formatWithKey(json.value("to", "fp16"));
+    if (!target)
+        return fail("'to' must be fp16, bf16 or fp32");
+    options.format = *target;
+    options.convertsEnd = json.value("converts_io", options.convertsEnd);
+    options.release = json.value("release", options.release);
+    options.keepsKernels = json.value("keeps_kernels", true);
+    HS_ASSIGN(options.pins, readPins(json));
+    options.target = json.value("fusion", Json::object()).value("target", options.target);
+    if (std::ranges::count(Target::keys(), options.target) == 0)
+        return fail("'target' must be one of {}",
+                    join(std::vector<std::string>(Target::keys().begin(), Target::keys().end()), ", "));
+    HS_TRY(checkThreshold(options.threshold, options.format));
+    return options;
+}
+
+} // namespace
+
+Result<> saveProject(const Project& project, const fs::path& path) {
+    // The file's own name is not resolved: a model in the Hugging Face cache finds its data only through its link.
+    const auto relative = [&](const fs::path& file) {
+        return (folderOf(file) / file.filename()).lexically_proximate(folderOf(path)).generic_string();
+    };
+    Json json = format.header();
+    json["model"] = {{"path", relative(project.model)}, {"fingerprint", project.fingerprint}};
+    json["profile"] = project.profile.empty() ? Json() : Json(relative(project.profile));
+    json["threshold"] = project.options.threshold;
+    json["io"] = project.options.convertsInterface ? "convert" : "keep";
+    json["converts_io"] = project.options.convertsEnd;
+    json["to"] = keyOf(project.options.format);
+    json["release"] = project.options.release;
+    json["keeps_kernels"] = project.options.keepsKernels;
+    const FusionOptions& fusion = project.fusion;
+    json["fusion"] = {{"rules", fusion.rules},
+                      {"target", project.options.target},
+                      {"raises_opset", fusion.raisesOpset},
+                      {"skipped", fusion.skipped},
+                      {"dequantized", fusion.dequantized}};
+    if (!fusion.onlyMatch.empty())
+        json["fusion"]["only_match"] = fusion.onlyMatch;
+    writeRules(project.options.blockList, json);
+    writePins(project.options.pins, json);
+    return writeWholeFile(path, dumpJson(json, 2) + "\n");
+}
+
+Result<Project> loadProject(const fs::path& path) {
+    const auto resolve = [&](const Json& name) {
+        return name.is_null() ? fs::path() : (folderOf(path) / name.get<std::string>()).lexically_normal();
+    };
+    HS_ASSIGN(const std::string text, readText(path));
+    return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
+        HS_ASSIGN(const PlanOptions options, readOptions(json));
+        return Project{.model = resolve(json.at("model").at("path")),
+                       .fingerprint = json.at("model").at("fingerprint"),
+                       .profile = resolve(json.at("profile")),
+                       .options = options,
+                       .fusion = readFusion(json.value("fusion", Json::object()))};
+    }));
+}
+
+std::vector<std::string> fitToModel(Project& project, const Subject& subject) {
+    const Model& model = *subject.model;
+    const bool isSameModel = std::exchange(project.fingerprint, model.fingerprint) == model.fingerprint;
+    std::erase_if(project.options.convertsEnd, [&](const auto& end) {
+        const auto found = model.valueById.find(end.first);
+        return found == model.valueById.end() ||
+               !(model.values[found->second].isGraphInput || model.values[found->second].isGraphOutput);
+    });
+    BlockList& rules = project.options.blockList;
+    if (rules.empty() || (isSameModel && resolveRules(model, subject.scopes, rules)))
+        return {};
+    const Result<LoadedBlockList> adopted =
+        adoptRules(std::exchange(rules, {}), "an earlier " + project.model.filename().string(), model, subject.scopes);
+    if (!adopted)
+        return {adopted.error().message};
+    rules = adopted->rules;
+    return adopted->notices;
+}
+
+Result<RangeTable> loadRanges(const Model& model, const fs::path& profile) {
+    if (profile.empty())
+        return constantRanges(model);
+    HS_ASSIGN(const Profile loaded, loadProfile(profile));
+    return within(profile.string(), profiledRanges(model, loaded));
+}
+
+} // namespace halfscope

@@ -1,0 +1,54 @@
+#include "core/interchange/block_list_file.h"
+
+#include "core/base/saved_json.h"
+#include "core/base/text.h"
+#include "core/base/text_file.h"
+#include "core/convert/rule_json.h"
+#include "core/interchange/foreign_lists.h"
+#include "core/model/model_file.h"
+
+namespace halfscope {
+namespace {
+
+constexpr SavedFormat format{"halfscope-block-list", "block list", 1};
+
+Result<LoadedBlockList> decode(const Json& json, const Model& model, const ScopeTree& scopes) {
+    const Json origin = json.value("model", Json::object());
+    if (origin.value("fingerprint", model.fingerprint) == model.fingerprint)
+        return LoadedBlockList{readRules(json)};
+    return adoptRules(readRules(json), origin.value("name", "unnamed"), model, scopes);
+}
+
+Result<LoadedBlockList> parse(const std::string& text, const Model& model, const ScopeTree& scopes) {
+    if (trimmed(text).starts_with('{'))
+        return format.read(text, [&](const Json& json) { return decode(json, model, scopes); });
+    HS_ASSIGN(BlockList rules, parseForeignList(text, model));
+    return LoadedBlockList{std::move(rules)};
+}
+
+} // namespace
+
+Result<LoadedBlockList> loadBlockList(const std::filesystem::path& path, const Model& model, const ScopeTree& scopes) {
+    HS_ASSIGN(const std::string text, readText(path));
+    HS_ASSIGN(LoadedBlockList loaded, within("cannot read " + path.string(), parse(text, model, scopes)));
+    HS_TRY(within(path.string(), resolveRules(model, scopes, loaded.rules)));
+    if (trimmed(text).empty())
+        loaded.notices.push_back(path.string() + " is empty, so it blocks nothing");
+    return loaded;
+}
+
+std::string blockListToJson(const BlockList& list, const Model& model) {
+    Json json = format.header();
+    json["model"] = {{"name", model.file->path().filename().string()}, {"fingerprint", model.fingerprint}};
+    writeRules(list, json);
+    return dumpJson(json, 2) + "\n";
+}
+
+std::string namesToText(const std::vector<std::string>& names) {
+    std::string text;
+    for (const std::string& name : names)
+        text += (trimmed(name) != name || name.starts_with('{') ? dumpJson(name) : name) + "\n";
+    return text;
+}
+
+} // namespace halfscope

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/base/unique_names.h"
+#include "core/rewrite/fusion/patch.h"
+#include <deque>
+
+namespace halfscope {
+
+/// A model that is being rewritten. The source's nodes and values keep their ids, and new ones follow them.
+class Draft {
+public:
+    struct History {
+        bool isGone = false;
+        /// The source's node at whose place it stands.
+        NodeId anchor = none<NodeId>;
+        /// The source's nodes whose work it does.
+        std::vector<NodeId> members;
+        /// Whether it overflows where its members do, as against computing in float32 inside.
+        bool sumsInHalf = false;
+        bool takesName = false;
+    };
+
+    explicit Draft(const Model& model);
+    Draft(const Draft&) = delete;
+    Draft(Draft&&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    Draft& operator=(Draft&&) = delete;
+    ~Draft();
+
+    [[nodiscard]] bool isNew(NodeId node) const { return static_cast<std::size_t>(node) >= source.nodes.size(); }
+    /// Those that are not gone, along the data flow.
+    [[nodiscard]] std::vector<NodeId> liveNodes() const;
+    /// The nodes that `patch` would leave with no reader, ascending.
+    [[nodiscard]] std::vector<NodeId> strandedBy(const Patch& patch) const;
+    /// Its new nodes get `history`, except that those which only move data or compute sizes have no members.
+    void apply(Patch patch, const std::vector<NodeId>& stranded, NodeId root, const History& history);
+    void remove(NodeId node);
+    /// Its operator and attributes.
+    [[nodiscard]] std::shared_ptr<const onnx::NodeProto> protoOf(const Patch::NewNode& made) const;
+
+    const Model& source;
+    IdVector<NodeId, Node> nodes;
+    IdVector<ValueId, Value> values;
+    IdVector<NodeId, History> histories;
+    /// The elements of each small tensor that is the same on every run.
+    IdVector<ValueId, std::optional<Numbers>> numbers;
+    IdVector<ValueId, std::vector<ValueId>> rangeSources;
+    std::vector<Recipe> recipes;
+    const int sourceOpset;
+    int opset;
+
+private:
+    ValueId addValue(Patch::NewValue made, ValueId takenOver, const Node& root);
+    void addNode(const Patch::NewNode& made, const Node& root, History history);
+    void redirect(ValueId from, ValueId to);
+
+    UniqueNames m_names;
+    std::deque<std::string> m_texts;
+    std::vector<std::shared_ptr<const void>> m_protos;
+};
+
+} // namespace halfscope

@@ -1,0 +1,152 @@
+// ONNX Runtime picks one of several CUDA kernels for a MultiHeadAttention by card, type and lengths. Two have faults.
+
+#include "core/rewrite/fusion/rules/multi_head.h"
+
+#include "core/rewrite/fusion/rules/rules.h"
+#include <cmath>
+#include <map>
+
+namespace halfscope::rules {
+namespace {
+
+/// With a bias, the memory-efficient kernel is picked if the queries come in such groups. It then throws unless the
+/// keys come in theirs.
+constexpr std::int64_t queryGroup = 8;
+constexpr std::int64_t keyGroup = 4;
+
+ValueType integerVector() {
+    return {ValueType::Kind::Tensor, ElementType::Int64, fixedShape({1})};
+}
+
+bool mayNeedExtraQuery(const PatchBuilder& build, const MultiHead& attention) {
+    const Dim queries = build.shapeOf(attention.queries)[1];
+    const Dim keys = build.shapeOf(attention.keys)[1];
+    if (attention.bias == none<ValueId> || attention.hasAsManyKeysAsQueries)
+        return false;
+    return (!queries.isFixed() || queries.size % queryGroup == 0) && (!keys.isFixed() || keys.size % keyGroup != 0);
+}
+
+/// The entry of `table` at the remainder that an axis's size leaves by the table's length.
+ValueId byRemainder(PatchBuilder& build, ValueId input, std::size_t axis, const Integers& table) {
+    const ValueId remainder =
+        build.add({"", "Mod", {build.sizeOf(input, axis), build.integers({std::ssize(table)})}}, integerVector());
+    return build.add({"", "Gather", {build.integers(table), remainder}}, integerVector());
+}
+
+/// 1 at the lengths where the kernel would throw, and else 0. It looks at the bias alone, which layers often share.
+/// None if that is 1 on every run.
+ValueId countExtraQueries(PatchBuilder& build, ValueId bias) {
+    const Shape shape = build.shapeOf(bias);
+    Integers ifWhole(queryGroup, 0);
+    Integers ifRagged(keyGroup, 1);
+    ifWhole.front() = 1;
+    ifRagged.front() = 0;
+    const ValueId forQueries = shape[2].isFixed() ? none<ValueId> : byRemainder(build, bias, 2, ifWhole);
+    const ValueId forKeys = shape[3].isFixed() ? none<ValueId> : byRemainder(build, bias, 3, ifRagged);
+    if (forQueries == none<ValueId> || forKeys == none<ValueId>)
+        return forQueries == none<ValueId> ? forKeys : forQueries;
+    return build.add({"", "Mul", {forQueries, forKeys}}, integerVector());
+}
+
+/// Adds zeros after the last row, as many rows as `count` says, or one if that is none.
+ValueId addRows(PatchBuilder& build, ValueId input, ValueId count) {
+    Shape shape = build.shapeOf(input);
+    shape[shape.size() - 2] = Dim();
+    Integers amounts(2 * shape.size() - 2, 0);
+    ValueId pads = none<ValueId>;
+    if (count == none<ValueId>) {
+        amounts.insert(amounts.end(), {1, 0});
+        pads = build.integers(amounts);
+    } else {
+        pads = build.concatenate({build.integers(amounts), count, build.integers({0})});
+    }
+    return build.add({"", "Pad", {input, pads}}, build.typeLike(input, shape), build.sourcesOf(input));
+}
+
+/// The kernel for cross-attention with no bias ignores `scale`, and uses the default. The queries take the rest.
+void useDefaultScale(PatchBuilder& build, MultiHead& attention) {
+    const ValueType type = build.typeOf(attention.queries);
+    const std::int64_t headSize = build.shapeOf(attention.queries)[2].size / attention.heads;
+    const double usual = 1 / std::sqrt(static_cast<double>(headSize));
+    const double rest = std::exchange(attention.scale, usual) / usual;
+    if (!isOneInFloat32(rest))
+        attention.queries = build.add({"", "Mul", {attention.queries, build.constant(type.element, {}, {rest})}}, type);
+}
+
+ValueId addNode(PatchBuilder& build, const MultiHead& attention) {
+    Shape shape = build.shapeOf(attention.queries);
+    shape[2] = build.shapeOf(attention.values)[2];
+    return build.add(
+        {.domain = microsoftDomain,
+         .op = "MultiHeadAttention",
+         .inputs = {attention.queries, attention.keys, attention.values, none<ValueId>, none<ValueId>, attention.bias},
+         .attributes = {{"scale", static_cast<float>(attention.scale)}, {"num_heads", attention.heads}}},
+        build.typeLike(attention.queries, shape), {attention.source});
+}
+
+bool hasSize(const Shape& shape, const Dim& size) {
+    return std::ranges::any_of(shape, [&](const Dim& dim) { return isSameSize(dim, size); });
+}
+
+/// The inputs from which a node's result has its `size`. None if inference may have guessed.
+std::vector<ValueId> carriersOf(const Matcher& match, const Node& node, const Dim& size) {
+    const Shape result = match.shapeOf(node.output(0));
+    const bool mayBroadcast = node.domain.empty() && !isAnyOf(node, {"Reshape", "Flatten", "RotaryEmbedding"});
+    const auto isLost = [&](const Dim& dim) { return !dim.isFixed() && !hasSize(result, dim); };
+    std::vector<ValueId> carriers;
+    for (const ValueId input : present(node.inputs)) {
+        const std::optional<Shape>& shape = match.draft().values[input].type.shape;
+        if (!shape || (mayBroadcast && std::ranges::any_of(*shape, isLost)))
+            return {};
+        if (hasSize(*shape, size))
+            carriers.push_back(input);
+    }
+    return carriers;
+}
+
+} // namespace
+
+ValueId addMultiHeadAttention(const Matcher& match, PatchBuilder& build, MultiHead attention) {
+    if (attention.bias == none<ValueId>)
+        useDefaultScale(build, attention);
+    if (!match.target().needsAlignedBias || !mayNeedExtraQuery(build, attention))
+        return addNode(build, attention);
+
+    // One more query sends the provider to the kernel that it takes for any odd count. No other row depends on it.
+    Shape shape = build.shapeOf(attention.queries);
+    shape[2] = build.shapeOf(attention.values)[2];
+    const ValueId length = build.sizeOf(attention.bias, 2);
+    const ValueId extra = countExtraQueries(build, attention.bias);
+    attention.queries = addRows(build, attention.queries, extra);
+    attention.bias = addRows(build, attention.bias, extra);
+    const ValueId padded = addNode(build, attention);
+    return build.add({"", "Slice", {padded, build.integers({0}), length, build.integers({1})}},
+                     build.typeLike(padded, shape), {attention.source});
+}
+
+bool surelyShareSize(const Matcher& match, ValueId first, ValueId second, const Dim& size) {
+    // Walks back from both, the latest value first, until each path has met the other side or reached an input.
+    using Place = std::tuple<NodeId, NodeId, ValueId>;
+    const Draft& draft = match.draft();
+    std::map<Place, std::array<bool, 2>, std::greater<>> open;
+    const auto reach = [&](ValueId value, std::size_t side) {
+        if (const NodeId producer = draft.values[value].producer; producer != none<NodeId>)
+            open[{draft.histories[producer].anchor, producer, value}].at(side) = true;
+    };
+    reach(first, 0);
+    reach(second, 1);
+    while (!open.empty()) {
+        const auto [place, sides] = *open.begin();
+        open.erase(open.begin());
+        if (sides[0] && sides[1])
+            continue;
+        const std::vector<ValueId> carriers = carriersOf(match, draft.nodes[std::get<1>(place)], size);
+        if (carriers.empty())
+            return false;
+        for (const ValueId carrier : carriers)
+            reach(carrier, sides[0] ? 0 : 1);
+    }
+    return true;
+}
+
+} // namespace halfscope::rules

@@ -1,0 +1,126 @@
+// A layer or RMS norm of x + bias + skip, or of a sum of embeddings.
+
+#include "core/rewrite/fusion/rules/rules.h"
+
+namespace halfscope::rules {
+namespace {
+
+/// Whether the root normalizes the last axis, with constants, and gives nothing but the result.
+bool isPlainNorm(const Matcher& match) {
+    const Node& norm = match.root();
+    const auto isVector = [&](ValueId value) {
+        return match.shapeOf(value).size() == 1 && match.isVectorAlong(value, norm.input(0), -1);
+    };
+    return norm.outputs.size() == 1 && match.isLastAxis(norm.input(0), intAttribute(*norm.proto, "axis", -1)) &&
+           isVector(norm.input(1)) && (norm.input(2) == none<ValueId> || isVector(norm.input(2))) &&
+           match.draft().values[norm.input(1)].type.element == match.draft().values[norm.input(0)].type.element;
+}
+
+/// Adds the Gather nodes that are summed to `value`. False if anything else is.
+bool findLookups(const Matcher& match, ValueId value, std::vector<const Node*>& lookups,
+                 std::vector<const Node*>& sums) {
+    const Node* node = match.producer(value, {"Add", "Gather"});
+    if (!node || sums.size() > 2)
+        return false;
+    (node->is("Add") ? sums : lookups).push_back(node);
+    if (node->is("Add"))
+        return findLookups(match, node->input(0), lookups, sums) && findLookups(match, node->input(1), lookups, sums);
+    return match.weight(node->input(0)) && match.shapeOf(node->input(0)).size() == 2 &&
+           intAttribute(*node->proto, "axis", 0) == 0 &&
+           match.sizeOf(node->input(0), 1) == match.sizeOf(match.root().input(0), -1);
+}
+
+ValueId asInt32(PatchBuilder& build, ValueId ids) {
+    if (build.typeOf(ids).element == ElementType::Int32)
+        return ids;
+    return build.add({"", "Cast", {ids}, {}, {{"to", static_cast<std::int64_t>(ElementType::Int32)}}},
+                     {ValueType::Kind::Tensor, ElementType::Int32, build.shapeOf(ids)});
+}
+
+} // namespace
+
+Result<> fuseSkipLayerNorm(Matcher& match, PatchBuilder& build) {
+    const Node& norm = match.root();
+    const Node* sum = match.producer(norm.input(0), {"Add"});
+    if (!sum || !isPlainNorm(match) || match.weight(sum->input(0)) || match.weight(sum->input(1)) ||
+        match.shapeOf(norm.input(0)).size() != 3)
+        return noMatch();
+    match.claim(sum);
+    if (!isSameShape(match.shapeOf(sum->input(0)), match.shapeOf(sum->input(1))))
+        return fail("the two summands are not known to have one shape");
+
+    std::vector<ValueId> inputs{sum->input(0), sum->input(1), norm.input(1)};
+    const bool isCentred = norm.is("LayerNormalization");
+    if (isCentred)
+        inputs.push_back(norm.input(2));
+    for (const std::size_t side : {0, 1}) {
+        if (const auto biased = match.biased(match.producer(sum->input(side)));
+            biased && match.hasOneReader(sum->input(side))) {
+            inputs[0] = biased->first;
+            inputs[1] = sum->input(1 - side);
+            inputs.push_back(build.reshapedWeight(match.source(biased->second), {match.sizeOf(norm.input(0), -1)}));
+            break;
+        }
+    }
+
+    std::vector<ValueId> more;
+    if (!match.hasOneReader(norm.input(0))) {
+        more = {none<ValueId>, none<ValueId>, build.value(build.typeOf(sum->output(0)))};
+        build.replace(sum->output(0), more.back());
+    }
+    build.replaceBy(norm.output(0), {microsoftDomain,
+                                     isCentred ? "SkipLayerNormalization" : "SkipSimplifiedLayerNormalization",
+                                     inputs,
+                                     more,
+                                     {{"epsilon", floatAttribute(*norm.proto, "epsilon", 1e-5F)}}});
+    return {};
+}
+
+Result<> fuseEmbedLayerNorm(Matcher& match, PatchBuilder& build) {
+    const Node& norm = match.root();
+    const Shape shape = match.shapeOf(norm.input(0));
+    std::vector<const Node*> lookups;
+    std::vector<const Node*> sums;
+    if (shape.size() != 3 || !isPlainNorm(match) || !findLookups(match, norm.input(0), lookups, sums) ||
+        lookups.size() < 2 || lookups.size() > 3)
+        return noMatch();
+    for (const Node* sum : sums)
+        match.claim(sum, "the sum of the embeddings");
+
+    // The kernel treats them alike, except that only the positions may be the same for the whole batch.
+    const Shape whole{shape[0], shape[1]};
+    std::ranges::stable_partition(
+        lookups, [&](const Node* lookup) { return isSameShape(match.shapeOf(lookup->input(1)), whole); });
+    const Node& words = *lookups.front();
+    const Node& positions = *lookups.back();
+    const Node* segments = lookups.size() == 3 ? lookups[1] : nullptr;
+    const Shape ofPositions = match.shapeOf(positions.input(1));
+    if (!isSameShape(match.shapeOf(lookups[lookups.size() - 2]->input(1)), whole) || ofPositions.size() != 2 ||
+        (ofPositions[0].size != 1 && !isSameSize(ofPositions[0], shape[0])) || ofPositions[1].size == 1)
+        return fail("the ids are not known to have one for each token");
+
+    const ValueId bias = norm.input(2) == none<ValueId> ? build.constant(build.typeOf(norm.input(0)).element,
+                                                                         {shape[2].size}, Numbers(shape[2].size))
+                                                        : norm.input(2);
+    const std::vector<ValueId> inputs{asInt32(build, words.input(1)),
+                                      segments ? asInt32(build, segments->input(1)) : none<ValueId>,
+                                      words.input(0),
+                                      positions.input(0),
+                                      segments ? segments->input(0) : none<ValueId>,
+                                      norm.input(1),
+                                      bias,
+                                      none<ValueId>,
+                                      asInt32(build, positions.input(1))};
+    // The second output tells where the padding starts, which nothing asks.
+    std::vector<ValueId> more{build.value({ValueType::Kind::Tensor, ElementType::Int32})};
+    if (!match.hasOneReader(norm.input(0)))
+        build.replace(sums.front()->output(0), more.emplace_back(build.value(build.typeOf(norm.input(0)))));
+    build.replaceBy(norm.output(0), {microsoftDomain,
+                                     "EmbedLayerNormalization",
+                                     inputs,
+                                     std::move(more),
+                                     {{"epsilon", floatAttribute(*norm.proto, "epsilon", 1e-5F)}}});
+    return {};
+}
+
+} // namespace halfscope::rules

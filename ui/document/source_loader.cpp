@@ -1,0 +1,96 @@
+#include "ui/document/source_loader.h"
+
+#include "core/model/model_file.h"
+#include "ui/widgets/qt_text.h"
+
+namespace halfscope::ui {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Loaded {
+    Source source;
+    Project project;
+    std::vector<std::string> notices;
+};
+
+Result<Loaded> loadModelOf(Project project, const JobContext& job) {
+    HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, job));
+    std::vector<std::string> notices = subject->model->notices;
+    std::ranges::copy(fitToModel(project, *subject), std::back_inserter(notices));
+    return Loaded{
+        {subject, std::make_shared<RangeTable>(constantRanges(*subject->model))}, std::move(project), notices};
+}
+
+bool hasChangedOnDisk(const Model& model) {
+    return std::ranges::any_of(model.file->store().files(), &DataFile::hasChanged);
+}
+
+} // namespace
+
+SourceLoader::SourceLoader() {
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
+        if (hasChangedOnDisk(*m_source.subject->model))
+            emit changedOnDisk();
+    });
+}
+
+bool SourceLoader::mayBeOutOfDate() const {
+    const Model* model = m_source.subject ? m_source.subject->model.get() : nullptr;
+    return model && (hasChangedOnDisk(*model) || !model->file->store().problems().empty());
+}
+
+void SourceLoader::load(const Project& project) {
+    m_profileJob.abandon();
+    const auto onDone = [this](const Result<Loaded>& loaded) {
+        if (!loaded) {
+            emit modelFailed(sentence(loaded.error().message));
+            return;
+        }
+        m_source = loaded->source;
+        constexpr std::size_t mostWatched = 16; // A model may have a file for each weight.
+        for (const DataFile* file : m_source.subject->model->file->store().files() | std::views::take(mostWatched))
+            m_watcher.addPath(pathToQt(file->path));
+        readProfile(m_chosenProfile.empty() ? loaded->project.profile : m_chosenProfile);
+        emit modelLoaded(loaded->project, loaded->notices);
+    };
+    m_modelJob.replace([project](const JobContext& job) { return loadModelOf(project, job); }, onDone,
+                       [this](const Progress& progress) { emit progressed(toQt(progress.stage)); });
+}
+
+void SourceLoader::loadProfile(const fs::path& path) {
+    m_chosenProfile = path;
+    if (m_source.subject && !isReadingModel())
+        readProfile(path);
+}
+
+void SourceLoader::readProfile(const fs::path& path) {
+    if (path.empty())
+        return;
+    const auto work = [model = m_source.subject->model, path](const JobContext&) { return loadRanges(*model, path); };
+    m_profileJob.replace(work, [this, path](Result<RangeTable> ranges) {
+        const bool isNewChoice = !std::exchange(m_chosenProfile, {}).empty();
+        if (!ranges) {
+            emit profileFailed(sentence(ranges.error().message));
+            return;
+        }
+        m_source.ranges = std::make_shared<RangeTable>(std::move(*ranges));
+        emit profileLoaded(path, isNewChoice);
+    });
+}
+
+void SourceLoader::learnWeights(const Exported& exported) {
+    // Fusions renumber the values, but a weight that they leave alone keeps its id.
+    const Model& written = exported.plan->model();
+    auto ranges = std::make_shared<RangeTable>(*m_source.ranges);
+    for (const ValueId id : ranges->tensors.ids()) {
+        const Value& value = m_source.subject->model->values[id];
+        if (const auto same = written.valueById.find(value.id);
+            value.constant && same != written.valueById.end() && exported.ranges.tensors[same->second])
+            ranges->tensors[id] = exported.ranges.tensors[same->second];
+    }
+    m_source.ranges = ranges;
+    emit weightsLearned();
+}
+
+} // namespace halfscope::ui
