@@ -25,6 +25,9 @@ include(packaging/cmake/targets.cmake)
 include(packaging/cmake/qcustomplot.cmake)
 include(packaging/cmake/runtime.cmake)
 
+set(common_headers
+  <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
+
 add_subdirectory(core)
 add_subdirectory(gpu)
 add_subdirectory(ui)

@@ -6,8 +6,7 @@ target_link_libraries(halfscope_core
           PkgConfig::xxhash PkgConfig::libzip)
 # An error then names the key that has the wrong type.
 target_compile_definitions(halfscope_core PUBLIC JSON_DIAGNOSTICS=1)
-target_precompile_headers(halfscope_core PRIVATE
-  <onnx/onnx_pb.h> <tl/expected.hpp> <algorithm> <deque> <filesystem> <format> <functional> <map> <ranges> <stop_token>)
+target_precompile_headers(halfscope_core PRIVATE ${common_headers})
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv)

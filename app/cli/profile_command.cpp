@@ -78,8 +78,10 @@ Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& con
                 continue;
             }
             const std::string name = capture.folder.filename().string();
-            const Task fresh{.model = model, .output = task.output / (name + ".profile")};
-            runs.try_emplace(name, fresh).first->second.inputs.files.push_back(capture.folder);
+            Task& run = runs[name];
+            run.model = model;
+            run.output = task.output / (name + ".profile");
+            run.inputs.files.push_back(capture.folder);
         }
     }
     if (runs.empty())

@@ -19,7 +19,7 @@ Conversion unfusedHalf() {
 
 /// The operators that only CUDA has are left out elsewhere.
 Conversion fusedFor(const std::string& device, const std::string& format = "fp16") {
-    return {format, "all", device == cuda ? "cuda" : "cpu"};
+    return {format, "all", device == cuda ? "cuda" : "webgpu"};
 }
 
 Step kernel(const std::string& name) {

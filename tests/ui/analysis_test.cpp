@@ -1,6 +1,9 @@
 #include "core/base/file.h"
+#include "core/base/saved_json.h"
 #include "core/interchange/placement_file.h"
 #include "core/load/load_model.h"
+#include "core/placement/reasons.h"
+#include "core/rewrite/fusion/registry.h"
 #include "tests/ui/window_driver.h"
 #include "ui/widgets/qt_text.h"
 #include "ui/widgets/trend_plot.h"
@@ -9,6 +12,7 @@
 #include <QDoubleSpinBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QProcess>
 #include <QTabWidget>
 #include <QTest>
 #include <QTextBrowser>
@@ -53,6 +57,14 @@ void tick(const WindowDriver& driver, const QString& text) {
         if (box->text() == text)
             box->click();
     driver.settle();
+}
+
+Json askCommandLine(const QStringList& arguments) {
+    QProcess process;
+    process.start(ui::helperProgram("halfscope-cli"), arguments + QStringList{"--json"});
+    if (!process.waitForFinished() || process.exitCode() != 0)
+        throw std::runtime_error(process.readAllStandardError().toStdString());
+    return Json::parse(process.readAllStandardOutput().toStdString());
 }
 
 } // namespace
@@ -167,6 +179,49 @@ private slots:
         driver.find<QTabWidget>("Sides of the placement").setCurrentIndex(3);
         driver.press("Suggest Pins");
         QTRY_COMPARE(siteOfUp(), Site::Pinned); // So small a model is not worth a copy.
+    }
+
+    void suggestedPinsLeaveTheUsersOwn() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write(cancellation)});
+        const auto siteOf = [&](const char* id) {
+            return driver.document().analysis().placement->sites[driver.node(id)];
+        };
+        driver.document().selection().selectNodes({driver.node("last")});
+        driver.type(Qt::Key_G);
+        driver.choose("Panels > Placement");
+        driver.find<QTabWidget>("Sides of the placement").setCurrentIndex(3);
+        driver.press("Suggest Pins");
+        QTRY_COMPARE(siteOf("up"), Site::Pinned);
+        QCOMPARE(siteOf("last"), Site::Gpu);
+    }
+
+    void theWindowAndTheCommandLineMakeTheSameOfAProject() {
+        const WindowDriver driver(false);
+        Project project{.model = driver.scratch().write(twoGelus), .fusion = {allFusionRules()}};
+        project.fingerprint = must(loadModel(project.model))->fingerprint;
+        project.options.pins.rules = {pinFor({RuleKind::Node, "good"}, Device::Cpu)};
+        project.options.blockList[{RuleKind::Node, "bad"}] = Choice::Block;
+        const std::filesystem::path file = driver.scratch().path("work.halfscope");
+        must(saveProject(project, file));
+        driver.drop({file});
+
+        const Placed& placed = driver.document().analysis().placed;
+        const Json told = askCommandLine({"place", ui::toQt(file.string())});
+        QCOMPARE(told["nodes"].size(), 6U);
+        QCOMPARE(placed.placement->sites[placed.model().nodeById.at("Gelu")], Site::Pinned);
+        QCOMPARE(told["copies"].size(), placed.placement->copies.size());
+        for (const Json& node : told["nodes"]) {
+            const NodeId id = placed.model().nodeById.at(node["id"].get<std::string>());
+            QCOMPARE(node["reason"].get<std::string>(), explain(*placed.placement, id));
+        }
+
+        driver.choose("Export");
+        driver.press("Export Model");
+        QTRY_VERIFY(driver.document().exportRun().outcome().startsWith("Wrote"));
+        const std::filesystem::path other = driver.scratch().path("other.onnx");
+        askCommandLine({"convert", ui::toQt(file.string()), "-o", ui::toQt(other.string())});
+        QVERIFY(must(readWholeFile(other)) == must(readWholeFile(driver.scratch().path("model_fp16.onnx"))));
     }
 
     void fusionsArePreviewedSwitchedCheckedAndExported() {
