@@ -7,7 +7,11 @@ target_link_libraries(halfscope_core
 # An error then names the key that has the wrong type.
 target_compile_definitions(halfscope_core PUBLIC JSON_DIAGNOSTICS=1)
 target_precompile_headers(halfscope_core PRIVATE ${common_headers})
-set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+halfscope_build_by_folder(halfscope_core)
+# Highway includes it again for each kind of processor.
+set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+# It brings the system's headers, with their macros.
+set_source_files_properties(base/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv)
 foreach(file IN LISTS embedded)

@@ -12,3 +12,6 @@ endif()
 target_link_libraries(halfscope_gpu PUBLIC halfscope_core PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime.cpp PROPERTIES COMPILE_DEFINITIONS SHIPPED_RUNTIME="${shipped_runtime_name}")
 target_precompile_headers(halfscope_gpu PRIVATE ${common_headers})
+halfscope_build_by_folder(halfscope_gpu)
+# It brings the system's headers, with their macros.
+set_source_files_properties(platform.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

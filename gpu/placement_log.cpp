@@ -7,7 +7,6 @@
 #include "core/select/pins.h"
 #include "gpu/runnable/runnable_model.h"
 #include "gpu/session.h"
-#include <mutex>
 
 namespace halfscope {
 
@@ -23,17 +22,9 @@ Result<std::string> logPlacement(const Model& model, const Engine& engine, Graph
     HS_TRY(requireComplete(model));
     job.report("Loading the model into ONNX Runtime");
     HS_ASSIGN(const RunnableModel runnable, makeRunnable(model, {}, job));
-    const SessionSettings settings{.optimization = level, .logsVerbosely = true, .entries = pinEntries(model, engine)};
-
     std::string log;
-    std::mutex mutex;
-    engine.runtime.setLogReader([&](std::string_view line) {
-        const std::scoped_lock lock(mutex);
-        log.append(line).push_back('\n');
-    });
-    const Result<> loaded = Session::create(engine, runnable, settings).map([](const Session&) {});
-    engine.runtime.setLogReader({});
-    HS_TRY(loaded);
+    HS_TRY(Session::create(engine, runnable,
+                           {.optimization = level, .verboseLog = &log, .entries = pinEntries(model, engine)}));
     return log;
 }
 

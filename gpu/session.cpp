@@ -42,8 +42,8 @@ Result<> configure(const Engine& engine, OrtSessionOptions* options, const Runna
     const OrtApi& api = runtime.api();
     HS_TRY(runtime.check(api.SetSessionGraphOptimizationLevel(options, settings.optimization)));
     HS_TRY(runtime.check(api.SetIntraOpNumThreads(options, engine.threads)));
-    HS_TRY(runtime.check(api.SetSessionLogSeverityLevel(options, settings.logsVerbosely ? ORT_LOGGING_LEVEL_VERBOSE
-                                                                                        : ORT_LOGGING_LEVEL_FATAL)));
+    HS_TRY(runtime.check(api.SetSessionLogSeverityLevel(options, settings.verboseLog ? ORT_LOGGING_LEVEL_VERBOSE
+                                                                                     : ORT_LOGGING_LEVEL_FATAL)));
     if (!settings.timesPrefix.empty())
         HS_TRY(runtime.check(api.EnableProfiling(options, settings.timesPrefix.c_str())));
     auto entries = settings.entries;
@@ -80,19 +80,18 @@ Failure withRemedy(const Engine& engine, const Error& failure) {
 }
 
 /// WebGPU only logs that its device has failed or is full, and may then go on to compute zeros.
-Result<> guarded(const Engine& engine, const std::function<Result<>()>& call) {
+Result<> guarded(const Engine& engine, const std::function<Result<>()>& call, std::string* wholeLog = nullptr) {
     std::mutex mutex;
     std::string logged;
-    if (engine.kind == EngineKind::WebGpu) {
-        engine.runtime.setLogReader([&](std::string_view line) {
-            const std::scoped_lock lock(mutex);
-            if (logged.empty() && line.starts_with("WebGPU device"))
-                logged = line.substr(0, line.find('\n'));
-        });
-    }
+    engine.runtime.setLogReader([&](std::string_view line) {
+        const std::scoped_lock lock(mutex);
+        if (wholeLog)
+            wholeLog->append(line).push_back('\n');
+        if (logged.empty() && line.starts_with("WebGPU device"))
+            logged = line.substr(0, line.find('\n'));
+    });
     const Result<> result = call();
-    if (engine.kind == EngineKind::WebGpu)
-        engine.runtime.setLogReader({});
+    engine.runtime.setLogReader({});
     if (!logged.empty())
         return withRemedy(engine, {logged});
     return result ? result : withRemedy(engine, result.error());
@@ -167,7 +166,8 @@ Result<Session> Session::create(const Engine& engine, const RunnableModel& model
         }));
         return {};
     };
-    HS_TRY(within(formatted("ONNX Runtime {} cannot load the model", runtime.version()), guarded(engine, load)));
+    HS_TRY(within(formatted("ONNX Runtime {} cannot load the model", runtime.version()),
+                  guarded(engine, load, settings.verboseLog)));
     return Session(engine, std::move(domain), std::move(session), model.outputs);
 }
 

@@ -14,7 +14,8 @@ struct SessionSettings {
     GraphOptimizationLevel optimization = ORT_DISABLE_ALL;
     /// If so, all is left as a user's program has it by default. If not, memory and exact float32 come before speed.
     bool isForSpeed = false;
-    bool logsVerbosely = false;
+    /// If given, the runtime logs verbosely while it loads the model, and each line is added to this.
+    std::string* verboseLog = nullptr;
     /// How the name starts of a file to which the runtime writes each node's time. Empty for none.
     std::filesystem::path timesPrefix;
     std::vector<std::pair<std::string, std::string>> entries;

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -72,6 +73,13 @@ def includes_by_object(build: Path) -> dict[str, list[Path]]:
     return includes
 
 
+def sources_in(file: Path) -> list[Path]:
+    """The build compiles some folders as one file, which only includes their sources."""
+    if file.parent.name != "Unity":
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.+)"', file.read_text())]
+
+
 def compiled_files() -> dict[Path, tuple[str, list[Path]]]:
     """Each file's compile command and includes."""
     compiled = {}
@@ -80,14 +88,15 @@ def compiled_files() -> dict[Path, tuple[str, list[Path]]]:
         for entry in json.loads((build / "compile_commands.json").read_text()):
             built = os.path.relpath(build / entry["output"], build)
             if built in includes:
-                compiled[Path(entry["file"])] = (entry["command"], includes[built])
+                compiled |= dict.fromkeys(sources_in(Path(entry["file"])), (entry["command"], includes[built]))
     return compiled
 
 
 def mark_of(file: Path, flags: list[str], includes: list[Path]) -> Path:
     """The file whose existence says that all this has passed before."""
     settings = [folder / ".clang-tidy" for folder in file.parents if (folder / ".clang-tidy").exists()]
-    inputs = [ENVIRONMENT.name, str(file), *flags, *map(digest_of, (file, *includes, *settings))]
+    headers = [path for path in includes if path.suffix != ".cpp"]
+    inputs = [ENVIRONMENT.name, str(file), *flags, *map(digest_of, (file, *headers, *settings))]
     return PASSED / hashlib.sha256("\n".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
 
 

@@ -389,6 +389,11 @@ const char* cudnnGetErrorString(void) {
     return "error in the cuDNN stand-in";
 }
 
+int cudnnGetRNNWeightSpaceSize(void* handle, void* descriptor, size_t* size) {
+    *size = 1 << 16;
+    return success;
+}
+
 int cudnnBackendCreateDescriptor(int type, void** descriptor) {
     return makeHandle(descriptor);
 }

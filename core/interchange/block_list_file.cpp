@@ -10,7 +10,7 @@
 namespace halfscope {
 namespace {
 
-constexpr SavedFormat format{"halfscope-block-list", "block list", 1};
+constexpr SavedFormat blockListFormat{"halfscope-block-list", "block list", 1};
 
 Result<LoadedBlockList> decode(const Json& json, const Model& model, const ScopeTree& scopes) {
     const Json origin = json.value("model", Json::object());
@@ -19,9 +19,9 @@ Result<LoadedBlockList> decode(const Json& json, const Model& model, const Scope
     return adoptRules(readRules(json), origin.value("name", "unnamed"), model, scopes);
 }
 
-Result<LoadedBlockList> parse(const std::string& text, const Model& model, const ScopeTree& scopes) {
+Result<LoadedBlockList> parseBlockList(const std::string& text, const Model& model, const ScopeTree& scopes) {
     if (trimmed(text).starts_with('{'))
-        return format.read(text, [&](const Json& json) { return decode(json, model, scopes); });
+        return blockListFormat.read(text, [&](const Json& json) { return decode(json, model, scopes); });
     HS_ASSIGN(BlockList rules, parseForeignList(text, model));
     return LoadedBlockList{std::move(rules)};
 }
@@ -30,7 +30,7 @@ Result<LoadedBlockList> parse(const std::string& text, const Model& model, const
 
 Result<LoadedBlockList> loadBlockList(const std::filesystem::path& path, const Model& model, const ScopeTree& scopes) {
     HS_ASSIGN(const std::string text, readText(path));
-    HS_ASSIGN(LoadedBlockList loaded, within("cannot read " + path.string(), parse(text, model, scopes)));
+    HS_ASSIGN(LoadedBlockList loaded, within("cannot read " + path.string(), parseBlockList(text, model, scopes)));
     HS_TRY(within(path.string(), resolveRules(model, scopes, loaded.rules)));
     if (trimmed(text).empty())
         loaded.notices.push_back(path.string() + " is empty, so it blocks nothing");
@@ -38,7 +38,7 @@ Result<LoadedBlockList> loadBlockList(const std::filesystem::path& path, const M
 }
 
 std::string blockListToJson(const BlockList& list, const Model& model) {
-    Json json = format.header();
+    Json json = blockListFormat.header();
     json["model"] = {{"name", model.file->path().filename().string()}, {"fingerprint", model.fingerprint}};
     writeRules(list, json);
     return dumpJson(json, 2) + "\n";

@@ -18,7 +18,7 @@ constexpr SavedFormat ownFormat{"halfscope-placement", "placement file", 1};
 /// The key that holds the rules, in the order of PlacementFormat.
 constexpr std::array<const char*, 3> listKeys{"pins", "nnpa_ops_config", "device_placement"};
 constexpr std::string_view nnpaNotice =
-    "onnx-mlir's 'nnpa' stands for the accelerator here; legality is judged for the GPU, not for NNPA";
+    "onnx-mlir's 'nnpa' stands for the accelerator here; legality is judged for CUDA or WebGPU, not for NNPA";
 
 const char* listKeyOf(PlacementFormat format) {
     return listKeys[static_cast<std::size_t>(format)];

@@ -45,7 +45,9 @@ public:
             return none<NodeId>;
         }
         count(provider, 1);
-        const NodeId node = find(name);
+        NodeId node = find(name);
+        if (node == none<NodeId>)
+            node = findRenamed(op, name);
         if (node == none<NodeId>) {
             ++result.strangers;
         } else {
@@ -72,6 +74,14 @@ private:
                 m_byName.emplace(m_model->nodes[id].name, id);
         const auto found = m_byName.find(name);
         return found == m_byName.end() || name.empty() ? none<NodeId> : found->second;
+    }
+
+    /// A node whose layout the runtime has changed gets a suffix.
+    NodeId findRenamed(std::string_view op, const std::string& name) {
+        const NodeId node = find(name.substr(0, name.rfind("_token_")));
+        const bool fits =
+            node != none<NodeId> && m_model->nodes[node].op == op && result.devices[node] == Device::Automatic;
+        return fits ? node : none<NodeId>;
     }
 
     const Model* m_model;

@@ -34,12 +34,24 @@ public:
 
 private:
     void partition() {
-        m_result.ofStep.clear();
+        m_result.ofStep.assign(m_graph.steps.size(), {.site = Site::NoKernel});
+        offerSteps(false);
+        if (m_gpu.partitionsTwice)
+            offerSteps(true);
+    }
+
+    /// What the GPU has taken it keeps. So in a second round its Shape nodes push nothing back to the CPU.
+    void offerSteps(bool isSecondRound) {
         m_followsShapesIn = IdVector<TensorId, GraphId>(m_graph.tensors.size(), none<GraphId>);
-        for (const Step& step : m_graph.steps) {
+        for (std::size_t index = 0; index < m_graph.steps.size(); ++index) {
+            const Step& step = m_graph.steps[index];
+            StepSite& placed = m_result.ofStep[index];
+            if (isOnGpu(placed.site))
+                continue;
             const bool followsShapes = std::ranges::any_of(
                 present(step.inputs), [&](TensorId input) { return m_followsShapesIn[input] == step.graph; });
-            const StepSite& placed = m_result.ofStep.emplace_back(place(step, followsShapes));
+            if (!isSecondRound || placed.kernel)
+                placed = place(step, followsShapes);
             for (std::size_t slot = 0; slot < step.outputs.size(); ++slot) {
                 const bool isSeed =
                     placed.kernel && placed.site != Site::Pinned && hasSlot(placed.kernel->hostOutputs, slot);

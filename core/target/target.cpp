@@ -70,7 +70,7 @@ Result<> Target::accept(const Candidate& candidate) const {
 }
 
 bool Target::offers(std::string_view op) const {
-    return kernels && !kernels->kernelsOf(microsoftDomain, op).empty();
+    return kernels && !kernels->kernelsOf(microsoftDomain, op).empty() && std::ranges::count(brokenOps, op) == 0;
 }
 
 } // namespace halfscope

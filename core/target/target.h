@@ -60,6 +60,10 @@ public:
     bool takesPackedAttention = false;
     /// Whether one of its attention kernels throws unless a bias's rows are aligned.
     bool needsAlignedBias = false;
+    /// Whether it is asked again for nodes, once the runtime has changed their layout for it.
+    bool partitionsTwice = false;
+    /// The runtime's own operators for which it lists a kernel that fails.
+    std::vector<std::string_view> brokenOps;
 
 protected:
     explicit Target(const Release& itsRelease) : release(itsRelease) {}

@@ -15,6 +15,8 @@ public:
         provider = "WebGpuExecutionProvider";
         kernels = &m_kernels;
         pinSetting = "cpu(=halfscope_cpu)";
+        partitionsTwice = true;
+        brokenOps = {"BiasSplitGelu"}; // It throws in float16.
     }
 
     [[nodiscard]] Result<> accept(const Candidate& candidate) const override {

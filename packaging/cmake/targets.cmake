@@ -28,6 +28,18 @@ else()
   target_link_options(halfscope_settings INTERFACE LINKER:--as-needed)
 endif()
 
+# Compiles the files of each folder as one, so that the templates which they share are instantiated once.
+function(halfscope_build_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Makes a text file available to `target` as the literal in "embedded/NAME.inc".
 function(halfscope_embed target file)
   cmake_path(GET file FILENAME name)

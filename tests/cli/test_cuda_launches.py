@@ -58,8 +58,10 @@ def test_a_kernel_with_no_code_for_the_card_is_refused(workspace):
 def test_each_rules_operator_runs(workspace, sweeper, name, target):
     case = CASES[name]
     space = workspace(case.model())
-    sizes = [{"b": 2, "s": s, "t": t, "h": max(s, 2), "w": t} for s, t in ((1, 1), (16, 301), (1025, 3), (4104, 1))]
-    sizes.append({"b": 12287, "s": 1, "t": 1, "h": 2, "w": 1})
+    sizes = [
+        {"b": 2, "s": s, "t": t, "h": max(s, 3), "w": max(t, 3)} for s, t in ((1, 1), (16, 301), (1025, 3), (4104, 1))
+    ]
+    sizes.append({"b": 12287, "s": 1, "t": 1, "h": 3, "w": 3})
     for precision in PRECISIONS:
         export(space.source, space.target, precision, "--target", target, "--raise-opset")
         made = {op.removeprefix("Nhwc") for op in ops_of(space.target)}

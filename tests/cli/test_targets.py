@@ -36,12 +36,13 @@ def test_the_plugin_follows_a_pin(workspace):
     assert [node["measured_device"] for node in report["nodes"]] == ["webgpu", "cpu", "webgpu"]
 
 
+@pytest.mark.parametrize(("precision", "limit"), [("fp32", 1e-3), ("fp16", 0.05)])
 @pytest.mark.parametrize("name", CASES)
-def test_what_is_fused_for_webgpu_runs_there(workspace, name):
+def test_what_is_fused_for_webgpu_runs_there(workspace, name, precision, limit):
     space = workspace(CASES[name].model())
     inputs = space.inputs(feed_for(CASES[name].model(), {"b": 2, "s": 37, "t": 33, "h": 4, "w": 6}))
-    flags = ["--target=webgpu", "--to=fp32", "--fuse=all"]
-    report = cli_json("verify", space.source, *flags, *inputs, "--device=webgpu", "--max-error=1e-3", env=ENV)
+    flags = ["--target=webgpu", "--to", precision, "--fuse=all"]
+    report = cli_json("verify", space.source, *flags, *inputs, "--device=webgpu", "--max-error", limit, env=ENV)
     assert not any("cannot be trusted" in warning for warning in report["warnings"])
 
 
@@ -52,7 +53,7 @@ def test_attention_is_left_unfused_for_webgpu_with_the_reason(workspace):
 
 @pytest.mark.parametrize(("target", "wanted"), [("cuda", FLOAT), ("cpu", HALF), ("onnx", HALF)])
 def test_only_a_gpus_kernels_hold_a_node_in_float32(workspace, target, wanted):
-    space = workspace(parse("g (float[4] x) => (float[4] y) { a = Abs(x)\n [lone] b = Selu(a)\n y = Neg(b) }"))
+    space = workspace(parse("g (float[1,2,2,2] x) => (float[1,2,2,2] y) { [lone] b = GridSample(x, x)\n y = Neg(b) }"))
     assert output_types(space.convert("--target", target))["lone"] == wanted
 
 

@@ -38,9 +38,9 @@ BlockListPanel::BlockListPanel() : Panel("Block list", "Open a model, then choos
 QWidget* BlockListPanel::makeRulesPage() {
     m_ruleTable->setPlaceholder("No rules yet, so the risks alone decide.");
     m_ruleTable->header()->resizeSection(0, fontMetrics().horizontalAdvance("Block op type  "));
-    m_ruleTarget->setAccessibleName("Kind of rule");
-    for (const Target target : {RuleKind::Pattern, RuleKind::Scope, RuleKind::Op, RuleKind::Node})
-        m_ruleTarget->addItem(toQt(nounOf(target)), static_cast<int>(target));
+    m_ruleKind->setAccessibleName("Kind of rule");
+    for (const RuleKind kind : {RuleKind::Pattern, RuleKind::Scope, RuleKind::Op, RuleKind::Node})
+        m_ruleKind->addItem(toQt(nounOf(kind)), static_cast<int>(kind));
     m_ruleName->setAccessibleName("Name or pattern");
     m_ruleName->setPlaceholderText("Name or regex");
     m_ruleError->hide();
@@ -50,7 +50,7 @@ QWidget* BlockListPanel::makeRulesPage() {
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins({});
     layout->addWidget(m_ruleTable);
-    layout->addLayout(makeRow({m_ruleName, m_ruleTarget}));
+    layout->addLayout(makeRow({m_ruleName, m_ruleKind}));
     layout->addWidget(m_ruleError);
     layout->addLayout(makeRow({makeButton("Block", this, [this] { addRule(Choice::Block); }),
                                makeButton("Allow", this, [this] { addRule(Choice::Allow); }),
@@ -99,7 +99,7 @@ void BlockListPanel::showRules() {
 }
 
 void BlockListPanel::addRule(Choice choice) {
-    const Rule rule{static_cast<Target>(m_ruleTarget->currentData().toInt()),
+    const Rule rule{static_cast<RuleKind>(m_ruleKind->currentData().toInt()),
                     m_ruleName->text().trimmed().toStdString()};
     const auto matches = matchRule(document()->model(), document()->plan().subject->scopes, rule);
     m_ruleError->setText(matches ? "" : sentence(matches.error().message));

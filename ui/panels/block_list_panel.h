@@ -35,7 +35,7 @@ private:
     TableView* m_nodeTable = new TableView("Nodes at risk or blocked", {"Node", "Peak"}, 0);
     OpTable* m_opTable = new OpTable;
     TableView* m_ruleTable = new TableView("Rules", {"Rule", "Name"}, 1);
-    QComboBox* m_ruleTarget = new QComboBox;
+    QComboBox* m_ruleKind = new QComboBox;
     QLineEdit* m_ruleName = new QLineEdit;
     QLabel* m_ruleError = makeNote();
 
