@@ -389,7 +389,7 @@ const char* cudnnGetErrorString(void) {
     return "error in the cuDNN stand-in";
 }
 
-int cudnnGetRNNWeightSpaceSize(void* handle, void* descriptor, size_t* size) {
+int cudnnDropoutGetStatesSize(void* handle, size_t* size) {
     *size = 1 << 16;
     return success;
 }
