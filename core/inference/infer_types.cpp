@@ -1,6 +1,7 @@
 #include "core/inference/infer_types.h"
 
 #include "core/base/text.h"
+#include "core/inference/disputed_sizes.h"
 #include "core/inference/node_context.h"
 #include "core/inference/preconditions.h"
 #include "core/inference/shape_arithmetic.h"
@@ -49,9 +50,26 @@ void fillGaps(onnx::TypeProto& type, const onnx::TypeProto& declared) {
             *type.mutable_tensor_type()->mutable_shape() = given;
         auto& dims = *type.mutable_tensor_type()->mutable_shape()->mutable_dim();
         for (int axis = 0; axis < dims.size() && dims.size() == given.dim_size(); ++axis)
-            if (isVaguer(dims[axis], given.dim(axis)))
+            if (isVaguer(dims[axis], given.dim(axis)) && (given.dim(axis).has_dim_value() || given.dim(axis).has_dim_param()))
                 dims[axis] = given.dim(axis);
     }
+}
+
+/// Whether the file gives a fixed size that inference has found to be another, or an input's open one.
+bool contradicts(const onnx::TypeProto& declared, const onnx::TypeProto& inferred) {
+    const auto& given = declared.tensor_type().shape().dim();
+    const auto& found = inferred.tensor_type().shape().dim();
+    for (int axis = 0; axis < given.size() && given.size() == found.size(); ++axis)
+        if (given[axis].dim_value() > 0 && !isVaguer(found[axis], given[axis]) &&
+            found[axis].dim_value() != given[axis].dim_value())
+            return true;
+    return false;
+}
+
+/// A decoder's cache is empty in its first step. Other inputs are taken to hold something.
+bool namesCache(std::string_view symbol) {
+    const auto has = [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; };
+    return (has("past") || has("cache")) && !has("+");
 }
 
 void findSchemas(Model& model) {
@@ -92,13 +110,12 @@ public:
                 if (isKnown(info.type()))
                     declared.emplace(info.name(), &info.type());
 
-        for (const auto& input : id == mainGraph ? graph.proto->input() : onnx::GraphProto::default_instance().input())
-            for (const auto& dim : input.type().tensor_type().shape().dim())
-                m_knowledge.algebra().addFreeSymbol(dim.dim_param());
         for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
             if (slot < inputs.size() && inputs[slot])
                 m_knowledge.type(graph.inputs[slot]) = *inputs[slot];
             settle(graph.inputs[slot], declared);
+            if (id == mainGraph)
+                noteInputSizes(graph.inputs[slot]);
             if (id != mainGraph && m_model.nodes[graph.owner].is("Loop") && slot >= 2 && slot <= graph.outputs.size())
                 forgetChangingSizes(graph.inputs[slot], graph.proto->output(static_cast<int>(slot) - 1).type());
         }
@@ -114,6 +131,14 @@ public:
     }
 
 private:
+    void noteInputSizes(ValueId input) {
+        for (const Size& size : m_knowledge.shape(input).value_or(Sizes())) {
+            const std::string name = m_knowledge.algebra().name(size);
+            if (!namesCache(name.starts_with(anonymousSymbol) ? m_model.values[input].name : name))
+                m_knowledge.algebra().noteLeast(size, 1);
+        }
+    }
+
     /// What a Loop's body declares of a carried value may hold for the first turn only.
     void forgetChangingSizes(ValueId carried, const onnx::TypeProto& next) {
         const std::optional<Sizes> shape = m_knowledge.shape(carried);
@@ -163,6 +188,8 @@ private:
 
         if (isWellFormed && node.output(0) != none<ValueId>) {
             refineShape(node, m_knowledge);
+            if (forgetDisputedSizes(node, m_knowledge))
+                m_trustsDeclaredSizes = false;
             if (node.op == "EmbedLayerNormalization" && node.output(2) != none<ValueId>) // The sum, before the norm.
                 m_knowledge.type(node.output(2)) = m_knowledge.type(node.output(0));
             if (auto content = evaluateShapeArithmetic(node, m_knowledge))
@@ -210,16 +237,42 @@ private:
     }
 
     void settle(ValueId value, const Declarations& declared) {
-        if (const auto found = declared.find(m_model.values[value].name); found != declared.end())
-            fillGaps(m_knowledge.type(value), *found->second);
+        if (const auto found = declared.find(m_model.values[value].name); found != declared.end()) {
+            onnx::TypeProto given = *found->second;
+            if (!m_model.values[value].isGraphInput && contradicts(given, m_knowledge.type(value)))
+                m_trustsDeclaredSizes = false;
+            if (!m_trustsDeclaredSizes && given.tensor_type().has_shape())
+                for (auto& dim : *given.mutable_tensor_type()->mutable_shape()->mutable_dim())
+                    if (dim.has_dim_value())
+                        dim.Clear();
+            fillGaps(m_knowledge.type(value), given);
+        }
         m_knowledge.nameUnknownDims(value);
+        // A body may never run, so its tensors show nothing of a formula's sign.
+        if (m_model.values[value].graph == mainGraph)
+            for (const Size& size : m_knowledge.shape(value).value_or(Sizes()))
+                m_knowledge.algebra().noteLeast(size, 0);
     }
 
     const Model& m_model;
     const JobContext& m_job;
     Knowledge m_knowledge;
     IdVector<GraphId, bool> m_isInferred;
+    /// Once one declared size has turned out stale or disputed, those that follow from it are so too.
+    bool m_trustsDeclaredSizes = true;
 };
+
+/// Inference has replaced names such as "None", by which a user may still give a size.
+void restoreInputNames(Model& model) {
+    const Graph& graph = model.graphs[mainGraph];
+    for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+        const Shape given = valueTypeOf(graph.proto->input(static_cast<int>(slot)).type()).shape.value_or(Shape());
+        std::optional<Shape>& shape = model.values[graph.inputs[slot]].type.shape;
+        for (std::size_t axis = 0; shape && axis < std::min(given.size(), shape->size()); ++axis)
+            if (!(*shape)[axis].isFixed())
+                (*shape)[axis].symbol = given[axis].symbol;
+    }
+}
 
 } // namespace
 
@@ -238,15 +291,20 @@ Result<> inferTypes(Model& model, const JobContext& job) {
         if (!isKnown(type))
             continue;
         value.type = valueTypeOf(type);
-        for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis)
-            if (const auto& dim = type.tensor_type().shape().dim(axis); dim.has_dim_param())
-                (*value.type.shape)[axis].identity = identityOf(dim.dim_param());
+        for (int axis = 0; axis < type.tensor_type().shape().dim_size(); ++axis) {
+            if (const auto& given = type.tensor_type().shape().dim(axis); given.has_dim_param()) {
+                Dim& dim = (*value.type.shape)[axis];
+                dim.identity = identityOf(given.dim_param());
+                dim.mayBeZero = knowledge.algebra().least(knowledge.algebra().named(given.dim_param())) < 1;
+            }
+        }
         if (const Sizes* content = value.constant ? nullptr : knowledge.content(id))
             std::ranges::transform(*content, std::back_inserter(value.elements.emplace()), [&](const Size& size) {
                 return size.isFixed() ? ShapeElement{size.factor}
                                       : ShapeElement{0, identityOf(knowledge.algebra().name(size))};
             });
     }
+    restoreInputNames(model);
     return job.checkpoint();
 }
 

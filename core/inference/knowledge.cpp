@@ -18,6 +18,12 @@ std::int64_t toInteger(double number) {
     return static_cast<std::int64_t>(std::clamp(number, -0x1p62, 0x1p62));
 }
 
+/// Some exporters give every open size one such name.
+bool isPlaceholder(std::string_view name) {
+    constexpr std::array<std::string_view, 8> names{"", "?", "*", "-1", "None", "unk", "unknown", "dynamic"};
+    return std::ranges::count(names, name) > 0;
+}
+
 } // namespace
 
 Knowledge::Knowledge(const Model& model) : m_model(model), m_facts(model.values.size()) {}
@@ -60,7 +66,7 @@ void Knowledge::nameUnknownDims(ValueId value) {
     if (!type(value).tensor_type().has_shape())
         return;
     for (auto& dim : *type(value).mutable_tensor_type()->mutable_shape()->mutable_dim())
-        if (dim.has_dim_value() ? dim.dim_value() < 0 : dim.dim_param().empty() || dim.dim_param() == "?")
+        if (dim.has_dim_value() ? dim.dim_value() < 0 : isPlaceholder(dim.dim_param()))
             dim.set_dim_param(m_algebra.name(m_algebra.unknown()));
 }
 

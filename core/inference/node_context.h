@@ -3,6 +3,7 @@
 #include "core/inference/knowledge.h"
 #include "core/model/protos.h"
 
+#include <onnx/defs/schema.h>
 #include <onnx/defs/shape_inference.h>
 
 #include <functional>
@@ -20,8 +21,13 @@ public:
     NodeContext(const Node& node, Knowledge& knowledge, InferBody inferBody)
         : m_node(node), m_knowledge(knowledge), m_inferBody(std::move(inferBody)) {}
 
+    /// The runtime fills in the schema's defaults, with which some inference functions disagree.
     [[nodiscard]] const onnx::AttributeProto* getAttribute(const std::string& name) const override {
-        return findAttribute(*m_node.proto, name);
+        if (const onnx::AttributeProto* given = findAttribute(*m_node.proto, name))
+            return given;
+        const auto& defined = m_node.schema->attributes();
+        const auto found = defined.find(name);
+        return found != defined.end() && found->second.default_value.has_type() ? &found->second.default_value : nullptr;
     }
     [[nodiscard]] std::size_t getNumInputs() const override { return m_node.inputs.size(); }
     [[nodiscard]] std::size_t getNumOutputs() const override { return m_node.outputs.size(); }
@@ -33,7 +39,8 @@ public:
         return isGiven(index) ? m_knowledge.asTensor(m_node.input(index)) : nullptr;
     }
     [[nodiscard]] const onnx::TensorShapeProto* getSymbolicInput(std::size_t index) const override {
-        return m_knowledge.asShape(m_node.input(index));
+        // onnx would take an open number for a size, though to a Reshape it may be -1.
+        return m_node.is("Reshape") ? nullptr : m_knowledge.asShape(m_node.input(index));
     }
     [[nodiscard]] const onnx::SparseTensorProto* getInputSparseData(std::size_t /*index*/) const override {
         return nullptr;

@@ -50,17 +50,9 @@ Content evaluateConcat(const Node& node, Knowledge& knowledge) {
         const auto shape = knowledge.shape(input);
         if (!shape || shape->size() != 1 || !shape->front().is(1))
             return {};
-        joined.push_back(knowledge.algebra().unknown());
+        joined.push_back(knowledge.algebra().unknownInteger());
     }
     return joined;
-}
-
-/// Exporters compare each size of an Expand's target with -1, for a Where. Otherwise a difference may well be -1.
-bool isNeverMinusOne(const Size& size, const Node& comparison, const Model& model) {
-    const auto mayBeNegative = [](const std::string& symbol) { return symbol.find('-') != std::string::npos; };
-    return size.factor > 0 && (std::ranges::none_of(size.symbols, mayBeNegative) ||
-                               std::ranges::all_of(model.values[comparison.output(0)].uses,
-                                                   [&](const Use& use) { return model.nodes[use.node].is("Where"); }));
 }
 
 /// Constants are read as doubles, which round larger integers.
@@ -71,12 +63,12 @@ bool isExact(const Size& size) {
 Size combine(const Node& node, const Sizes& operands, Knowledge& knowledge) {
     SizeAlgebra& algebra = knowledge.algebra();
     if (!node.is("Where") && !std::ranges::all_of(operands, isExact))
-        return algebra.unknown();
+        return algebra.unknownInteger();
     const Size& left = operands[0];
     const Size& right = operands[1];
     const bool bothFixed = left.isFixed() && right.isFixed();
     if (node.is("Add") || node.is("Sub"))
-        return algebra.add(left, node.is("Add") ? right : algebra.multiply(right, {-1}));
+        return node.is("Add") ? algebra.add(left, right) : algebra.subtract(left, right);
     if (node.is("Mul"))
         return algebra.multiply(left, right);
     if (node.is("Div"))
@@ -85,10 +77,10 @@ Size combine(const Node& node, const Sizes& operands, Knowledge& knowledge) {
         return {left.factor % right.factor};
     if (node.is("Where") && left.isFixed())
         return operands[left.factor != 0 ? 1 : 2];
-    if (node.is("Equal") &&
-        (bothFixed || left == right || (right.is(-1) && isNeverMinusOne(left, node, knowledge.model()))))
+    // Exporters compare each size of an Expand's target with -1.
+    if (node.is("Equal") && (bothFixed || left == right || (right.is(-1) && algebra.least(left) >= 0)))
         return {left == right ? 1 : 0};
-    return algebra.unknown();
+    return algebra.unknownInteger();
 }
 
 Content evaluateElementwise(const Node& node, Knowledge& knowledge) {
@@ -156,14 +148,18 @@ Content evaluate(const Node& node, Knowledge& knowledge) {
         return evaluateSlice(node, *data, knowledge);
     if (node.is("ConstantOfShape"))
         return evaluateFill(node, *data);
-    return node.is("ReduceProd") ? Sizes{knowledge.algebra().product(*data)} : Content();
+    if (node.is("Neg") && data->size() == 1)
+        return Sizes{knowledge.algebra().multiply(data->front(), {-1})};
+    if (node.is("ReduceProd") && intAttribute(*node.proto, "noop_with_empty_axes", 0) == 0)
+        return Sizes{knowledge.algebra().product(*data)};
+    return {};
 }
 
 } // namespace
 
 std::optional<Sizes> evaluateShapeArithmetic(const Node& node, Knowledge& knowledge) {
     const auto& output = knowledge.type(node.output(0)).tensor_type();
-    if (isFloat(static_cast<ElementType>(output.elem_type())) || output.shape().dim_size() > 1)
+    if (isFloat(static_cast<ElementType>(output.elem_type())) || !output.has_shape() || output.shape().dim_size() > 1)
         return {};
     Content content = evaluate(node, knowledge);
     const auto wrapsAround = [type = static_cast<ElementType>(output.elem_type())](const Size& size) {

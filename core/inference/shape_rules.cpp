@@ -12,17 +12,13 @@ namespace {
 
 using Proposal = std::optional<Sizes>;
 
-/// Two different symbols that meet are taken as equal, unless `algebra` is given and knows them to be independent.
-Sizes broadcast(Sizes preferred, Sizes other, SizeAlgebra* algebra = nullptr) {
-    const std::size_t rank = std::max(preferred.size(), other.size());
-    preferred.insert(preferred.begin(), rank - preferred.size(), Size{1});
-    other.insert(other.begin(), rank - other.size(), Size{1});
+Sizes broadcast(Sizes first, Sizes second, SizeAlgebra& algebra) {
+    const std::size_t rank = std::max(first.size(), second.size());
+    first.insert(first.begin(), rank - first.size(), Size{1});
+    second.insert(second.begin(), rank - second.size(), Size{1});
     for (std::size_t axis = 0; axis < rank; ++axis)
-        if (preferred[axis].is(1) || (other[axis].isFixed() && !other[axis].is(1)))
-            preferred[axis] = other[axis];
-        else if (algebra && algebra->areIndependent(preferred[axis], other[axis]))
-            preferred[axis] = algebra->larger(preferred[axis], other[axis]);
-    return preferred;
+        first[axis] = algebra.broadcast(first[axis], second[axis]);
+    return first;
 }
 
 Proposal proposeBroadcast(const Node& node, Knowledge& knowledge) {
@@ -31,7 +27,7 @@ Proposal proposeBroadcast(const Node& node, Knowledge& knowledge) {
         auto shape = knowledge.shape(input);
         if (!shape)
             return {};
-        result = broadcast(result, *shape, &knowledge.algebra());
+        result = broadcast(result, *shape, knowledge.algebra());
     }
     return result;
 }
@@ -40,23 +36,31 @@ Proposal proposeMatMul(const Node& node, const Sizes& left, Knowledge& knowledge
     const auto right = knowledge.shape(node.input(1));
     if (!right || left.size() < 2 || right->size() < 2)
         return {};
-    Sizes result = broadcast({left.begin(), left.end() - 2}, {right->begin(), right->end() - 2});
+    Sizes result = broadcast({left.begin(), left.end() - 2}, {right->begin(), right->end() - 2}, knowledge.algebra());
     result.insert(result.end(), {left[left.size() - 2], right->back()});
     return result;
 }
 
-Proposal proposeReshape(const Node& node, const Sizes& input, Knowledge& knowledge) {
+Proposal proposeReshape(const Node& node, const Proposal& input, Knowledge& knowledge) {
     const Sizes* target = knowledge.content(node.input(1));
     if (!target)
         return {};
+    SizeAlgebra& algebra = knowledge.algebra();
     Sizes result = *target;
-    for (std::size_t axis = 0; axis < std::min(result.size(), input.size()); ++axis)
+    for (std::size_t axis = 0; axis < result.size(); ++axis) {
         if (result[axis].is(0) && intAttribute(*node.proto, "allowzero", 0) == 0)
-            result[axis] = input[axis];
+            result[axis] = input && axis < input->size() ? (*input)[axis] : algebra.unknown();
+        else if (!result[axis].is(-1) && algebra.least(result[axis]) < 0) // At run time it may be 0 or -1.
+            result[axis] = algebra.unknown();
+    }
+    const Size count = input ? algebra.product(*input) : algebra.unknown();
     if (const auto rest = std::ranges::find(result, Size{-1}); rest != result.end()) {
         *rest = {1};
-        *rest = knowledge.algebra().divide(knowledge.algebra().product(input), knowledge.algebra().product(result));
+        *rest = algebra.divide(count, algebra.product(result));
     }
+    if (node.graph == mainGraph && algebra.least(count) >= 1)
+        for (const Size& size : result)
+            algebra.noteLeast(size, 1);
     return result;
 }
 
@@ -80,6 +84,8 @@ Proposal proposeWindow(const Node& node, Sizes shape, Knowledge& knowledge) {
         const bool keepsSize = autoPad && autoPad->s().starts_with("SAME");
         const Size positions = knowledge.algebra().add(shape[axis + 2], {keepsSize ? 0 : padding - reach});
         shape[axis + 2] = knowledge.algebra().divideRoundingUp(positions, setting("strides", axis, 1));
+        if (node.graph == mainGraph && !weight.empty()) // A convolution with no result fails.
+            knowledge.algebra().noteLeast(shape[axis + 2], 1);
     }
     if (!weight.empty())
         shape[1] = weight.front();
@@ -115,28 +121,35 @@ Proposal proposeConcat(const Node& node, Sizes shape, Knowledge& knowledge) {
     return shape;
 }
 
+/// Where a Slice's start or end falls on an axis of this size.
+Size placeOf(const Size& bound, const Size& size, SizeAlgebra& algebra) {
+    if (bound.isFixed() && bound.factor >= INT32_MAX)
+        return size;
+    if (algebra.least(bound) >= 0)
+        return algebra.smaller(bound, size);
+    if (algebra.least(algebra.multiply(bound, {-1})) >= 1)
+        return algebra.atLeastZero(algebra.add(size, bound));
+    return algebra.unknown();
+}
+
 Proposal proposeSlice(const Node& node, Sizes shape, Knowledge& knowledge) {
     const Sizes* starts = knowledge.content(node.input(1));
     const Sizes* ends = knowledge.content(node.input(2));
     const auto axes = knowledge.integers(node.input(3));
-    if (!starts || !ends || !axes || starts->size() != axes->size() || ends->size() != axes->size())
+    if (!axes)
         return {};
-    const bool hasUnitSteps = node.input(4) == none<ValueId> ||
-                              knowledge.integers(node.input(4)) == std::vector<std::int64_t>(axes->size(), 1);
+    const bool isKnown = starts && ends && starts->size() == axes->size() && ends->size() == axes->size() &&
+                         (!node.hasInput(4) ||
+                          knowledge.integers(node.input(4)) == std::vector<std::int64_t>(axes->size(), 1));
     SizeAlgebra& algebra = knowledge.algebra();
     for (std::size_t index = 0; index < axes->size(); ++index) {
         const auto axis = static_cast<std::size_t>((*axes)[index] + ((*axes)[index] < 0 ? std::ssize(shape) : 0));
         if (axis >= shape.size())
             return {};
-        const auto place = [&](const Size& bound) {
-            if (bound.isFixed() && bound.factor >= INT32_MAX)
-                return shape[axis];
-            return bound.factor < 0 ? algebra.add(shape[axis], bound) : bound;
-        };
-        const Size length = algebra.add(place((*ends)[index]), algebra.multiply(place((*starts)[index]), {-1}));
-        // A fixed length could still be cut short by the symbolic size.
-        const bool isSure = hasUnitSteps && !length.isFixed() && !algebra.areIndependent(shape[axis], (*ends)[index]);
-        shape[axis] = isSure ? length : algebra.unknown();
+        Size& size = shape[axis];
+        size = isKnown ? algebra.atLeastZero(algebra.subtract(placeOf((*ends)[index], size, algebra),
+                                                              placeOf((*starts)[index], size, algebra)))
+                       : algebra.unknown();
     }
     return shape;
 }
@@ -153,9 +166,10 @@ Proposal proposeEinsum(const Node& node, Knowledge& knowledge) {
         const Sizes shape = knowledge.shape(node.inputs[slot]).value_or(Sizes());
         if (shape.size() != terms[slot].size() || terms[slot].find('.') != std::string_view::npos)
             return {};
-        for (std::size_t axis = 0; axis < shape.size(); ++axis)
-            if (Size& size = sizes[terms[slot][axis]]; size.is(1) || (shape[axis].isFixed() && !shape[axis].is(1)))
-                size = shape[axis];
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            Size& size = sizes[terms[slot][axis]];
+            size = knowledge.algebra().broadcast(size, shape[axis]);
+        }
     }
     Sizes result;
     for (const char letter : equation.substr(arrow + 2))
@@ -191,10 +205,12 @@ Proposal proposeFlatten(const Node& node, const Sizes& shape, Knowledge& knowled
 }
 
 Proposal proposeRange(const Node& node, Knowledge& knowledge) {
+    const Sizes* start = knowledge.content(node.input(0));
     const Sizes* limit = knowledge.content(node.input(1));
-    const bool countsFromZero = knowledge.integers(node.input(0)) == std::vector<std::int64_t>{0} &&
-                                knowledge.integers(node.input(2)) == std::vector<std::int64_t>{1};
-    return limit && countsFromZero ? *limit : Proposal();
+    if (!start || !limit || start->size() != 1 || limit->size() != 1 ||
+        knowledge.integers(node.input(2)) != std::vector<std::int64_t>{1})
+        return {};
+    return Sizes{knowledge.algebra().atLeastZero(knowledge.algebra().subtract(limit->front(), start->front()))};
 }
 
 Proposal proposeChannelsLast(const Node& node, Sizes shape, Knowledge& knowledge) {
@@ -242,20 +258,20 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
     if (node.is("Range"))
         return proposeRange(node, knowledge);
     const auto input = knowledge.shape(node.input(0));
+    if (node.is("Reshape"))
+        return proposeReshape(node, input, knowledge);
     if (!input)
         return {};
     if (node.domain == microsoftDomain)
         return proposeFused(node, *input, knowledge);
     if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)
-        return broadcast(*target, *input);
+        return broadcast(*target, *input, knowledge.algebra());
     if (node.is("Einsum"))
         return proposeEinsum(node, knowledge);
     if (isAnyOf(node, {"Tile", "Flatten"}))
         return node.is("Tile") ? proposeTile(node, *input, knowledge) : proposeFlatten(node, *input, knowledge);
     if (node.is("MatMul"))
         return proposeMatMul(node, *input, knowledge);
-    if (node.is("Reshape"))
-        return proposeReshape(node, *input, knowledge);
     if (isAnyOf(node, {"Conv", "MaxPool", "AveragePool"}))
         return proposeWindow(node, *input, knowledge);
     if (node.is("Resize"))
@@ -277,6 +293,11 @@ bool isUnknown(const onnx::TensorShapeProto::Dimension& dim) {
 
 void refineShape(const Node& node, Knowledge& knowledge) {
     const ValueId output = node.output(0);
+    // onnx takes two open sizes that meet in an Einsum for equal.
+    if (node.is("Einsum") && knowledge.type(output).tensor_type().has_shape())
+        for (auto& dim : *knowledge.type(output).mutable_tensor_type()->mutable_shape()->mutable_dim())
+            if (dim.dim_value() <= 1)
+                dim.Clear();
     const onnx::TypeProto::Tensor& tensor = knowledge.type(output).tensor_type();
     if (!knowledge.type(output).has_tensor_type() ||
         (tensor.has_shape() && std::ranges::none_of(tensor.shape().dim(), isUnknown)))

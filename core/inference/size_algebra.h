@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <set>
+#include <limits>
+#include <map>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -16,41 +16,64 @@ struct Size {
 
     [[nodiscard]] bool isFixed() const { return symbols.empty(); }
     [[nodiscard]] bool is(std::int64_t number) const { return isFixed() && factor == number; }
-    bool operator==(const Size&) const = default;
+    auto operator<=>(const Size&) const = default;
 };
 
 using Sizes = std::vector<Size>;
 
-/// Arithmetic on sizes. Products stay exact, so that Reshape's -1 can be solved; any other result is a new symbol.
+/// Arithmetic on sizes. Two results are equal only if they are so on every run. A result that is no product gets a
+/// symbol, and the same formula always gets the same one.
 class SizeAlgebra {
 public:
+    /// A size of which nothing is known.
     Size unknown();
+    /// The same for an integer, which may be negative.
+    Size unknownInteger();
     /// The text under which onnx's inference carries a size along, and the way back.
     std::string name(const Size& size);
     [[nodiscard]] Size named(const std::string& name) const;
 
-    /// Notes a size that the caller of the model chooses freely.
-    void addFreeSymbol(const std::string& symbol) { m_free.emplace(symbol, std::set{symbol}); }
-    /// Whether the two differ, and the caller chooses both. Other symbols may be two names for one size.
-    [[nodiscard]] bool areIndependent(const Size& left, const Size& right) const;
-    /// What two independent sizes broadcast to. Either may be 1.
-    Size larger(const Size& left, const Size& right);
+    /// A number that the size is never below. It may be minus infinity.
+    [[nodiscard]] double least(const Size& size) const;
+    /// Only for what holds on every run.
+    void noteLeast(const Size& size, double bound);
 
     Size add(const Size& left, const Size& right);
+    Size subtract(const Size& left, const Size& right) { return add(left, multiply(right, {-1})); }
     Size multiply(const Size& left, const Size& right);
     Size product(const Sizes& sizes);
     /// Rounds toward zero, as ONNX's integer Div does.
     Size divide(const Size& dividend, const Size& divisor);
     Size divideRoundingUp(const Size& dividend, std::int64_t divisor);
+    Size smaller(const Size& left, const Size& right);
+    Size atLeastZero(const Size& size);
+    /// What two sizes broadcast to. They may differ, since either may be 1.
+    Size broadcast(const Size& left, const Size& right);
 
 private:
-    Size symbol(std::string text);
+    static constexpr double unbounded = -std::numeric_limits<double>::infinity();
+
+    /// The factor of each product of symbols in a sum.
+    using Terms = std::map<std::vector<std::string>, std::int64_t>;
+
+    struct Facts {
+        double least = 0;
+        Terms terms;  ///< If it is a sum.
+        Sizes bounds; ///< If it is the smaller of two sizes.
+        Sizes parts;  ///< If it is what several sizes broadcast to. Sorted.
+    };
+
+    Size symbol(const std::string& formula, Facts facts);
+    /// Those of a size that is a single symbol, and else none.
+    [[nodiscard]] const Facts& factsOf(const Size& size) const;
+    [[nodiscard]] Terms termsOf(const Size& size) const;
+    [[nodiscard]] bool isNeverOne(const Size& size) const;
 
     std::unordered_map<std::string, Size> m_named;
+    std::unordered_map<std::string, Size> m_byFormula;
+    std::unordered_map<std::string, Facts> m_facts;
     /// What each "ceil(a/n)" stands for, so that halving twice reads "ceil(a/4)".
     std::unordered_map<std::string, std::pair<Size, std::int64_t>> m_quotients;
-    /// For each free symbol and each result of larger(), the symbols of which it is the largest.
-    std::unordered_map<std::string, std::set<std::string>> m_free;
     std::uint64_t m_unknowns = 0;
 };
 

@@ -16,6 +16,7 @@ struct Dim {
     std::string symbol;
     /// Equal for open sizes that inference found to be equal, named or not. Zero if nothing is known.
     std::uint32_t identity = 0;
+    bool mayBeZero = false; ///< For an open size.
 
     [[nodiscard]] bool isFixed() const { return size >= 0; }
     bool operator==(const Dim&) const = default;

@@ -26,14 +26,9 @@ enum class Trait : std::uint8_t {
     Random,
 
     // What it computes
-    KeepsMagnitude,
     Adds,
     Multiplies,
     Selects, ///< The least or the greatest of its operands.
-    Compares,
-    Truncates,
-    Periodic,
-    Calculates, ///< Other work that formulas of sizes and positions do.
     Reduces,
     Convolves,
     MultipliesMatrices,
@@ -52,6 +47,26 @@ enum class Trait : std::uint8_t {
     RunsBodies,      ///< Its outputs are those of its bodies.
     SetsOwnType,     ///< An attribute or a body sets its result's type, in a way that the export can change.
     UnreliableInHalf,
+};
+
+/// How an error in an operator's inputs shows in its result. core/risk/tolerance.cpp has the rule for each.
+enum class Sensitivity : std::uint8_t {
+    Ordinary,    ///< It asks nothing special of its inputs, and its result is approximate.
+    Keeps,       ///< It hands elements on. All that move data do.
+    Resamples,   ///< The same, by scales that must be exact.
+    Sums,        ///< Of a few operands, which may cancel.
+    Accumulates, ///< Along an axis.
+    Scales,
+    Divides,
+    Power,
+    Logarithm,
+    Exponential,
+    Product,  ///< Many products, summed.
+    Centres,  ///< It takes off a mean.
+    Periodic,
+    Steps,    ///< It rounds, compares or counts.
+    Locates,  ///< It reads coordinates.
+    Pole,     ///< It grows without bound as its input nears 1.
 };
 
 /// A set of small numbers or enumerators.
@@ -78,6 +93,7 @@ struct OpInfo {
     std::string_view op; ///< Empty for an operator with no row, of which nothing is assumed.
     OpFamily family = OpFamily::Other;
     SmallSet<Trait> traits;
+    Sensitivity sensitivity = Sensitivity::Ordinary;
     /// The schema allows half precision there, but runtimes read float32.
     SmallSet<std::size_t> float32Inputs;
 };

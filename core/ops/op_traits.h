@@ -21,6 +21,10 @@ inline bool readsOnlyShape(const Node& node) {
     return has(node, Trait::ReadsOnlyShape);
 }
 
+inline Sensitivity sensitivityOf(const Node& node) {
+    return hasAny(node, {Trait::MovesData, Trait::Scatters, Trait::Casts}) ? Sensitivity::Keeps : infoOf(node).sensitivity;
+}
+
 /// It does the work of many operators in one kernel.
 inline bool isFusedOp(std::string_view domain, std::string_view op) {
     return domain == microsoftDomain || infoOf(domain, op).traits.contains(Trait::Fused);

@@ -23,6 +23,20 @@ bool isSquareOfNorm(const Model& model, const Node& node) {
                                [&](const Use& use) { return model.nodes[use.node].is("ReduceMean"); });
 }
 
+/// ONNX Runtime's optimizer dies when it folds such a float16 Transpose, through a Cast, into the MatMul behind it.
+bool crashesOptimizer(const Model& model, const Node& node) {
+    if (!node.is("Transpose") || node.output(0) == none<ValueId>)
+        return false;
+    // It moves the first axis to one of the last two places.
+    std::vector<std::int64_t> order = intsAttribute(*node.proto, "perm");
+    const bool movesFirstAxis = order.size() > 2 && (order.back() == 0 || order[order.size() - 2] == 0);
+    std::erase(order, 0);
+    return movesFirstAxis && std::ranges::is_sorted(order) &&
+           std::ranges::any_of(model.values[node.output(0)].uses, [&](const Use& use) {
+               return use.slot == 0 && model.nodes[use.node].is("MatMul");
+           });
+}
+
 bool sharesTypeWithInput(const Node& node, const onnx::OpSchema* schema, std::size_t output) {
     const std::string_view variable = SlotRule(schema, Side::Output, output).typeVariable();
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
@@ -138,7 +152,8 @@ private:
             return {Support::UnknownType};
         constexpr int firstWithFreeExponent = 12;
         const bool keepsExponent = m_format.element == ElementType::Float16 && isSquareOfNorm(m_model, node);
-        if (isUnreliableInHalf(node) || (keepsExponent && m_opset < firstWithFreeExponent))
+        if (isUnreliableInHalf(node) || (keepsExponent && m_opset < firstWithFreeExponent) ||
+            (m_format.element == ElementType::Float16 && crashesOptimizer(m_model, node)))
             return {Support::Unreliable};
         const auto bodyTakesHalf = [&](const ValueType& type) {
             return type.element != ElementType::Float32 ||

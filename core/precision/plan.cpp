@@ -103,6 +103,15 @@ Precision Plan::wanted(NodeId node, std::size_t slot) const {
     return narrows ? Precision::Half : inSource(consumer.inputs[slot]);
 }
 
+bool Plan::needsFullEnd(ValueId id) const {
+    const Value& value = model().values[id];
+    const auto isAllowed = [&](NodeId node) { return rules.choiceOf(node) == Choice::Allow; };
+    if (!risks.exactEnds.contains(id))
+        return false;
+    return value.producer == none<NodeId> ? !std::ranges::all_of(value.uses, isAllowed, &Use::node)
+                                          : !isAllowed(value.producer);
+}
+
 Precision Plan::atBoundary(GraphId graph, ValueId id) const {
     const Precision given = inSource(id);
     if (graph != mainGraph)
@@ -114,7 +123,7 @@ Precision Plan::atBoundary(GraphId graph, ValueId id) const {
     const bool canCast =
         value.type.isTensor() && (half->element != ElementType::BFloat16 || support->opset() >= firstBfloat16Opset);
     if (given == Precision::Other || !canCast ||
-        !(own == options.convertsEnd.end() ? options.convertsInterface : own->second))
+        !(own == options.convertsEnd.end() ? options.convertsInterface && !needsFullEnd(id) : own->second))
         return given;
     return options.format == Format::Fp32 ? Precision::Full : Precision::Half;
 }

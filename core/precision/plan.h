@@ -97,6 +97,8 @@ struct Plan {
     }
     /// The precision in which a node reads an input. `Other` if it takes the value as it is made.
     [[nodiscard]] Precision wanted(NodeId node, std::size_t slot) const;
+    /// Whether an input or output of the model would lose digits that matter, and no rule accepts that.
+    [[nodiscard]] bool needsFullEnd(ValueId id) const;
     /// The precision of a graph's input or output.
     [[nodiscard]] Precision atBoundary(GraphId graph, ValueId id) const;
     /// Whether a Cast stands in front of a node's input.

@@ -71,6 +71,14 @@ void warnOfInterface(Plan& plan, const RangeTable& ranges) {
                 range->peak() > plan.options.threshold)
                 plan.warnings.push_back(formatted("'{}' reaches {}, yet becomes {}; keep it float32", value.id,
                                                   formatNumber(range->peak()), plan.half->name));
+            if (!plan.needsFullEnd(id))
+                continue;
+            if (plan.atBoundary(mainGraph, id) == Precision::Half)
+                plan.warnings.push_back(formatted("'{}' needs more precision than {} has, yet is converted as asked",
+                                                  value.id, plan.half->name));
+            else if (plan.options.convertsInterface && !plan.options.convertsEnd.contains(value.id))
+                plan.warnings.push_back(formatted("'{}' stays float32, since it needs more precision than {} has",
+                                                  value.id, plan.half->name));
         }
     }
     if (overridableBytes > 0)

@@ -23,6 +23,25 @@ void findOrigins(const Model& model, Risks& risks) {
     }
 }
 
+/// Why a value needs its precision, if `asker` is the node that asks for it.
+std::string purposeOf(const Model& model, NodeId asker) {
+    if (asker == none<NodeId>)
+        return "an output holds it as a whole number";
+    const Node& node = model.nodes[asker];
+    const std::string named = formatted("the {} '{}'", printable(node.op), node.id);
+    switch (sensitivityOf(node)) {
+    case Sensitivity::Periodic: return formatted("it makes the phase of {}", named);
+    case Sensitivity::Locates: return formatted("it makes the coordinates of {}", named);
+    case Sensitivity::Sums:
+    case Sensitivity::Centres:
+    case Sensitivity::Product: return formatted("most of it cancels in {}", named);
+    case Sensitivity::Keeps:
+    case Sensitivity::Resamples:
+    case Sensitivity::Steps: return formatted("it makes a size, position or threshold for {}", named);
+    default: return formatted("{} magnifies its error", named);
+    }
+}
+
 } // namespace
 
 Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold,
@@ -30,8 +49,7 @@ Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat
     Risks risks{IdVector<NodeId, Risk>(model.nodes.size()), &format, threshold};
     findLargeValues(model, ranges, risks);
     findKernelSums(model, ranges, target, risks);
-    findUnderflows(model, ranges, risks);
-    findExactValues(model, ranges, risks);
+    findPrecisionNeeds(model, ranges, risks);
     findOrigins(model, risks);
     return risks;
 }
@@ -43,9 +61,11 @@ std::optional<double> headroomOf(const Risks& risks, NodeId node) {
         return 0;
     if (magnitude == 0)
         return {};
+    if (risk.coarseness > 0)
+        return 1 / risk.coarseness;
     if (risk.kind == RiskKind::Underflow)
         return magnitude / risks.format->smallest();
-    return (risk.kind == RiskKind::ExactValue ? risks.format->largestExactInteger() : risks.format->limit) / magnitude;
+    return risks.format->limit / magnitude;
 }
 
 std::string_view keyOf(RiskKind kind) {
@@ -77,8 +97,9 @@ std::string explain(const Model& model, const Risks& risks, NodeId node) {
     case RiskKind::NearThreshold:
         return formatted("{} reaches {}, over half the threshold of {}", tensor, magnitude, threshold);
     case RiskKind::ExactValue:
-        return formatted("{} carries a size, position or phase, which {} would round", tensor, half);
     case RiskKind::Underflow:
+        if (risk.coarseness > 0)
+            return formatted("{} needs finer steps than {} has, since {}", tensor, half, purposeOf(model, risk.asker));
         return formatted("{} depends on values as small as {}, which {} would lose", tensor, magnitude, half);
     case RiskKind::Mask:
         return formatted("{} carries an attention mask; in {} a fully masked row would become NaN", tensor, half);

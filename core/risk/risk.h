@@ -5,6 +5,8 @@
 #include "core/ranges/range_table.h"
 #include "core/target/target.h"
 
+#include <set>
+
 namespace halfscope {
 
 /// From the mildest to the worst.
@@ -27,12 +29,18 @@ struct Risk {
     ValueId value = none<ValueId>;
     float magnitude = 0;
     NodeId origin = none<NodeId>; ///< Where the trouble starts, upstream or at the node itself.
+    /// The node downstream that needs the precision, if one in particular does.
+    NodeId asker = none<NodeId>;
+    /// By what factor the format's step is too coarse for the value. Zero if the step is not the trouble.
+    float coarseness = 0;
 };
 
 struct Risks {
     IdVector<NodeId, Risk> ofNode;
     const HalfFormat* format = &float16;
     float threshold = float16.defaultThreshold;
+    /// The model's inputs and outputs that the format is too coarse for.
+    std::set<ValueId> exactEnds;
 
     /// Keeps the worse of `risk` and what the node has.
     void note(NodeId node, const Risk& risk) {

@@ -10,10 +10,8 @@ namespace halfscope {
 void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks);
 /// Sums that a GPU's kernel keeps in float16, though its inputs and outputs fit.
 void findKernelSums(const Model& model, const RangeTable& ranges, const Target& target, Risks& risks);
-/// Guards that would become zero before a division, root or logarithm, and tensors that would vanish.
-void findUnderflows(const Model& model, const RangeTable& ranges, Risks& risks);
-/// Sizes, positions and phases: float16 counts exactly only up to 2048.
-void findExactValues(const Model& model, const RangeTable& ranges, Risks& risks);
+/// Values that need finer steps, or smaller numbers, than the format has.
+void findPrecisionNeeds(const Model& model, const RangeTable& ranges, Risks& risks);
 
 inline bool isFloat32(const Model& model, ValueId value) {
     return value != none<ValueId> && model.values[value].type.element == ElementType::Float32;

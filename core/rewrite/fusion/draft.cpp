@@ -30,11 +30,25 @@ void setAttribute(onnx::NodeProto& node, const Attributes::value_type& given) {
     }
 }
 
+std::set<ValueId> findShadowed(const Model& model) {
+    std::set<ValueId> shadowed;
+    if (model.graphs.size() == 1)
+        return shadowed;
+    std::map<std::pair<GraphId, std::string_view>, ValueId> byName;
+    for (const ValueId id : model.values.ids())
+        byName.emplace(std::pair(model.values[id].graph, model.values[id].name), id);
+    for (const Value& value : model.values)
+        for (GraphId outer = model.parentOf(value.graph); outer != none<GraphId>; outer = model.parentOf(outer))
+            if (const auto found = byName.find({outer, value.name}); found != byName.end())
+                shadowed.insert(found->second);
+    return shadowed;
+}
+
 } // namespace
 
 Draft::Draft(const Model& model)
     : source(model), nodes(model.nodes), values(model.values), numbers(evaluateSmallConstants(model)),
-      rangeSources(model.values.size()), sourceOpset(opsetOf(model)), opset(sourceOpset) {
+      rangeSources(model.values.size()), sourceOpset(opsetOf(model)), opset(sourceOpset), m_shadowed(findShadowed(model)) {
     for (const NodeId id : nodes.ids())
         histories.add({.anchor = id, .members = {id}});
     // Rules compute with axes and sizes, so they are shown none that could overflow.

@@ -3,6 +3,7 @@
 #include "core/base/unique_names.h"
 #include "core/rewrite/fusion/patch.h"
 #include <deque>
+#include <set>
 
 namespace halfscope {
 
@@ -28,6 +29,8 @@ public:
     ~Draft();
 
     [[nodiscard]] bool isNew(NodeId node) const { return static_cast<std::size_t>(node) >= source.nodes.size(); }
+    /// Whether a body inside the value's graph has another of the same name.
+    [[nodiscard]] bool isShadowed(ValueId value) const { return m_shadowed.contains(value); }
     /// Those that are not gone, along the data flow.
     [[nodiscard]] std::vector<NodeId> liveNodes() const;
     /// The nodes that `patch` would leave with no reader, ascending.
@@ -54,6 +57,7 @@ private:
     void addNode(const Patch::NewNode& made, const Node& root, History history);
     void redirect(ValueId from, ValueId to);
 
+    std::set<ValueId> m_shadowed;
     UniqueNames m_names;
     std::deque<std::string> m_texts;
     std::vector<std::shared_ptr<const void>> m_protos;

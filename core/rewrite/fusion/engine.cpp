@@ -1,7 +1,7 @@
 #include "core/rewrite/fusion/engine.h"
 
 #include "core/base/text.h"
-#include "core/load/load_model.h"
+#include "core/ops/schema_slots.h"
 #include "core/rewrite/fusion/opset_upgrade.h"
 #include "core/rewrite/fusion/patch_builder.h"
 
@@ -97,7 +97,9 @@ private:
         std::vector<NodeId> stranded;
         if (outcome) {
             stranded = m_draft.strandedBy(build.patch());
-            outcome = checkReaders(match, build.patch(), stranded, stop).and_then([&] { return checkTarget(build); });
+            outcome = checkReaders(match, build.patch(), stranded, stop)
+                          .and_then([&] { return checkNames(match.root(), build.patch()); })
+                          .and_then([&] { return checkTarget(rule, build); });
         }
         if (outcome)
             commit(rule, root, std::move(build.patch()), stranded);
@@ -126,7 +128,26 @@ private:
         return std::ranges::all_of(patch.replaced, isFreed) ? Result<>() : noMatch();
     }
 
-    Result<> checkTarget(PatchBuilder& build) {
+    /// Fails if a body would read an outer value by a name that means another there.
+    [[nodiscard]] Result<> checkNames(const Node& root, const Patch& patch) const {
+        std::vector<std::pair<ValueId, GraphId>> reads;
+        for (const Patch::NewNode& node : patch.nodes)
+            for (const ValueId input : present(node.inputs))
+                reads.emplace_back(input, root.graph);
+        for (const auto& [from, to] : patch.replaced)
+            if (m_draft.isShadowed(to))
+                for (const Use& use : m_draft.values[from].uses)
+                    reads.emplace_back(to, m_draft.nodes[use.node].graph);
+        for (const auto& [value, graph] : reads)
+            if (m_draft.isShadowed(value) && m_draft.values[value].graph != graph)
+                return fail("a body has a tensor of its own that is named like {}", m_draft.values[value].id);
+        return {};
+    }
+
+    Result<> checkTarget(const FusionRule& rule, PatchBuilder& build) {
+        const auto isDouble = [](const Patch::NewValue& value) { return value.type.element == ElementType::Float64; };
+        if (rule.phase != Phase::CleanUp && rule.isListed() && std::ranges::any_of(build.patch().values, isDouble))
+            return fail("it computes in float64, and fused operators take their constants in float32");
         const int opset = std::max(build.patch().opset, m_draft.opset);
         if (opset > m_draft.opset && !m_target.kernels && !m_options.raisesOpset)
             return fail("it takes opset {}, and the model has {}; let the opset be raised", opset, m_draft.opset);
@@ -154,7 +175,16 @@ private:
                                      : SlotType({ValueType::Kind::Tensor, build.typeOf(value).element}));
         for (const ValueId input : made.inputs)
             candidate.inputShapes.push_back(input == none<ValueId> ? Shape() : build.shapeOf(input));
-        return m_target.accept(candidate);
+        return m_target.accept(candidate).and_then([&] { return checkSchema(signature); });
+    }
+
+    static Result<> checkSchema(const Signature& signature) {
+        for (std::size_t slot = 0; slot < signature.inputs.size(); ++slot) {
+            const SlotType& type = signature.inputs[slot];
+            if (type && !SlotRule(signature.schema, Side::Input, slot).allows(schemaTypeName({}, type->second)))
+                return fail("{} does not take {}", signature.node->op, nameOf(type->second));
+        }
+        return {};
     }
 
     static std::string opOf(const Patch& patch) {
@@ -234,11 +264,6 @@ private:
 
 Result<FusionFindings> applyRules(Draft& draft, const FusionOptions& options, const Target& target,
                                   const JobContext& job) {
-    constexpr int oldestOpset = 11;
-    HS_TRY(requireSound(draft.source));
-    if (draft.opset < oldestOpset)
-        return fail("fusions take opset {} or later, and the model has {}; raise it with onnx's version converter",
-                    oldestOpset, draft.opset);
     if (options.onlyMatch.empty())
         return Engine(draft, options, target, {}).run(job);
 

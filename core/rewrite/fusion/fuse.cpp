@@ -4,6 +4,7 @@
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
 #include "core/ops/runtime_schemas.h"
+#include "core/ops/schema_slots.h"
 #include "core/rewrite/fusion/engine.h"
 #include "core/rewrite/fusion/opset_upgrade.h"
 #include "core/rewrite/model_copy.h"
@@ -134,7 +135,7 @@ private:
                 names->Add(value == none<ValueId> ? "" : std::string(m_draft.values[value].name));
         }
         if (m_draft.opset > m_draft.sourceOpset)
-            upgradeNode(node, m_draft.opset, proto, m_copy.graph(node.graph), m_names);
+            upgradeNode(m_draft, node, proto, m_copy.graph(node.graph), m_names);
         return proto;
     }
 
@@ -155,15 +156,40 @@ private:
     std::unordered_map<const onnx::NodeProto*, NodeId> m_draftNodeOf;
 };
 
-Result<StagePtr> fuse(const Stage& stage, const FusionOptions& options, const Target& target, const JobContext& job) {
-    job.report("Fusing");
-    Draft draft(*stage.model);
-    HS_ASSIGN(FusionFindings findings, applyRules(draft, options, target, job));
-    Finisher finisher(draft, options.rules.contains("dead"));
+Result<StagePtr> finish(const Stage& stage, const Draft& draft, bool dropsDeadWeights, FusionFindings findings,
+                        const JobContext& job) {
+    Finisher finisher(draft, dropsDeadWeights);
     HS_ASSIGN(const ModelPtr model, finisher.build(job));
     if (!model->defect.empty())
         return fail("fusing broke the graph, which is a fault of Halfscope: {}", model->defect);
     return nextStage(stage, model, finisher.lineageOf(*model), std::move(findings));
+}
+
+/// The rules know operators only in the forms that they have from this opset on.
+constexpr int oldestOpsetOfRules = 11;
+
+Result<StagePtr> raiseForRules(const Stage& stage, const FusionOptions& options, const Target& target,
+                               const JobContext& job) {
+    Draft draft(*stage.model);
+    const std::string problem = formatted("cannot fuse this model of opset {}", draft.opset);
+    if (!target.kernels && !options.raisesOpset)
+        return fail("{}: it takes opset {}; let the opset be raised", problem, oldestOpsetOfRules);
+    HS_TRY(within(problem, checkUpgrade(draft.source, oldestOpsetOfRules)));
+    draft.opset = oldestOpsetOfRules;
+    return finish(stage, draft, false, {}, job);
+}
+
+Result<StagePtr> fuse(const Stage& stage, const FusionOptions& options, const Target& target, const JobContext& job) {
+    job.report("Fusing");
+    HS_TRY(requireSound(*stage.model));
+    StagePtr raised;
+    if (opsetOf(*stage.model) < oldestOpsetOfRules) {
+        HS_ASSIGN(raised, raiseForRules(stage, options, target, job));
+    }
+    const Stage& before = raised ? *raised : stage;
+    Draft draft(*before.model);
+    HS_ASSIGN(FusionFindings findings, applyRules(draft, options, target, job));
+    return finish(before, draft, options.rules.contains("dead"), std::move(findings), job);
 }
 
 } // namespace

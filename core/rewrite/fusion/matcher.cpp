@@ -5,12 +5,8 @@
 namespace halfscope {
 namespace {
 
-bool isIdle(const Draft& draft, const Node& node) {
-    if (!isAnyOf(node, {"Identity", "Cast"}) || node.input(0) == none<ValueId> || node.output(0) == none<ValueId>)
-        return false;
-    const ElementType type = draft.values[node.input(0)].type.element;
-    return type != ElementType::Unknown && type == draft.values[node.output(0)].type.element;
-}
+/// Looking further through idle nodes from each of a chain would take quadratic time.
+constexpr int mostIdleSteps = 32;
 
 bool isOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
     return node.schema && node.output(0) != none<ValueId> &&
@@ -18,6 +14,13 @@ bool isOneOf(const Node& node, std::initializer_list<std::string_view> ops) {
 }
 
 } // namespace
+
+bool isIdle(const Draft& draft, const Node& node) {
+    if (!isAnyOf(node, {"Identity", "Cast"}) || node.input(0) == none<ValueId> || node.output(0) == none<ValueId>)
+        return false;
+    const ElementType type = draft.values[node.input(0)].type.element;
+    return type != ElementType::Unknown && type == draft.values[node.output(0)].type.element;
+}
 
 bool isSameShape(const Shape& first, const Shape& second) {
     return !first.empty() && std::ranges::equal(first, second, isSameSize);
@@ -32,9 +35,12 @@ bool isOneInFloat32(double product) {
 }
 
 ValueId Matcher::source(ValueId value) const {
-    while (value != none<ValueId> && m_draft.values[value].producer != none<NodeId> &&
-           isIdle(m_draft, m_draft.nodes[m_draft.values[value].producer]))
-        value = m_draft.nodes[m_draft.values[value].producer].input(0);
+    for (int step = 0; step < mostIdleSteps && value != none<ValueId>; ++step) {
+        const NodeId producer = m_draft.values[value].producer;
+        if (producer == none<NodeId> || !isIdle(m_draft, m_draft.nodes[producer]))
+            break;
+        value = m_draft.nodes[producer].input(0);
+    }
     return value;
 }
 
@@ -84,9 +90,8 @@ ValueId Matcher::otherOperand(const Node& node, ValueId value) const {
 
 std::optional<std::pair<ValueId, double>> Matcher::scaled(const Node& node) const {
     for (const std::size_t slot : {1, 0}) {
-        const std::optional<double> number =
-            node.is("Mul") || (node.is("Div") && slot == 1) ? scalar(node.input(slot)) : std::nullopt;
-        if (number && shapeOf(node.input(slot)).size() <= shapeOf(node.input(1 - slot)).size())
+        const bool scales = node.is("Mul") || (node.is("Div") && slot == 1);
+        if (const std::optional<double> number = scalarFor(node.input(slot), node.input(1 - slot)); scales && number)
             return std::pair(node.input(1 - slot), node.is("Mul") ? *number : 1 / *number);
     }
     return {};
@@ -128,6 +133,10 @@ std::optional<double> Matcher::scalar(ValueId value) const {
         return {};
     const std::optional<Numbers>& numbers = m_draft.numbers[value];
     return numbers && numbers->size() == 1 ? std::optional(numbers->front()) : std::nullopt;
+}
+
+std::optional<double> Matcher::scalarFor(ValueId value, ValueId data) const {
+    return shapeOf(value).size() <= shapeOf(data).size() ? scalar(value) : std::nullopt;
 }
 
 std::optional<Integers> Matcher::integers(ValueId value) const {

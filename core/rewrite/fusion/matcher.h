@@ -14,6 +14,9 @@ inline Failure noMatch() {
     return Failure(Error{});
 }
 
+/// An Identity, or a Cast to the type that its input has.
+bool isIdle(const Draft& draft, const Node& node);
+/// Whether both are known to be equal on every run. Never for scalars or unknown ranks.
 bool isSameShape(const Shape& first, const Shape& second);
 /// Exporters round such constants as the root of two to float32, or to half precision.
 bool isNear(double found, double wanted);
@@ -66,10 +69,15 @@ public:
     [[nodiscard]] Shape shapeOf(ValueId value) const;
     /// Negative unless it is fixed. A negative axis counts from the end.
     [[nodiscard]] std::int64_t sizeOf(ValueId value, std::int64_t axis) const;
+    [[nodiscard]] bool haveSameShape(ValueId first, ValueId second) const {
+        return isSameShape(shapeOf(first), shapeOf(second));
+    }
     [[nodiscard]] bool isLastAxis(ValueId value, std::int64_t axis) const {
         return axis == -1 || axis + 1 == std::ssize(shapeOf(value));
     }
     [[nodiscard]] std::optional<double> scalar(ValueId value) const;
+    /// The same, if it has no more axes than `data`, whose shape it so leaves alone.
+    [[nodiscard]] std::optional<double> scalarFor(ValueId value, ValueId data) const;
     [[nodiscard]] std::optional<Integers> integers(ValueId value) const;
     /// Null unless it is a constant that no caller can replace.
     [[nodiscard]] const onnx::TensorProto* weight(ValueId value) const;

@@ -2,14 +2,15 @@
 
 #include "core/base/result.h"
 #include "core/base/unique_names.h"
-#include "core/model/model.h"
+#include "core/rewrite/fusion/draft.h"
 
 namespace halfscope {
 
 /// Fails, naming a node, unless all nodes mean the same at that opset once upgradeNode() has seen them.
 Result<> checkUpgrade(const Model& model, int opset);
 
-/// Rewrites a node of the source whose form changed on the way to `opset`. Its new constant goes into `graph`.
-void upgradeNode(const Node& node, int opset, onnx::NodeProto& proto, onnx::GraphProto& graph, UniqueNames& names);
+/// Rewrites a node whose form changed on the way to the draft's opset. Its new constants go into `graph`.
+void upgradeNode(const Draft& draft, const Node& node, onnx::NodeProto& proto, onnx::GraphProto& graph,
+                 UniqueNames& names);
 
 } // namespace halfscope

@@ -18,7 +18,10 @@ const std::vector<std::string_view> repeated{"Shape",  "Gather", "Unsqueeze", "C
 // clang-format off
 const std::vector<FusionRule> allRules{
     {.name = "dead", .summary = "Nodes and weights that nothing reads", .phase = CleanUp},
-    {.name = "constants", .summary = "Work on constants and known sizes", .phase = CleanUp, .apply = foldConstant},
+    {.name = "constants", .summary = "Work on constants and known sizes", .phase = CleanUp, .apply = foldConstant,
+     .needs = {"scalars"}},
+    {.name = "scalars", .summary = "Bounds of a Range that should be scalars", .phase = CleanUp, .roots = {"Range"},
+     .apply = makeBoundsScalar},
     {.name = "shapes", .summary = "Reshape targets that can be constant", .phase = CleanUp, .roots = {"Reshape"},
      .apply = foldReshapeTarget},
     {.name = "idle", .summary = "Nodes that change nothing", .phase = CleanUp, .roots = idle, .apply = dropIdle},

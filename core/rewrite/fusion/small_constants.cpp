@@ -49,6 +49,9 @@ std::optional<Numbers> evaluate(const Model& model, const Node& node, std::size_
             const Numbers& all = known[node.input(slot)].value_or(Numbers{0});
             return all[index % all.size()];
         };
+        // Numbers are doubles, which have rounded such an integer.
+        if (!isFloat(model.values[node.input(0)].type.element) && std::abs(operand(0)) >= 0x1p53)
+            return {};
         const std::optional<double> number = compute(node, operand(0), operand(operands - 1));
         if (!number)
             return {};

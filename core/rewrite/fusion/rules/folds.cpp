@@ -44,13 +44,20 @@ bool isExact(const Draft& draft, ValueId value) {
            std::ranges::all_of(*draft.numbers[value], [](double number) { return std::abs(number) < 0x1p53; });
 }
 
-/// To a Slice, all such integers mean "to the end".
 bool isSameValue(const Draft& draft, const Node& reader, ValueId first, ValueId second) {
-    return first == second ||
-           (first != none<ValueId> && second != none<ValueId> && draft.numbers[first] &&
-            (reader.is("Slice") || isExact(draft, first)) && draft.numbers[first] == draft.numbers[second] &&
-            draft.values[first].type.element == draft.values[second].type.element &&
-            draft.values[first].type.shape == draft.values[second].type.shape);
+    if (first == second)
+        return true;
+    if (first == none<ValueId> || second == none<ValueId> || !draft.numbers[first] || !draft.numbers[second])
+        return false;
+    // To a Slice, all inexact integers mean "to the end".
+    if (!reader.is("Slice") && !isExact(draft, first))
+        return false;
+    const auto isSameNumber = [](double left, double right) {
+        return left == right && std::signbit(left) == std::signbit(right);
+    };
+    return std::ranges::equal(*draft.numbers[first], *draft.numbers[second], isSameNumber) &&
+           draft.values[first].type.element == draft.values[second].type.element &&
+           draft.values[first].type.shape == draft.values[second].type.shape;
 }
 
 bool doesTheSame(const Draft& draft, const Node& first, const Node& second) {
@@ -102,16 +109,29 @@ Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build) {
         const bool isKept = axis < before.size() && isSameSize(after[axis], before[axis]);
         target.push_back(after[axis].size > 0 ? after[axis].size : (isKept ? 0 : -1));
     }
-    // The rest cannot be worked out for an empty tensor, as the cache is in a decoder's first step.
-    const auto mayBeZero = [](const Dim& dim) {
-        return dim.symbol.starts_with("past") || dim.symbol.starts_with("cache");
-    };
-    if (std::ranges::count(target, -1) > (std::ranges::any_of(before, mayBeZero) ? 0 : 1))
+    // The rest cannot be worked out if another size is zero, as a cache's length is in a decoder's first step.
+    const bool mayBeEmpty = std::ranges::any_of(std::views::iota(std::size_t{0}, after.size()), [&](std::size_t axis) {
+        return target[axis] == 0 && (after[axis].mayBeZero || after[axis].size == 0);
+    });
+    if (std::ranges::count(target, -1) > (mayBeEmpty ? 0 : 1))
         return noMatch();
     const Attributes copies =
         findAttribute(*node.proto, "allowzero") ? Attributes{{"allowzero", std::int64_t{0}}} : Attributes();
     build.replaceBy(node.output(0),
                     {"", "Reshape", {node.input(0), build.integers(target)}, {}, copies, match.idOf(node), true});
+    return {};
+}
+
+/// Kernels let a Range take vectors of one, but the runtime's optimizer refuses them once folding has shown their shape.
+Result<> makeBoundsScalar(Matcher& match, PatchBuilder& build) {
+    const Node& node = match.root();
+    std::vector<ValueId> bounds = node.inputs;
+    for (ValueId& bound : bounds)
+        if (bound != none<ValueId> && build.typeOf(bound).shape != Shape())
+            bound = build.reshape(bound, {}, {});
+    if (bounds == node.inputs)
+        return noMatch();
+    build.replaceBy(node.output(0), {.op = "Range", .inputs = bounds, .like = match.idOf(node), .takesName = true});
     return {};
 }
 

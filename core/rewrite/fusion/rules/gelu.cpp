@@ -25,7 +25,7 @@ std::optional<Cubic> multiply(const Cubic& left, const Cubic& right) {
 std::optional<Cubic> expand(const Matcher& match, ValueId value, ValueId x, int stepsLeft = 6) {
     if (match.isSame(value, x))
         return Cubic{0, 1};
-    if (const std::optional<double> number = match.scalar(value))
+    if (const std::optional<double> number = match.scalarFor(value, x))
         return Cubic{*number};
     const Node* node = match.producer(value, {"Add", "Mul", "Div", "Pow"});
     std::optional<Cubic> left = node && stepsLeft > 0 ? expand(match, node->input(0), x, stepsLeft - 1) : std::nullopt;
@@ -87,7 +87,7 @@ Result<Gated> followProducts(Matcher& match, ValueId gate, double wanted) {
 Result<Gated> matchGelu(Matcher& match, const Cubic& wanted) {
     const Node* sum = match.reader(match.root().output(0), {"Add"});
     const std::optional<double> offset =
-        sum ? match.scalar(match.otherOperand(*sum, match.root().output(0))) : std::nullopt;
+        sum ? match.scalarFor(match.otherOperand(*sum, match.root().output(0)), match.root().output(0)) : std::nullopt;
     if (!offset)
         return noMatch();
     match.claim(&match.root(), "the gate");

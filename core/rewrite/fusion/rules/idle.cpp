@@ -34,7 +34,7 @@ ValueId findEqual(const Matcher& match) {
     const ValueId input = node.input(0);
     const Shape shape = match.shapeOf(node.output(0));
     if (isAnyOf(node, {"Identity", "Cast"}))
-        return match.isSame(input, node.output(0)) ? input : none<ValueId>;
+        return isIdle(match.draft(), node) ? input : none<ValueId>;
     if ((node.is("Dropout") && match.scalar(node.input(2)).value_or(node.inputs.size() > 2 ? 1 : 0) == 0) ||
         (node.is("Concat") && node.inputs.size() == 1))
         return input;
@@ -44,7 +44,9 @@ ValueId findEqual(const Matcher& match) {
         return !orderOf(match, node).empty() && std::ranges::is_sorted(orderOf(match, node)) ? input : none<ValueId>;
     if (node.is("Expand"))
         return isSameShape(shape, match.shapeOf(input)) ? input : none<ValueId>;
-    for (const Node* step = &node; reshapes(step); step = match.producer(step->input(0)))
+    constexpr int mostSteps = 32;
+    const Node* step = &node;
+    for (int count = 0; count < mostSteps && reshapes(step); ++count, step = match.producer(step->input(0)))
         if (isSameShape(shape, match.shapeOf(step->input(0))))
             return step->input(0);
     return none<ValueId>;

@@ -71,8 +71,8 @@ Result<Norm> matchNorm(Matcher& match, bool isCentred) {
         return fail("the exponent is {}, not 2", exponent ? formatNumber(*exponent) : "variable");
     HS_TRY(requireLastAxis(match, *match.claim(variance, "the variance")));
     const std::optional<double> epsilon = match.scalar(match.claim(guard, "the variance")->input(1 - side));
-    if (!epsilon)
-        return fail("epsilon is not one constant number");
+    if (!epsilon || !(*epsilon >= 0))
+        return fail("epsilon is not one constant number, or is negative");
     match.claim(&match.root(), "the deviation");
     HS_ASSIGN(const auto division, findDivision(match));
 
@@ -88,6 +88,8 @@ Result<Norm> matchNorm(Matcher& match, bool isCentred) {
         return fail("another tensor is divided than the one whose variance is taken");
     if (match.sizeOf(norm.input, -1) <= 0)
         return fail("the size of the last axis is not fixed");
+    if (!match.haveSameShape(norm.input, norm.output))
+        return fail("a constant has more axes than the input");
     extendByConstants(match, norm);
     if (constexpr std::int64_t longestGain = 1 << 20;
         norm.gain == none<ValueId> && match.sizeOf(norm.input, -1) > longestGain)

@@ -4,7 +4,6 @@
 
 #include "core/rewrite/fusion/rules/rules.h"
 #include <cmath>
-#include <map>
 
 namespace halfscope::rules {
 namespace {
@@ -21,7 +20,7 @@ ValueType integerVector() {
 bool mayNeedExtraQuery(const PatchBuilder& build, const MultiHead& attention) {
     const Dim queries = build.shapeOf(attention.queries)[1];
     const Dim keys = build.shapeOf(attention.keys)[1];
-    if (attention.bias == none<ValueId> || attention.hasAsManyKeysAsQueries)
+    if (attention.bias == none<ValueId> || isSameSize(queries, keys))
         return false;
     return (!queries.isFixed() || queries.size % queryGroup == 0) && (!keys.isFixed() || keys.size % keyGroup != 0);
 }
@@ -84,26 +83,6 @@ ValueId addNode(PatchBuilder& build, const MultiHead& attention) {
         build.typeLike(attention.queries, shape), {attention.source});
 }
 
-bool hasSize(const Shape& shape, const Dim& size) {
-    return std::ranges::any_of(shape, [&](const Dim& dim) { return isSameSize(dim, size); });
-}
-
-/// The inputs from which a node's result has its `size`. None if inference may have guessed.
-std::vector<ValueId> carriersOf(const Matcher& match, const Node& node, const Dim& size) {
-    const Shape result = match.shapeOf(node.output(0));
-    const bool mayBroadcast = node.domain.empty() && !isAnyOf(node, {"Reshape", "Flatten", "RotaryEmbedding"});
-    const auto isLost = [&](const Dim& dim) { return !dim.isFixed() && !hasSize(result, dim); };
-    std::vector<ValueId> carriers;
-    for (const ValueId input : present(node.inputs)) {
-        const std::optional<Shape>& shape = match.draft().values[input].type.shape;
-        if (!shape || (mayBroadcast && std::ranges::any_of(*shape, isLost)))
-            return {};
-        if (hasSize(*shape, size))
-            carriers.push_back(input);
-    }
-    return carriers;
-}
-
 } // namespace
 
 ValueId addMultiHeadAttention(const Matcher& match, PatchBuilder& build, MultiHead attention) {
@@ -122,31 +101,6 @@ ValueId addMultiHeadAttention(const Matcher& match, PatchBuilder& build, MultiHe
     const ValueId padded = addNode(build, attention);
     return build.add({"", "Slice", {padded, build.integers({0}), length, build.integers({1})}},
                      build.typeLike(padded, shape), {attention.source});
-}
-
-bool surelyShareSize(const Matcher& match, ValueId first, ValueId second, const Dim& size) {
-    // Walks back from both, the latest value first, until each path has met the other side or reached an input.
-    using Place = std::tuple<NodeId, NodeId, ValueId>;
-    const Draft& draft = match.draft();
-    std::map<Place, std::array<bool, 2>, std::greater<>> open;
-    const auto reach = [&](ValueId value, std::size_t side) {
-        if (const NodeId producer = draft.values[value].producer; producer != none<NodeId>)
-            open[{draft.histories[producer].anchor, producer, value}].at(side) = true;
-    };
-    reach(first, 0);
-    reach(second, 1);
-    while (!open.empty()) {
-        const auto [place, sides] = *open.begin();
-        open.erase(open.begin());
-        if (sides[0] && sides[1])
-            continue;
-        const std::vector<ValueId> carriers = carriersOf(match, draft.nodes[std::get<1>(place)], size);
-        if (carriers.empty())
-            return false;
-        for (const ValueId carrier : carriers)
-            reach(carrier, sides[0] ? 0 : 1);
-    }
-    return true;
 }
 
 } // namespace halfscope::rules

@@ -36,13 +36,15 @@ std::optional<Turn> findTurn(const Matcher& match) {
         !match.isLastAxis(joined->output(0), intAttribute(*joined->proto, "axis", 0)))
         return {};
     const ValueId whole = halved(match, match.root().input(0), 1);
-    if (whole == none<ValueId> || whole != halved(match, joined->input(1), 0))
+    if (whole == none<ValueId> || whole != halved(match, joined->input(1), 0) ||
+        !match.haveSameShape(whole, joined->output(0)) || !match.haveSameShape(joined->input(0), joined->input(1)))
         return {};
     if (match.shapeOf(whole).size() == 4)
         return Turn{whole, joined->output(0), false};
     const Node* paired = match.producer(whole, {"Reshape"});
     const Node* flat = match.reader(joined->output(0), {"Reshape", "Flatten"});
-    if (!paired || !flat || match.sizeOf(whole, -1) != 2 || match.shapeOf(paired->input(0)).size() != 4)
+    if (!paired || !flat || match.sizeOf(whole, -1) != 2 || match.shapeOf(paired->input(0)).size() != 4 ||
+ !match.haveSameShape(paired->input(0), flat->output(0)))
         return {};
     return Turn{paired->input(0), flat->output(0), true};
 }
@@ -77,6 +79,18 @@ ValueId halve(PatchBuilder& build, ValueId table, bool isInterleaved) {
     return build.add({"", "Slice", inputs}, build.typeLike(table, shape), {table});
 }
 
+/// Repeats a table that has one row for all tokens, if it may be such.
+ValueId withRowForEachToken(PatchBuilder& build, ValueId table, ValueId input, std::size_t sequenceAxis) {
+    Shape shape = build.shapeOf(table);
+    shape.insert(shape.begin(), 4 - shape.size(), Dim{1});
+    const Dim tokens = build.shapeOf(input)[sequenceAxis];
+    if (isSameSize(std::exchange(shape[sequenceAxis], tokens), tokens))
+        return table;
+    const ValueId sizes = build.concatenate({build.integers(Integers(sequenceAxis, 1)), build.sizeOf(input, sequenceAxis),
+                                             build.integers(Integers(3 - sequenceAxis, 1))});
+    return build.add({"", "Expand", {table, sizes}}, build.typeLike(table, shape), build.sourcesOf(table));
+}
+
 /// The kernels look a row of the tables up for each token. Here each token has its own.
 ValueId countTokens(PatchBuilder& build, ValueId rows, ValueId input, std::size_t sequenceAxis) {
     const auto ids = [](Shape shape) {
@@ -99,8 +113,10 @@ void emit(const Matcher& match, PatchBuilder& build, const Turn& turn, std::arra
           std::size_t headAxis, ValueId output) {
     const Shape shape = match.shapeOf(turn.input);
     const std::int64_t half = shape[3].size / 2;
-    for (ValueId& table : tables)
-        table = build.reshape(halve(build, table, turn.isInterleaved), {-1, half}, {Dim(), Dim{half}});
+    for (ValueId& table : tables) {
+        table = withRowForEachToken(build, halve(build, table, turn.isInterleaved), turn.input, 3 - headAxis);
+        table = build.reshape(table, {-1, half}, {Dim(), Dim{half}});
+    }
     // With the heads after the sequence, the kernels take them as one axis.
     const std::int64_t width = shape[2].size * shape[3].size;
     const ValueId input =
@@ -138,6 +154,8 @@ Result<> fuseRotary(Matcher& match, PatchBuilder& build) {
     if (!isSameShape(ofTables, match.shapeOf(tables[1])) || ofTables.size() > 4 ||
         ofTables.back().size != shape[3].size)
         return fail("the sines and cosines are not known to have one shape, as wide as a head");
+    if (!match.haveSameShape(turn->input, sum->output(0)))
+        return fail("the angles are not known to be no larger than what they turn");
     ofTables.insert(ofTables.begin(), 4 - ofTables.size(), Dim{1});
     const std::size_t headAxis = ofTables[1].size == 1 ? 1 : 2;
     if (ofTables[headAxis].size != 1 || shape[headAxis].size <= 0 ||

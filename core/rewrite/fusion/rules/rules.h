@@ -10,6 +10,7 @@ namespace halfscope::rules {
 Result<> dropIdle(Matcher& match, PatchBuilder& build);
 Result<> foldConstant(Matcher& match, PatchBuilder& build);
 Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build);
+Result<> makeBoundsScalar(Matcher& match, PatchBuilder& build);
 Result<> mergeDuplicate(Matcher& match, PatchBuilder& build);
 Result<> foldDequantize(Matcher& match, PatchBuilder& build);
 

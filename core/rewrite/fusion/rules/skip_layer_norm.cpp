@@ -1,6 +1,7 @@
 // A layer or RMS norm of x + bias + skip, or of a sum of embeddings.
 
 #include "core/rewrite/fusion/rules/rules.h"
+#include <numeric>
 
 namespace halfscope::rules {
 namespace {
@@ -25,16 +26,27 @@ bool findLookups(const Matcher& match, ValueId value, std::vector<const Node*>& 
     (node->is("Add") ? sums : lookups).push_back(node);
     if (node->is("Add"))
         return findLookups(match, node->input(0), lookups, sums) && findLookups(match, node->input(1), lookups, sums);
-    return match.weight(node->input(0)) && match.shapeOf(node->input(0)).size() == 2 &&
+    constexpr std::int64_t mostRows = 1 << 20;
+    const std::int64_t rows = match.sizeOf(node->input(0), 0);
+    return match.weight(node->input(0)) && rows > 0 && rows <= mostRows && match.shapeOf(node->input(0)).size() == 2 &&
            intAttribute(*node->proto, "axis", 0) == 0 &&
            match.sizeOf(node->input(0), 1) == match.sizeOf(match.root().input(0), -1);
 }
 
-ValueId asInt32(PatchBuilder& build, ValueId ids) {
-    if (build.typeOf(ids).element == ElementType::Int32)
+/// The kernel takes int32, and no id that counts from the end. A lookup in 0, 1, 2... mends both.
+ValueId idsOf(const Matcher& match, PatchBuilder& build, const Node& lookup) {
+    Numbers rows(match.sizeOf(lookup.input(0), 0));
+    std::iota(rows.begin(), rows.end(), 0);
+    return build.add({"", "Gather", {build.constant(ElementType::Int32, {std::ssize(rows)}, rows), lookup.input(1)}},
+                     {ValueType::Kind::Tensor, ElementType::Int32, build.shapeOf(lookup.input(1))});
+}
+
+ValueId positionsOf(const Matcher& match, PatchBuilder& build, const Node& positions, const Node& words) {
+    const ValueId ids = idsOf(match, build, positions);
+    const Shape shape{build.shapeOf(ids)[0], build.shapeOf(words.input(1))[1]};
+    if (isSameShape(shape, build.shapeOf(ids)))
         return ids;
-    return build.add({"", "Cast", {ids}, {}, {{"to", static_cast<std::int64_t>(ElementType::Int32)}}},
-                     {ValueType::Kind::Tensor, ElementType::Int32, build.shapeOf(ids)});
+    return build.add({"", "Expand", {ids, build.sizeOf(words.input(1), 1)}}, build.typeLike(ids, shape));
 }
 
 } // namespace
@@ -102,15 +114,15 @@ Result<> fuseEmbedLayerNorm(Matcher& match, PatchBuilder& build) {
     const ValueId bias = norm.input(2) == none<ValueId> ? build.constant(build.typeOf(norm.input(0)).element,
                                                                          {shape[2].size}, Numbers(shape[2].size))
                                                         : norm.input(2);
-    const std::vector<ValueId> inputs{asInt32(build, words.input(1)),
-                                      segments ? asInt32(build, segments->input(1)) : none<ValueId>,
+    const std::vector<ValueId> inputs{idsOf(match, build, words),
+                                      segments ? idsOf(match, build, *segments) : none<ValueId>,
                                       words.input(0),
                                       positions.input(0),
                                       segments ? segments->input(0) : none<ValueId>,
                                       norm.input(1),
                                       bias,
                                       none<ValueId>,
-                                      asInt32(build, positions.input(1))};
+                                      positionsOf(match, build, positions, words)};
     // The second output tells where the padding starts, which nothing asks.
     std::vector<ValueId> more{build.value({ValueType::Kind::Tensor, ElementType::Int32})};
     if (!match.hasOneReader(norm.input(0)))

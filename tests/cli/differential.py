@@ -1,0 +1,102 @@
+"""Fuses a seeded graph, and compares the result with the original in ONNX Runtime at two sets of input sizes."""
+
+import random
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from harness import cli, run_plainly
+from mutated_patterns import mutated_pattern
+from size_programs import size_program
+
+FAMILIES = {"patterns": mutated_pattern, "sizes": size_program}
+UNNAMED = ("", "None")
+
+
+@dataclass
+class Outcome:
+    was_compared: bool = False
+    difference: str = ""
+
+
+def draw_feed(model, rng):
+    """Sizes of 1 are frequent, since they broadcast. Ids may count from the end."""
+    generator = np.random.default_rng(rng.getrandbits(32))
+    usual = rng.choice([2, 3, 5, 8])
+    sizes, feed = {}, {}
+
+    def size_of(dim):
+        drawn = rng.choice([1, 1, usual, usual, usual, 4, 7])
+        return dim.dim_value or (drawn if dim.dim_param in UNNAMED else sizes.setdefault(dim.dim_param, drawn))
+
+    for value in model.graph.input:
+        kind = np.dtype(onnx.helper.tensor_dtype_to_np_dtype(value.type.tensor_type.elem_type))
+        shape = [size_of(dim) for dim in value.type.tensor_type.shape.dim]
+        numbers = generator.standard_normal(shape) if kind.kind == "f" else generator.integers(-2, 3, shape)
+        feed[value.name] = np.asarray(numbers, kind)
+    return feed
+
+
+def runs_of(model, rng):
+    """Up to two feeds of different shapes that the model takes, each with its results."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    try:
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    except Exception:  # The runtime's errors share no other base.
+        return []
+    runs = {}
+    for _ in range(20):
+        feed = draw_feed(model, rng)
+        try:
+            results = session.run(None, feed)
+        except Exception:
+            continue
+        # What the runtime makes of an empty tensor differs from kernel to kernel.
+        if all(result.size and np.isfinite(result).all() for result in results):
+            runs[tuple(array.shape for array in feed.values())] = (feed, results)
+        if len(runs) == 2:
+            break
+    return list(runs.values())
+
+
+def difference_in_runtime(fused, feed, results):
+    try:
+        found = run_plainly(fused, feed)
+    except Exception as error:
+        return f"the fused model fails: {error}"
+    for wanted, got in zip(results, found, strict=True):
+        if (wanted.shape, wanted.dtype) != (got.shape, got.dtype):
+            return f"{wanted.dtype}{wanted.shape} became {got.dtype}{got.shape}"
+        if not np.allclose(got, wanted, rtol=0, atol=2e-3 * max(float(np.abs(wanted).max()), 1)):
+            return f"values differ by {np.abs(got - wanted).max():.3g}"
+    return ""
+
+
+def difference_by_verify(folder, feed):
+    """The CPU provider lacks some of CUDA's operators, which `verify` spells out."""
+    np.savez(folder / "feed.npz", **feed)
+    arguments = [folder / "model.onnx", folder / "fused.onnx", "--inputs", folder / "feed.npz", "--max-error=5e-3"]
+    done = cli("verify", *arguments, "--device=cpu", code=(0, 1, 3))
+    return (done.stdout + done.stderr) if done.returncode else ""
+
+
+def compare(family, seed, folder):
+    model, targets = FAMILIES[family](seed)
+    rng = random.Random(seed)
+    runs = runs_of(model, rng)
+    if not runs:
+        return Outcome()
+    target, source, fused = rng.choice(targets), folder / "model.onnx", folder / "fused.onnx"
+    onnx.save(model, source)
+    done = cli("convert", source, "--to=fp32", "--fuse=all", "--target", target, "--raise-opset", "-o", fused, code=(0, 1))
+    if done.returncode:
+        return Outcome(True, f"for {target}: {done.stderr}")
+    for feed, results in runs:
+        found = difference_by_verify(folder, feed) if target == "cuda" else difference_in_runtime(fused, feed, results)
+        if found:
+            return Outcome(True, f"for {target} at {[array.shape for array in feed.values()]}: {found}")
+    return Outcome(True)
