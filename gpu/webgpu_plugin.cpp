@@ -9,7 +9,8 @@
 namespace halfscope {
 namespace {
 
-constexpr int oldestRuntime = 24;
+/// 1.26 has the interface for plugins, but refuses this one.
+constexpr int oldestRuntime = 27;
 
 #ifdef __linux__
 constexpr bool runsOnVulkan = true;

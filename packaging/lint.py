@@ -82,7 +82,7 @@ def sources_in(file: Path) -> list[Path]:
 
 def compiled_files() -> dict[Path, tuple[str, list[Path]]]:
     """Each file's compile command and includes."""
-    compiled = {}
+    compiled: dict[Path, tuple[str, list[Path]]] = {}
     for build in BUILDS:
         includes = includes_by_object(build)
         for entry in json.loads((build / "compile_commands.json").read_text()):

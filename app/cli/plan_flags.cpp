@@ -1,6 +1,7 @@
 #include "app/cli/plan_flags.h"
 
 #include "core/base/text.h"
+#include "core/export/export_model.h"
 #include "core/interchange/block_list_file.h"
 #include "core/interchange/placement_file.h"
 #include "core/load/load_model.h"
@@ -208,7 +209,14 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
     if (isComplete || weights != Weights::LeaveToExport)
         console.warn(model.notices);
     console.warn(fitToModel(project, *subject));
+    if (!asksForConversion()) { // An export that is judged as it is says what it was made for.
+        project.options.target = plannedTargetOf(model).key;
+        project.options.release = plannedTargetOf(model).release.name;
+    }
     applyEdits(project);
+    if (const Target& target = project.options.namedTarget(); m_release && *m_release != target.release.name)
+        console.warn({{formatted("{} is known only for ONNX Runtime {}, so --release {} has no effect", target.title,
+                                 target.release.name, *m_release)}});
 
     HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile));
     console.warn(ranges.notices);
@@ -216,7 +224,7 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
     if (isComplete && weights == Weights::Scan)
         HS_TRY(scanWeights(model, ranges, console.job()));
     const Source source{subject, std::make_shared<RangeTable>(std::move(ranges))};
-    HS_ASSIGN(const ConversionPtr conversion, convert(source, project, nullptr, console.job()));
+    HS_ASSIGN(ConversionPtr conversion, convert(source, project, nullptr, console.job()));
     for (const Pin& pin : m_pins) // A file may serve many models, but a flag that names nothing is a slip.
         if (conversion->isIdle(pin))
             return fail("the pin for {} matches no node", describe(pin));

@@ -17,7 +17,7 @@ bool isTooDeep(const Json& json, int levelsLeft = 200) {
     if (!json.is_structured())
         return false;
     return levelsLeft == 0 ||
-           std::any_of(json.begin(), json.end(), [&](const Json& item) { return isTooDeep(item, levelsLeft - 1); });
+           std::ranges::any_of(json, [&](const Json& item) { return isTooDeep(item, levelsLeft - 1); });
 }
 
 } // namespace

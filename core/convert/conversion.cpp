@@ -47,7 +47,7 @@ Result<ConversionPtr> convert(const Source& source, const Project& project, cons
         HS_ASSIGN(made->plan, planRewritten(rewritten, *made->result, *made->sourcePlan, project.options));
     }
     made->placement = std::make_shared<Placement>(predictPlacement(*made->plan));
-    return made;
+    return ConversionPtr(made);
 }
 
 bool Conversion::isIdle(const Pin& pin) const {

@@ -73,7 +73,7 @@ CASES = {
         "u = ReduceMean<axes=[2]>(x); d = Sub(x, u); " + RMS + "n = Div(d, r); m = Mul(gain, n); y = Add(m, shift)",
         weights=vectors("gain", "shift"),
         miss=("d, two", "d, three", "the exponent is 3, not 2"),
-        # The runtime's own optimizer takes the miss for a norm, which `verify` notices. The first target's check is plain.
+        # The runtime's own optimizer takes the miss for a norm, which `verify` notices. The CPU's check is plain.
         targets=("cpu", "cuda"),
         standard="LayerNormalization",
     ),

@@ -46,6 +46,13 @@ def test_what_is_fused_for_webgpu_runs_there(workspace, name, precision, limit):
     assert not any("cannot be trusted" in warning for warning in report["warnings"])
 
 
+def test_an_export_is_placed_for_the_target_that_it_records(workspace):
+    space = workspace(parse("g (float[4] x) => (float[4] y) { y = Neg(x) }"))
+    space.convert("--target=webgpu")
+    assert cli_json("place", space.target)["target"] == "webgpu"
+    assert cli_json("place", space.source)["target"] == "cuda"
+
+
 def test_attention_is_left_unfused_for_webgpu_with_the_reason(workspace):
     misses = cli_json("fusions", workspace(CASES["packed self-attention"].model()).source, "--target=webgpu")
     assert any("wrong results" in miss["reason"] for miss in misses["near_misses"])

@@ -196,7 +196,7 @@ void Menus::addPinActions(QMenu& menu) {
     m_contextMenu->addActions(
         {add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
          add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp(Device::Cpu), hasOneNode),
-         add(menu, "Pin to CU&DA", Qt::Key_G, pin(Device::Gpu), hasSelection),
+         add(menu, "Pin to the &GPU", Qt::Key_G, pin(Device::Gpu), hasSelection),
          add(menu, "Pin This Op Type to the GPU", {}, pinOp(Device::Gpu), hasOneNode),
          add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
 }
