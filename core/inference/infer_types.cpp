@@ -50,7 +50,8 @@ void fillGaps(onnx::TypeProto& type, const onnx::TypeProto& declared) {
             *type.mutable_tensor_type()->mutable_shape() = given;
         auto& dims = *type.mutable_tensor_type()->mutable_shape()->mutable_dim();
         for (int axis = 0; axis < dims.size() && dims.size() == given.dim_size(); ++axis)
-            if (isVaguer(dims[axis], given.dim(axis)) && (given.dim(axis).has_dim_value() || given.dim(axis).has_dim_param()))
+            if (isVaguer(dims[axis], given.dim(axis)) &&
+                (given.dim(axis).has_dim_value() || given.dim(axis).has_dim_param()))
                 dims[axis] = given.dim(axis);
     }
 }

@@ -27,7 +27,8 @@ public:
             return given;
         const auto& defined = m_node.schema->attributes();
         const auto found = defined.find(name);
-        return found != defined.end() && found->second.default_value.has_type() ? &found->second.default_value : nullptr;
+        return found != defined.end() && found->second.default_value.has_type() ? &found->second.default_value
+                                                                                : nullptr;
     }
     [[nodiscard]] std::size_t getNumInputs() const override { return m_node.inputs.size(); }
     [[nodiscard]] std::size_t getNumOutputs() const override { return m_node.outputs.size(); }

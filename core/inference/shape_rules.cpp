@@ -138,9 +138,9 @@ Proposal proposeSlice(const Node& node, Sizes shape, Knowledge& knowledge) {
     const auto axes = knowledge.integers(node.input(3));
     if (!axes)
         return {};
-    const bool isKnown = starts && ends && starts->size() == axes->size() && ends->size() == axes->size() &&
-                         (!node.hasInput(4) ||
-                          knowledge.integers(node.input(4)) == std::vector<std::int64_t>(axes->size(), 1));
+    const bool isKnown =
+        starts && ends && starts->size() == axes->size() && ends->size() == axes->size() &&
+        (!node.hasInput(4) || knowledge.integers(node.input(4)) == std::vector<std::int64_t>(axes->size(), 1));
     SizeAlgebra& algebra = knowledge.algebra();
     for (std::size_t index = 0; index < axes->size(); ++index) {
         const auto axis = static_cast<std::size_t>((*axes)[index] + ((*axes)[index] < 0 ? std::ssize(shape) : 0));

@@ -61,12 +61,12 @@ enum class Sensitivity : std::uint8_t {
     Power,
     Logarithm,
     Exponential,
-    Product,  ///< Many products, summed.
-    Centres,  ///< It takes off a mean.
+    Product, ///< Many products, summed.
+    Centres, ///< It takes off a mean.
     Periodic,
-    Steps,    ///< It rounds, compares or counts.
-    Locates,  ///< It reads coordinates.
-    Pole,     ///< It grows without bound as its input nears 1.
+    Steps,   ///< It rounds, compares or counts.
+    Locates, ///< It reads coordinates.
+    Pole,    ///< It grows without bound as its input nears 1.
 };
 
 /// A set of small numbers or enumerators.

@@ -22,7 +22,8 @@ inline bool readsOnlyShape(const Node& node) {
 }
 
 inline Sensitivity sensitivityOf(const Node& node) {
-    return hasAny(node, {Trait::MovesData, Trait::Scatters, Trait::Casts}) ? Sensitivity::Keeps : infoOf(node).sensitivity;
+    return hasAny(node, {Trait::MovesData, Trait::Scatters, Trait::Casts}) ? Sensitivity::Keeps
+                                                                           : infoOf(node).sensitivity;
 }
 
 /// It does the work of many operators in one kernel.

@@ -32,9 +32,8 @@ bool crashesOptimizer(const Model& model, const Node& node) {
     const bool movesFirstAxis = order.size() > 2 && (order.back() == 0 || order[order.size() - 2] == 0);
     std::erase(order, 0);
     return movesFirstAxis && std::ranges::is_sorted(order) &&
-           std::ranges::any_of(model.values[node.output(0)].uses, [&](const Use& use) {
-               return use.slot == 0 && model.nodes[use.node].is("MatMul");
-           });
+           std::ranges::any_of(model.values[node.output(0)].uses,
+                               [&](const Use& use) { return use.slot == 0 && model.nodes[use.node].is("MatMul"); });
 }
 
 bool sharesTypeWithInput(const Node& node, const onnx::OpSchema* schema, std::size_t output) {

@@ -7,7 +7,8 @@
 namespace halfscope {
 namespace {
 
-/// Tolerances are worst cases, and a trained product is where the speed is. It gives way only if they are missed by far.
+/// Tolerances are worst cases, and a trained product is where the speed is. It gives way only if they are missed by
+/// far.
 constexpr double graceOfTrainedProducts = 16;
 
 class NeedsAnalysis {

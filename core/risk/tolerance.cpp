@@ -79,7 +79,8 @@ double Tolerances::lostMagnitude(ValueId value, const Tolerance& tolerance) cons
         return 0;
     // Next to a peak this large, what vanishes is less than the peak's own rounding error.
     const bool dwarfsTheLoss = facts.peak() >= 64 * m_barelyKept && !isFixed(m_model, value);
-    const bool mostVanish = m_format.element == ElementType::Float16 && range->vanishing * 2 > range->count - range->zero;
+    const bool mostVanish =
+        m_format.element == ElementType::Float16 && range->vanishing * 2 > range->count - range->zero;
     return facts.peak() < m_barelyKept || (mostVanish && !dwarfsTheLoss) ? facts.leastSeen() : 0;
 }
 
@@ -255,7 +256,8 @@ Tolerance Tolerances::ofInput(NodeId id, std::size_t slot, const Tolerance& resu
                     .output = factsOf(node.output(0)),
                     .result = result,
                     .fresh = {.relative = m_allowance, .asker = id}};
-    const bool makesIntegers = node.output(0) != none<ValueId> && isInteger(m_model.values[node.output(0)].type.element);
+    const bool makesIntegers =
+        node.output(0) != none<ValueId> && isInteger(m_model.values[node.output(0)].type.element);
     Tolerance wanted = edge.fresh;
     switch (sensitivityOf(node)) {
     case Sensitivity::Keeps: return has(node, Trait::Casts) && makesIntegers ? forSteps(edge) : result;
@@ -270,9 +272,7 @@ Tolerance Tolerances::ofInput(NodeId id, std::size_t slot, const Tolerance& resu
     case Sensitivity::Steps: return forSteps(edge);
     case Sensitivity::Locates: return forCoordinates(edge);
     case Sensitivity::Periodic: return withAbsolute(edge.fresh, m_allowance / 2);
-    case Sensitivity::Logarithm:
-        wanted.relative = std::min(m_allowance, result.absolute);
-        return withFloor(wanted, 0);
+    case Sensitivity::Logarithm: wanted.relative = std::min(m_allowance, result.absolute); return withFloor(wanted, 0);
     case Sensitivity::Exponential:
         // The input's absolute error is the result's relative one.
         if (const double factor = coarseness(node.output(0), result); factor > 1)

@@ -26,7 +26,8 @@ bool continuesFormula(Sensitivity sensitivity) {
 }
 
 ValueFacts factsOfInteger(const Value& value) {
-    const bool isKnown = value.constant || (value.elements && std::ranges::all_of(*value.elements, &ShapeElement::isKnown));
+    const bool isKnown =
+        value.constant || (value.elements && std::ranges::all_of(*value.elements, &ShapeElement::isKnown));
     if (isKnown)
         return {};
     // Booleans and bytes are exact in every format.
@@ -179,7 +180,8 @@ std::vector<Handover> handoversOf(const Model& model, const Node& owner) {
         for (std::size_t slot = 0; slot < owner.outputs.size(); ++slot)
             handovers.push_back({at(body.outputs, slot + shift), owner.outputs[slot]});
     }
-    std::erase_if(handovers, [](const Handover& each) { return each.from == none<ValueId> || each.to == none<ValueId>; });
+    std::erase_if(handovers,
+                  [](const Handover& each) { return each.from == none<ValueId> || each.to == none<ValueId>; });
     return handovers;
 }
 

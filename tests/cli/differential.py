@@ -92,7 +92,9 @@ def compare(family, seed, folder):
         return Outcome()
     target, source, fused = rng.choice(targets), folder / "model.onnx", folder / "fused.onnx"
     onnx.save(model, source)
-    done = cli("convert", source, "--to=fp32", "--fuse=all", "--target", target, "--raise-opset", "-o", fused, code=(0, 1))
+    done = cli(
+        "convert", source, "--to=fp32", "--fuse=all", "--target", target, "--raise-opset", "-o", fused, code=(0, 1)
+    )
     if done.returncode:
         return Outcome(True, f"for {target}: {done.stderr}")
     for feed, results in runs:

@@ -84,7 +84,9 @@ class Program:
         if self.opset < 18:
             return self.node("Resize", x, "", "", self.node("Shape", self.other()))
         policy = self.rng.choice(["stretch", "not_larger", "not_smaller"])
-        return self.node("Resize", x, "", "", i64(self.numbers(2, 3, 4, 9)), axes=[2, 3], keep_aspect_ratio_policy=policy)
+        return self.node(
+            "Resize", x, "", "", i64(self.numbers(2, 3, 4, 9)), axes=[2, 3], keep_aspect_ratio_policy=policy
+        )
 
     def cut(self, x):
         start, end = (self.rng.choice([self.size(), self.size(), i64([edge])]) for edge in (0, END))
@@ -105,7 +107,9 @@ class Program:
         return self.node(op, x, self.other(), **attributes.get(op, {}))
 
     def count(self, x):
-        bounds = [self.node("Squeeze", bound) for bound in (self.size(), self.size(), i64(self.numbers(1, 1, 1, 2, -1)))]
+        bounds = [
+            self.node("Squeeze", bound) for bound in (self.size(), self.size(), i64(self.numbers(1, 1, 1, 2, -1)))
+        ]
         row = self.node("Unsqueeze", self.node("Cast", self.node("Range", *bounds), to=FLOAT), i64([0, 1, 2]))
         return self.rng.choice([row, self.node("Add", x, row)]) if self.rng.random() < 0.5 else row
 

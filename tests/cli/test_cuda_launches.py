@@ -91,7 +91,16 @@ def test_the_extra_query_changes_no_result_and_layers_share_its_work(workspace):
 
 @pytest.mark.parametrize(
     ("queries", "keys", "is_padded"),
-    [("s", "t", True), (16, "t", True), ("s", 301, True), (16, 301, True), ("s", "s", False), (1, "t", False), ("s", 300, False), (17, 301, False)],
+    [
+        ("s", "t", True),
+        (16, "t", True),
+        ("s", 301, True),
+        (16, 301, True),
+        ("s", "s", False),
+        (1, "t", False),
+        ("s", 300, False),
+        (17, 301, False),
+    ],
 )
 def test_only_attention_that_would_throw_gets_an_extra_query(workspace, sweeper, queries, keys, is_padded):
     space = workspace(attention(queries=queries, keys=keys, bias=f"b,1,1,{keys}"))

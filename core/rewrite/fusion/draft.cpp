@@ -48,7 +48,8 @@ std::set<ValueId> findShadowed(const Model& model) {
 
 Draft::Draft(const Model& model)
     : source(model), nodes(model.nodes), values(model.values), numbers(evaluateSmallConstants(model)),
-      rangeSources(model.values.size()), sourceOpset(opsetOf(model)), opset(sourceOpset), m_shadowed(findShadowed(model)) {
+      rangeSources(model.values.size()), sourceOpset(opsetOf(model)), opset(sourceOpset),
+      m_shadowed(findShadowed(model)) {
     for (const NodeId id : nodes.ids())
         histories.add({.anchor = id, .members = {id}});
     // Rules compute with axes and sizes, so they are shown none that could overflow.

@@ -25,10 +25,10 @@ struct Move {
 };
 
 constexpr std::array moves{
-    Move{"Upsample", 9, "scales", 1},  Move{"Slice", 10, "starts", 1},   Move{"Slice", 10, "ends", 2},
-    Move{"Slice", 10, "axes", 3},      Move{"TopK", 10, "k", 1},         Move{"Clip", 11, "min", 1},
-    Move{"Clip", 11, "max", 2},        Move{"Pad", 11, "pads", 1},       Move{"Pad", 11, "value", 2},
-    Move{"Squeeze", 13, "axes", 1},    Move{"Unsqueeze", 13, "axes", 1}, Move{"Split", 13, "split", 1},
+    Move{"Upsample", 9, "scales", 1}, Move{"Slice", 10, "starts", 1},   Move{"Slice", 10, "ends", 2},
+    Move{"Slice", 10, "axes", 3},     Move{"TopK", 10, "k", 1},         Move{"Clip", 11, "min", 1},
+    Move{"Clip", 11, "max", 2},       Move{"Pad", 11, "pads", 1},       Move{"Pad", 11, "value", 2},
+    Move{"Squeeze", 13, "axes", 1},   Move{"Unsqueeze", 13, "axes", 1}, Move{"Split", 13, "split", 1},
     Move{"ReduceSum", 13, "axes", 1},
 };
 
@@ -91,8 +91,8 @@ bool canUpgrade(const Model& model, const Node& node, int opset) {
         return model.values[node.output(1)].uses.empty() && !model.values[node.output(1)].isGraphOutput;
     if (isAnyOf(node, {"Clip", "Pad"}) && crosses(node, 11, opset)) // Their new inputs need the input's type.
         return node.hasInput(0) && isFloat(model.values[node.input(0)].type.element);
-    return !movesOf(node, opset).empty() || isOldScatter(node, opset) || mustCountOutputs(node, opset) || losesRatio(node, opset) ||
-           keepsMeaningAt(node, opset);
+    return !movesOf(node, opset).empty() || isOldScatter(node, opset) || mustCountOutputs(node, opset) ||
+           losesRatio(node, opset) || keepsMeaningAt(node, opset);
 }
 
 void setTextAttribute(onnx::NodeProto& proto, const char* name, const char* text) {

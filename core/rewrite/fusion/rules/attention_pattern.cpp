@@ -85,7 +85,8 @@ bool keepsNumbersFinite(const Matcher& match, const Node& node) {
     const OpFamily family = infoOf(node).family;
     if (node.is("Div"))
         return match.scaled(node).has_value();
-    return hasAny(node, {Adds, Multiplies, Selects, GivesStatistics, Fused}) || sensitivityOf(node) == Sensitivity::Periodic || node.op == "RotaryEmbedding" ||
+    return hasAny(node, {Adds, Multiplies, Selects, GivesStatistics, Fused}) ||
+           sensitivityOf(node) == Sensitivity::Periodic || node.op == "RotaryEmbedding" ||
            isAnyOf(node, {"Neg", "Constant", "ConstantOfShape", "Range"}) || family == OpFamily::Movement ||
            family == OpFamily::Activation || family == OpFamily::Product || family == OpFamily::Convolution;
 }
@@ -151,7 +152,8 @@ Result<Attention> matchAttention(Matcher& match) {
         return fail("a {} stands between the Softmax and the values", next->op);
     if (!mix || !match.isSame(mix->input(0), weights))
         return noMatch();
-    if (!match.isLastAxis(softmax.input(0), intAttribute(*softmax.proto, "axis", match.draft().sourceOpset < 13 ? 1 : -1)))
+    if (!match.isLastAxis(softmax.input(0),
+                          intAttribute(*softmax.proto, "axis", match.draft().sourceOpset < 13 ? 1 : -1)))
         return fail("the Softmax is not along the last axis");
 
     const Node* node = match.producer(softmax.input(0));

@@ -122,7 +122,8 @@ Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build) {
     return {};
 }
 
-/// Kernels let a Range take vectors of one, but the runtime's optimizer refuses them once folding has shown their shape.
+/// Kernels let a Range take vectors of one, but the runtime's optimizer refuses them once folding has shown their
+/// shape.
 Result<> makeBoundsScalar(Matcher& match, PatchBuilder& build) {
     const Node& node = match.root();
     std::vector<ValueId> bounds = node.inputs;

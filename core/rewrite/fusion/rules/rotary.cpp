@@ -44,7 +44,7 @@ std::optional<Turn> findTurn(const Matcher& match) {
     const Node* paired = match.producer(whole, {"Reshape"});
     const Node* flat = match.reader(joined->output(0), {"Reshape", "Flatten"});
     if (!paired || !flat || match.sizeOf(whole, -1) != 2 || match.shapeOf(paired->input(0)).size() != 4 ||
- !match.haveSameShape(paired->input(0), flat->output(0)))
+        !match.haveSameShape(paired->input(0), flat->output(0)))
         return {};
     return Turn{paired->input(0), flat->output(0), true};
 }
@@ -86,8 +86,9 @@ ValueId withRowForEachToken(PatchBuilder& build, ValueId table, ValueId input, s
     const Dim tokens = build.shapeOf(input)[sequenceAxis];
     if (isSameSize(std::exchange(shape[sequenceAxis], tokens), tokens))
         return table;
-    const ValueId sizes = build.concatenate({build.integers(Integers(sequenceAxis, 1)), build.sizeOf(input, sequenceAxis),
-                                             build.integers(Integers(3 - sequenceAxis, 1))});
+    const ValueId sizes =
+        build.concatenate({build.integers(Integers(sequenceAxis, 1)), build.sizeOf(input, sequenceAxis),
+                           build.integers(Integers(3 - sequenceAxis, 1))});
     return build.add({"", "Expand", {table, sizes}}, build.typeLike(table, shape), build.sourcesOf(table));
 }
 
