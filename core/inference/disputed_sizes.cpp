@@ -23,6 +23,12 @@ bool isPoolDisputed(const Node& node, std::size_t axis, double before, double af
     return roundsUp && (after - 1) * stride >= before + static_cast<double>(settingOf(node, "pads", axis, 0));
 }
 
+/// The kernels never pad by a negative amount, which keeping the size the same can take.
+bool isTransposedConvDisputed(const Node& node) {
+    return textAttribute(*node.proto, "auto_pad", "NOTSET").starts_with("SAME") &&
+           !findAttribute(*node.proto, "output_shape");
+}
+
 /// The kernels multiply in float32.
 bool isResizeDisputed(const Node& node, const std::vector<double>& scales, std::size_t axis, double before,
                       double after) {
@@ -37,18 +43,22 @@ bool isResizeDisputed(const Node& node, const std::vector<double>& scales, std::
 
 bool forgetDisputedSizes(const Node& node, Knowledge& knowledge) {
     const bool isPool = isAnyOf(node, {"MaxPool", "AveragePool", "LpPool"});
-    if (!isPool && !isAnyOf(node, {"Resize", "Upsample"}))
+    const bool resizes = isAnyOf(node, {"Resize", "Upsample"});
+    if (!isPool && !resizes && !(node.is("ConvTranspose") && isTransposedConvDisputed(node)))
         return false;
     const Sizes before = knowledge.shape(node.input(0)).value_or(Sizes());
     Sizes after = knowledge.shape(node.output(0)).value_or(Sizes());
     const std::vector<double> scales =
         knowledge.numbers(node.input(node.inputs.size() == 2 ? 1 : 2)).value_or(std::vector<double>());
     bool hasForgotten = false;
-    for (std::size_t axis = isPool ? 2 : 0; axis < std::min(before.size(), after.size()); ++axis) {
+    for (std::size_t axis = resizes ? 0 : 2; axis < std::min(before.size(), after.size()); ++axis) {
         const auto from = static_cast<double>(before[axis].factor);
         const auto to = static_cast<double>(after[axis].factor);
-        const bool isDisputed = isPool ? isPoolDisputed(node, axis - 2, from, to)
-                                       : before[axis].isFixed() && isResizeDisputed(node, scales, axis, from, to);
+        bool isDisputed = true;
+        if (isPool)
+            isDisputed = isPoolDisputed(node, axis - 2, from, to);
+        else if (resizes)
+            isDisputed = before[axis].isFixed() && isResizeDisputed(node, scales, axis, from, to);
         if (isDisputed) {
             after[axis] = knowledge.algebra().unknown();
             hasForgotten = true;

@@ -97,8 +97,8 @@ void findSchemas(Model& model) {
 
 class Inference {
 public:
-    Inference(const Model& model, const JobContext& job)
-        : m_model(model), m_job(job), m_knowledge(model), m_isInferred(model.graphs.size()) {}
+    Inference(const Model& model, const JobContext& job, SizeAlgebra::Equalities known = {})
+        : m_model(model), m_job(job), m_knowledge(model, std::move(known)), m_isInferred(model.graphs.size()) {}
 
     Knowledge& knowledge() { return m_knowledge; }
 
@@ -279,9 +279,15 @@ void restoreInputNames(Model& model) {
 
 Result<> inferTypes(Model& model, const JobContext& job) {
     findSchemas(model);
-    Inference inference(model, job);
-    inference.inferGraph(mainGraph, {});
-    Knowledge& knowledge = inference.knowledge();
+    auto inference = std::make_unique<Inference>(model, job);
+    inference->inferGraph(mainGraph, {});
+    // A UNet shows only at its last skip connection that its timesteps have not widened the batch.
+    if (SizeAlgebra::Equalities shown = inference->knowledge().algebra().equalities(); !shown.empty()) {
+        inference = nullptr;
+        inference = std::make_unique<Inference>(model, job, std::move(shown));
+        inference->inferGraph(mainGraph, {});
+    }
+    Knowledge& knowledge = inference->knowledge();
     std::unordered_map<std::string, std::uint32_t> identities;
     const auto identityOf = [&](const std::string& name) {
         return identities.try_emplace(name, identities.size() + 1).first->second;

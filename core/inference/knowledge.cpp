@@ -26,7 +26,8 @@ bool isPlaceholder(std::string_view name) {
 
 } // namespace
 
-Knowledge::Knowledge(const Model& model) : m_model(model), m_facts(model.values.size()) {}
+Knowledge::Knowledge(const Model& model, SizeAlgebra::Equalities known)
+    : m_model(model), m_algebra(std::move(known)), m_facts(model.values.size()) {}
 
 onnx::TypeProto& Knowledge::type(ValueId value) {
     onnx::TypeProto*& type = m_facts[value].type;

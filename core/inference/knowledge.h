@@ -15,7 +15,7 @@ public:
     /// Longer tensors are data, not shapes.
     static constexpr std::size_t longestContent = 64;
 
-    explicit Knowledge(const Model& model);
+    Knowledge(const Model& model, SizeAlgebra::Equalities known);
 
     [[nodiscard]] const Model& model() const { return m_model; }
     SizeAlgebra& algebra() { return m_algebra; }

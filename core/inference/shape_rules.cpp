@@ -116,6 +116,9 @@ Proposal proposeConcat(const Node& node, Sizes shape, Knowledge& knowledge) {
         const auto part = knowledge.shape(input);
         if (!part || part->size() != shape.size() || axis >= shape.size())
             return {};
+        for (std::size_t other = 0; other < shape.size(); ++other)
+            if (other != axis && shape[other] != (*part)[other] && node.graph == mainGraph)
+                knowledge.algebra().noteEqual(shape[other], (*part)[other]);
         shape[axis] = knowledge.algebra().add(shape[axis], (*part)[axis]);
     }
     return shape;
@@ -299,8 +302,9 @@ void refineShape(const Node& node, Knowledge& knowledge) {
             if (dim.dim_value() <= 1)
                 dim.Clear();
     const onnx::TypeProto::Tensor& tensor = knowledge.type(output).tensor_type();
-    if (!knowledge.type(output).has_tensor_type() ||
-        (tensor.has_shape() && std::ranges::none_of(tensor.shape().dim(), isUnknown)))
+    const bool isComplete = tensor.has_shape() && std::ranges::none_of(tensor.shape().dim(), isUnknown);
+    // A Concat also shows sizes to be equal.
+    if (!knowledge.type(output).has_tensor_type() || (isComplete && !node.is("Concat")))
         return;
     Proposal proposal = propose(node, knowledge);
     if (!proposal)

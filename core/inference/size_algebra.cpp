@@ -89,6 +89,14 @@ void SizeAlgebra::noteLeast(const Size& size, double bound) {
         m_facts[size.symbols.front()].least = std::ceil(bound / static_cast<double>(size.factor));
 }
 
+void SizeAlgebra::noteEqual(const Size& left, const Size& right) {
+    // Only broadcasts of plain symbols count, since another pass may number the unnamed ones differently.
+    for (const auto& [whole, part] : {std::pair(left, right), std::pair(right, left)})
+        if (std::ranges::count(factsOf(whole).parts, part) > 0 &&
+            name(whole).find(anonymousSymbol) == std::string::npos)
+            m_equalities.emplace(name(whole), part);
+}
+
 SizeAlgebra::Terms SizeAlgebra::termsOf(const Size& size) const {
     Terms terms = factsOf({1, size.symbols}).terms;
     const auto overflows = [&](std::int64_t factor) {

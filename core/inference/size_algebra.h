@@ -25,6 +25,11 @@ using Sizes = std::vector<Size>;
 /// symbol, and the same formula always gets the same one.
 class SizeAlgebra {
 public:
+    /// For some formulas, a simpler size that they are known to equal.
+    using Equalities = std::unordered_map<std::string, Size>;
+
+    explicit SizeAlgebra(Equalities known = {}) : m_byFormula(std::move(known)) {}
+
     /// A size of which nothing is known.
     Size unknown();
     /// The same for an integer, which may be negative.
@@ -37,6 +42,11 @@ public:
     [[nodiscard]] double least(const Size& size) const;
     /// Only for what holds on every run.
     void noteLeast(const Size& size, double bound);
+
+    /// Notes that a run fails unless both are equal. Sizes that were worked out earlier know nothing of it.
+    void noteEqual(const Size& left, const Size& right);
+    /// What another pass over the graph could start from.
+    [[nodiscard]] const Equalities& equalities() const { return m_equalities; }
 
     Size add(const Size& left, const Size& right);
     Size subtract(const Size& left, const Size& right) { return add(left, multiply(right, {-1})); }
@@ -70,7 +80,8 @@ private:
     [[nodiscard]] bool isNeverOne(const Size& size) const;
 
     std::unordered_map<std::string, Size> m_named;
-    std::unordered_map<std::string, Size> m_byFormula;
+    Equalities m_byFormula;
+    Equalities m_equalities;
     std::unordered_map<std::string, Facts> m_facts;
     /// What each "ceil(a/n)" stands for, so that halving twice reads "ceil(a/4)".
     std::unordered_map<std::string, std::pair<Size, std::int64_t>> m_quotients;

@@ -73,6 +73,8 @@ private:
 
     void visitNode(NodeId id) {
         const Node& node = m_model.nodes[id];
+        if (node.is("Constant")) // It is stored as its readers want it.
+            return;
         const Sensitivity sensitivity = sensitivityOf(node);
         Tolerance result = m_rules.ordinary();
         for (const ValueId output : present(node.outputs)) {

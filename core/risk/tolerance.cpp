@@ -67,7 +67,7 @@ double Tolerances::coarseness(ValueId value, const Tolerance& tolerance) const {
     // A formula's values may be anything until they are seen. Learned ones are taken to be moderate.
     if (facts.isOpenEnded || (facts.peak() == 0 && !facts.profile && facts.source != Source::Learned))
         return Tolerance::any;
-    return facts.peak() == 0 ? byRelative : std::max(byRelative, m_rounding * facts.peak() / tolerance.absolute);
+    return facts.peak() == 0 ? byRelative : std::max(byRelative, m_rounding * facts.reach() / tolerance.absolute);
 }
 
 double Tolerances::lostMagnitude(ValueId value, const Tolerance& tolerance) const {
@@ -113,7 +113,8 @@ Tolerance Tolerances::throughSum(const Edge& edge) const {
             cancelling.absolute = allowed;
     }
     // The shares differ a little, since a mask or a padding may split the elements at just one of them.
-    double shrinkage = ratioOf(edge.output.quantile(0.55), edge.input.quantile(0.45));
+    const double typical = std::max(edge.output.quantile(0.55), edge.output.rootMeanSquare() / 2);
+    double shrinkage = ratioOf(typical, edge.input.quantile(0.45));
     if (wanted.mindsSmallElements())
         shrinkage = std::min(shrinkage, ratioOf(std::max(least, edge.output.quantile(0.2)), edge.input.quantile(0.1)));
     // Raw features differ in scale, so one with a large offset need not show in a median.
@@ -143,7 +144,7 @@ Tolerance Tolerances::throughScaling(const Edge& edge) const {
     const bool divides = sensitivityOf(edge.node) == Sensitivity::Divides;
     Tolerance wanted = edge.result;
     if (divides && edge.slot + 1 >= std::min<std::size_t>(edge.node.inputs.size(), 2)) {
-        wanted.absolute *= ratioOf(edge.input.peak(), edge.output.peak());
+        wanted.absolute *= ratioOf(edge.input.reach(), edge.output.reach());
         if (edge.output.isOpenEnded && edge.input.source != Source::Learned && wanted.absolute < Tolerance::any)
             wanted.absolute = 0;
         wanted.tighten(withFloor(edge.fresh, 0));
@@ -154,7 +155,7 @@ Tolerance Tolerances::throughScaling(const Edge& edge) const {
     if (otherId == edge.node.input(edge.slot) && !divides)
         return throughPower(edge);
     if (const double factor = other.peak(); factor > 0) {
-        wanted.absolute *= divides ? factor : 1 / factor;
+        wanted.absolute *= divides ? other.reach() : 1 / other.reach();
         wanted.floor *= divides ? factor : 1 / factor;
     }
     // A frequency's error grows with the position that it multiplies.
@@ -171,7 +172,7 @@ Tolerance Tolerances::throughPower(const Edge& edge) const {
     else if (const Range* given = factsOf(node.input(1)).range(); node.is("Pow"))
         exponent = given ? given->min : 1;
     Tolerance wanted = edge.result;
-    wanted.absolute *= ratioOf(edge.input.peak(), edge.output.peak());
+    wanted.absolute *= ratioOf(edge.input.reach(), edge.output.reach());
     if (node.is("Pow") && edge.slot == 1)
         return withFloor(wanted, Tolerance::any);
     // A root lifts what is small, and a negative power makes it large.
@@ -202,7 +203,7 @@ Tolerance Tolerances::throughProduct(const Edge& edge) const {
     }
     // Single terms that are far larger than their sum have cancelled.
     const double term = data.quantile(0.45) * weights.quantile(0.45);
-    wanted.relative *= std::min(1.0, ratioOf(edge.output.quantile(0.55), term));
+    wanted.relative *= std::min(1.0, ratioOf(std::max(edge.output.quantile(0.55), edge.output.rootMeanSquare()), term));
     return wanted;
 }
 
@@ -223,7 +224,9 @@ Tolerance Tolerances::forSteps(const Edge& edge) const {
         return edge.result;
     // A learned value may fall on either side of a step in any precision. It counts only once it skips whole numbers.
     const double skipsNone = m_rounding * float16.largestExactInteger();
-    Tolerance wanted = withAbsolute(edge.fresh, edge.input.source == Source::Learned ? skipsNone : 0);
+    const bool isLearned = std::ranges::any_of(
+        present(edge.node.inputs), [&](ValueId operand) { return m_facts[operand].source == Source::Learned; });
+    Tolerance wanted = withAbsolute(edge.fresh, isLearned ? skipsNone : 0);
     if (edge.node.is("Mod"))
         wanted.tighten(withFloor(edge.result, edge.slot == 1 ? 0 : Tolerance::any));
     return wanted;

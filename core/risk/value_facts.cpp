@@ -16,6 +16,15 @@ bool isMatrix(const Value& value) {
            std::ranges::count_if(*value.type.shape, [](const Dim& dim) { return dim.size != 1; }) > 1;
 }
 
+/// Whether a product sums several features by weights, as against multiplying each position by each frequency.
+bool weighsFeatures(const Model& model, const Node& product) {
+    if (!product.hasInput(0) || !product.hasInput(1) || !model.values[product.input(1)].constant)
+        return false;
+    const Shape shape = model.values[product.input(0)].type.shape.value_or(Shape());
+    return has(product, Trait::Convolves) ||
+           (has(product, Trait::MultipliesMatrices) && (shape.empty() || shape.back().size != 1));
+}
+
 bool hasOpenSize(const Value& value) {
     return !value.type.elementCount();
 }
@@ -93,8 +102,8 @@ ValueFacts factsOfResult(const Model& model, const Node& node, const FactsTable&
     const auto isWhole = [](const ValueFacts* each) { return each->holdsIntegers || each->source == Source::Constant; };
     if (sensitivity == Sensitivity::Sums && result.source == Source::Counted)
         result.holdsIntegers = std::ranges::all_of(operands, isWhole);
-    if (sensitivity == Sensitivity::Product && result.source == Source::Learned)
-        result.isOpenEnded = false;
+    if (sensitivity == Sensitivity::Product && (result.source == Source::Learned || weighsFeatures(model, node)))
+        return {.source = Source::Learned};
     if (isAnyOf(node, {"CumSum", "ReduceSum"}) && node.hasInput(0) && hasOpenSize(model.values[node.input(0)]))
         result.isOpenEnded = true;
     return result;
@@ -126,6 +135,11 @@ double ValueFacts::peak() const {
     if (profile)
         return profile->range.peak();
     return corners.empty() ? 0 : std::abs(corners.back());
+}
+
+double ValueFacts::reach() const {
+    const double bulk = source == Source::Learned ? 2 * quantile(0.9) : 0;
+    return bulk > 0 ? std::clamp(bulk, peak() / 8, peak()) : peak();
 }
 
 double ValueFacts::leastSeen() const {

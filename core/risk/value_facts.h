@@ -28,7 +28,9 @@ struct ValueFacts {
     [[nodiscard]] const Range* range() const { return profile ? &profile->range : nullptr; }
     /// The largest magnitude that was seen. Zero if none was.
     [[nodiscard]] double peak() const;
-    /// The same for the least that is not zero.
+    /// What the larger elements reach. A learned value has outliers, whose errors alone do not spoil it.
+    [[nodiscard]] double reach() const;
+    /// The least magnitude that was seen and is not zero. Zero if none was.
     [[nodiscard]] double leastSeen() const;
     /// The least magnitude that was seen or is a corner. Zero if there is neither.
     [[nodiscard]] double least() const;

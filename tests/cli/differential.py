@@ -79,9 +79,14 @@ def difference_in_runtime(fused, feed, results):
 def difference_by_verify(folder, feed):
     """The CPU provider lacks some of CUDA's operators, which `verify` spells out."""
     np.savez(folder / "feed.npz", **feed)
-    arguments = [folder / "model.onnx", folder / "fused.onnx", "--inputs", folder / "feed.npz", "--max-error=5e-3"]
-    done = cli("verify", *arguments, "--device=cpu", code=(0, 1, 3))
-    return (done.stdout + done.stderr) if done.returncode else ""
+
+    def verify(name):
+        flags = ["--inputs", folder / "feed.npz", "--max-error=5e-3", "--device=cpu"]
+        return cli("verify", folder / "model.onnx", folder / name, *flags, code=(0, 1, 3))
+
+    done = verify("fused.onnx")
+    # It also runs the runtime's own optimizer, which gets some of the originals wrong.
+    return done.stdout + done.stderr if done.returncode and not verify("model.onnx").returncode else ""
 
 
 def compare(family, seed, folder):

@@ -74,7 +74,7 @@ class Program:
     def convolve(self, x):
         settings, op = self.window(), self.rng.choice(["Conv", "ConvTranspose"])
         if op == "ConvTranspose" and self.rng.random() < 0.4:
-            settings["output_padding"] = self.numbers(2, 0, 1)
+            settings["output_padding"] = [self.rng.randrange(stride) for stride in settings["strides"]]
         one_channel = self.node("Slice", x, i64([0]), i64([1]), i64([1]))
         return self.node(op, one_channel, np.ones([1, 1, *settings["kernel_shape"]], np.float32), **settings)
 

@@ -10,6 +10,7 @@ struct Turn {
     ValueId input;
     ValueId output;
     bool isInterleaved;
+    bool keepsShape; ///< Whether each step is known to put the elements back where they were.
 };
 
 /// Looks back over Squeeze and Unsqueeze.
@@ -36,17 +37,18 @@ std::optional<Turn> findTurn(const Matcher& match) {
         !match.isLastAxis(joined->output(0), intAttribute(*joined->proto, "axis", 0)))
         return {};
     const ValueId whole = halved(match, match.root().input(0), 1);
-    if (whole == none<ValueId> || whole != halved(match, joined->input(1), 0) ||
-        !match.haveSameShape(whole, joined->output(0)) || !match.haveSameShape(joined->input(0), joined->input(1)))
+    if (whole == none<ValueId> || whole != halved(match, joined->input(1), 0))
         return {};
+    const bool keepsShape =
+        match.haveSameShape(whole, joined->output(0)) && match.haveSameShape(joined->input(0), joined->input(1));
     if (match.shapeOf(whole).size() == 4)
-        return Turn{whole, joined->output(0), false};
+        return Turn{whole, joined->output(0), false, keepsShape};
     const Node* paired = match.producer(whole, {"Reshape"});
     const Node* flat = match.reader(joined->output(0), {"Reshape", "Flatten"});
-    if (!paired || !flat || match.sizeOf(whole, -1) != 2 || match.shapeOf(paired->input(0)).size() != 4 ||
-        !match.haveSameShape(paired->input(0), flat->output(0)))
+    if (!paired || !flat || match.sizeOf(whole, -1) != 2 || match.shapeOf(paired->input(0)).size() != 4)
         return {};
-    return Turn{paired->input(0), flat->output(0), true};
+    return Turn{paired->input(0), flat->output(0), true,
+                keepsShape && match.haveSameShape(paired->input(0), flat->output(0))};
 }
 
 /// Whether both members of each pair are equal in a table, which the kernel takes for granted.
@@ -149,6 +151,8 @@ Result<> fuseRotary(Matcher& match, PatchBuilder& build) {
         return noMatch();
     for (const Node* node : {&match.root(), withCosine, withSine})
         match.claim(node, "a part of the rotation");
+    if (!turn->keepsShape)
+        return fail("the turned tensor is not known to have the shape of its input");
     const std::array tables{match.otherOperand(*withCosine, turn->input), match.otherOperand(*withSine, turn->output)};
     const Shape shape = match.shapeOf(turn->input);
     Shape ofTables = match.shapeOf(tables[0]);

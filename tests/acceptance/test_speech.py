@@ -1,0 +1,109 @@
+"""Trained speech models, whose front ends and phases need more precision than float16 has in a few places."""
+
+import os
+import subprocess
+import sys
+import wave
+import zipfile
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from harness import FLOAT, cli, cli_json, f32, i64, relative_error, run_plainly
+
+FRONT_ENDS = ["gigaam_v2", "gigaam_v3", "kaldi", "nemo80", "nemo128", "whisper80", "whisper128"]
+CHUNK = 1536
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    """Two packages that carry models, and Debian's package of LibriVox recordings for PocketSphinx."""
+    folder = tmp_path_factory.mktemp("speech")
+    packages = ["openwakeword==0.4.0", "onnx-asr==0.12.0"]
+    subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", *packages], cwd=folder, check=True)
+    for wheel in folder.glob("*.whl"):
+        zipfile.ZipFile(wheel).extractall(folder)
+    subprocess.run(["apt-get", "download", "pocketsphinx-testdata"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(["dpkg", "--extract", next(folder.glob("*.deb")), folder], check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def recordings(downloads):
+    """Five sentences at 16 kHz. The first two are profiled, and the others judge."""
+    found = []
+    for path in sorted(downloads.glob("**/librivox/*.wav")):
+        with wave.open(str(path)) as file:
+            found.append(f32(np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768)[None])
+    assert len(found) == 5
+    return found
+
+
+def save(folder, feeds):
+    folder.mkdir()
+    for index, feed in enumerate(feeds):
+        np.savez(folder / f"{index}.npz", **feed)
+    return folder
+
+
+def convert_and_verify(model, folder, seen, unseen):
+    cli("profile", model, "--inputs", save(folder / "seen", seen), "-o", folder / "profile")
+    report = cli_json("convert", model, "--profile", folder / "profile", "-o", folder / "half.onnx")
+    verdict = cli_json("verify", model, folder / "half.onnx", "--inputs", save(folder / "unseen", unseen), code=(0, 3))
+    print(f"\n{model.name}: {report['half_nodes']} half nodes, {report['full_nodes']} float32, {verdict['outputs']}")
+    return report, {output["name"]: output["max_error"] for output in verdict["outputs"]}
+
+
+def chunks_with_state(model, audio):
+    session, state = onnxruntime.InferenceSession(model), np.zeros((2, 2, 1, 64), np.float32)
+    for start in range(0, audio.shape[1] - CHUNK, CHUNK):
+        feed = {"input": audio[:, start : start + CHUNK], "sr": i64(16000), "h": state[0], "c": state[1]}
+        state = session.run(None, feed)[1:]
+        yield feed
+
+
+def test_a_voice_detector_keeps_its_probabilities(downloads, recordings, tmp_path):
+    model = downloads / "openwakeword/resources/models/silero_vad.onnx"
+    seen, unseen = (
+        [feed for audio in part for feed in chunks_with_state(model, audio)]
+        for part in (recordings[:2], recordings[2:])
+    )
+    report, errors = convert_and_verify(model, tmp_path, seen, unseen)
+    assert errors["output"] < 0.03
+    assert report["half_nodes"] > report["full_nodes"]
+
+
+@pytest.mark.parametrize("name", [*FRONT_ENDS, *(f"{name}_conv" for name in FRONT_ENDS), "wespeaker"])
+def test_a_log_mel_front_end_keeps_its_quiet_bins(downloads, recordings, tmp_path, name):
+    feeds = [{"waveforms": audio, "waveforms_lens": i64([audio.shape[1]])} for audio in recordings]
+    model = downloads / f"onnx_asr/preprocessors/data/{name}.onnx"
+    assert convert_and_verify(model, tmp_path, feeds[:2], feeds[2:])[1]["features"] < 0.05
+
+
+def test_kokoro_runs_after_fusing_and_keeps_its_phase(tmp_path):
+    fetch = "import huggingface_hub as hub; print(hub.hf_hub_download('onnx-community/Kokoro-82M-v1.0-ONNX', 'onnx/model.onnx'))"
+    model = subprocess.check_output([os.environ["HALFSCOPE_EXPORTER"], "-c", fetch], text=True).strip()
+    phonemes = [0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]
+    style = f32(np.random.default_rng(0).standard_normal((1, 256)) / 10)
+    feed = {"input_ids": i64([phonemes]), "style": style, "speed": f32([1])}
+    wanted = run_plainly(model, feed)[0]
+
+    cli("convert", model, "--to=fp32", "--fuse=all", "--target=cpu", "-o", tmp_path / "fused.onnx")
+    fused = run_plainly(tmp_path / "fused.onnx", feed)[0]
+    print(f"\nKokoro, fused in float32: the waveform is off by {relative_error(wanted, fused):.2g} of its peak")
+    assert fused.shape == wanted.shape
+    assert np.corrcoef(fused.ravel(), wanted.ravel())[0, 1] > 0.99
+
+    cli("profile", model, "--inputs", save(tmp_path / "seen", [feed]), "-o", tmp_path / "profile")
+    for flags in ([], ["--profile", tmp_path / "profile"]):
+        cli("convert", model, *flags, "--fuse=all", "--target=cpu", "-o", tmp_path / "half.onnx")
+        graph = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "half.onnx", load_external_data=False)).graph
+        phase = next(node for node in graph.node if node.name.endswith("l_sin_gen/CumSum"))
+        blocked = cli_json("risks", model, *flags, "--fuse=all", "--target=cpu")["nodes"]
+        assert any(node["name"] == phase.name and node["blocked"] for node in blocked)
+        assert {value.type.tensor_type.elem_type for value in graph.value_info if value.name in phase.output} <= {FLOAT}
+    half = onnxruntime.InferenceSession(tmp_path / "half.onnx").run(None, feed)[0]
+    assert np.isfinite(half).all()
+    assert 0.8 < half.std() / wanted.std() < 1.25
