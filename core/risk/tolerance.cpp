@@ -115,6 +115,7 @@ Tolerance Tolerances::throughSum(const Edge& edge) const {
     // The shares differ a little, since a mask or a padding may split the elements at just one of them.
     const double typical = std::max(edge.output.quantile(0.55), edge.output.rootMeanSquare() / 2);
     double shrinkage = ratioOf(typical, edge.input.quantile(0.45));
+    shrinkage = std::min(shrinkage, ratioOf(std::max(typical, edge.output.quantile(0.98)), edge.input.quantile(0.95)));
     if (wanted.mindsSmallElements())
         shrinkage = std::min(shrinkage, ratioOf(std::max(least, edge.output.quantile(0.2)), edge.input.quantile(0.1)));
     // Raw features differ in scale, so one with a large offset need not show in a median.
@@ -198,8 +199,13 @@ Tolerance Tolerances::throughProduct(const Edge& edge) const {
             wanted.floor = std::max(edge.result.floor, edge.output.leastSeen()) * ratioOf(1, weights.peak());
     } else if (edge.result.mindsSmallElements()) {
         // Such as a spectrum. Rounding its input spreads a noise over all bins, the quiet ones too.
-        const double noise = data.quantile(0.25) * ratioOf(edge.output.rootMeanSquare(), data.rootMeanSquare());
-        wanted.relative *= std::min(1.0, ratioOf(std::max(edge.result.floor, edge.output.quantile(0.25)), noise));
+        const double quiet = edge.output.quantile(0.25, Zeros::LeaveOut);
+        double noise =
+            data.quantile(0.25, Zeros::LeaveOut) * ratioOf(edge.output.rootMeanSquare(), data.rootMeanSquare());
+        // Once a raw signal has shown such bins, those in its loudest frames count.
+        if (data.source != Source::Learned && quiet < noise / 4)
+            noise = edge.output.peak();
+        wanted.relative *= std::min(1.0, ratioOf(std::max(edge.result.floor, quiet), noise));
     }
     // Single terms that are far larger than their sum have cancelled.
     const double term = data.quantile(0.45) * weights.quantile(0.45);

@@ -85,8 +85,12 @@ ValueFacts factsOfResult(const Model& model, const Node& node, const FactsTable&
     const Sensitivity sensitivity = sensitivityOf(node);
     if (node.is("ConstantOfShape"))
         return {};
-    if (!continuesFormula(sensitivity))
-        return {.source = Source::Learned};
+    const auto isConstant = [&](ValueId input) { return facts[input].source == Source::Constant; };
+    if (!continuesFormula(sensitivity)) {
+        const bool isTable =
+            !has(node, Trait::Random) && node.bodies.empty() && std::ranges::all_of(present(node.inputs), isConstant);
+        return {.source = isTable ? Source::Constant : Source::Learned};
+    }
     ValueFacts result;
     std::vector<const ValueFacts*> operands;
     for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
@@ -152,11 +156,11 @@ double ValueFacts::least() const {
     return leastSeen() > 0 ? std::min(leastSeen(), std::abs(corners.front())) : std::abs(corners.front());
 }
 
-double ValueFacts::quantile(double share) const {
+double ValueFacts::quantile(double share, Zeros counts) const {
     if (!profile)
         return 0;
     const Histogram& histogram = profile->exponents;
-    const auto zeros = static_cast<double>(profile->range.zero);
+    const double zeros = counts == Zeros::Count ? static_cast<double>(profile->range.zero) : 0;
     double rest = (share * (zeros + static_cast<double>(histogram.total()))) - zeros;
     for (int index = 0; rest > 0 && index < std::ssize(histogram.counts); ++index) {
         const auto count = static_cast<double>(histogram.counts[index]);
@@ -173,7 +177,7 @@ double ValueFacts::rootMeanSquare() const {
     double sum = 0;
     for (const auto& [exponent, count] : profile->exponents.byExponent())
         sum += static_cast<double>(count) * std::exp2((2 * exponent) + 1);
-    return std::sqrt(sum / static_cast<double>(profile->range.zero + profile->exponents.total()));
+    return std::sqrt(sum / static_cast<double>(profile->exponents.total()));
 }
 
 std::vector<Handover> handoversOf(const Model& model, const Node& owner) {

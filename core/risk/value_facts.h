@@ -14,6 +14,8 @@ enum class Source : std::uint8_t {
     Learned  ///< It has passed through weights or an activation, and is approximate by nature.
 };
 
+enum class Zeros : std::uint8_t { Count, LeaveOut };
+
 struct ValueFacts {
     Source source = Source::Constant;
     /// A later input can make it larger than a profile saw: it grows with a length, an index or a raw input.
@@ -35,7 +37,8 @@ struct ValueFacts {
     /// The least magnitude that was seen or is a corner. Zero if there is neither.
     [[nodiscard]] double least() const;
     /// The magnitude below which this share of the elements lies. Zero if that is not known.
-    [[nodiscard]] double quantile(double share) const;
+    [[nodiscard]] double quantile(double share, Zeros counts = Zeros::Count) const;
+    /// Of the elements that are not zero.
     [[nodiscard]] double rootMeanSquare() const;
 };
 

@@ -15,6 +15,7 @@ from harness import FLOAT, cli, cli_json, f32, i64, relative_error, run_plainly
 
 FRONT_ENDS = ["gigaam_v2", "gigaam_v3", "kaldi", "nemo80", "nemo128", "whisper80", "whisper128"]
 CHUNK = 1536
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 
 
 @pytest.fixture(scope="module")
@@ -52,8 +53,9 @@ def convert_and_verify(model, folder, seen, unseen):
     cli("profile", model, "--inputs", save(folder / "seen", seen), "-o", folder / "profile")
     report = cli_json("convert", model, "--profile", folder / "profile", "-o", folder / "half.onnx")
     verdict = cli_json("verify", model, folder / "half.onnx", "--inputs", save(folder / "unseen", unseen), code=(0, 3))
-    print(f"\n{model.name}: {report['half_nodes']} half nodes, {report['full_nodes']} float32, {verdict['outputs']}")
-    return report, {output["name"]: output["max_error"] for output in verdict["outputs"]}
+    errors = {output["name"]: output["max_error"] for output in verdict["outputs"]}
+    print(f"\n{model.name}: {report['half_nodes']} half nodes, {report['full_nodes']} float32, {errors}")
+    return report, errors
 
 
 def chunks_with_state(model, audio):
@@ -83,27 +85,26 @@ def test_a_log_mel_front_end_keeps_its_quiet_bins(downloads, recordings, tmp_pat
 
 
 def test_kokoro_runs_after_fusing_and_keeps_its_phase(tmp_path):
-    fetch = "import huggingface_hub as hub; print(hub.hf_hub_download('onnx-community/Kokoro-82M-v1.0-ONNX', 'onnx/model.onnx'))"
-    model = subprocess.check_output([os.environ["HALFSCOPE_EXPORTER"], "-c", fetch], text=True).strip()
+    fetch = f"import huggingface_hub as hub; print(hub.hf_hub_download('{KOKORO}', 'onnx/model.onnx'))"
+    kokoro = onnx.load(subprocess.check_output([os.environ["HALFSCOPE_EXPORTER"], "-c", fetch], text=True).strip())
+    # Its vocoder takes the angles of nearly empty bins, so even a float32 rounding changes the waveform. The pitch and
+    # the phase come before that.
+    phase = next(node for node in kokoro.graph.node if node.name.endswith("l_sin_gen/CumSum"))
+    for name in ("/encoder/F0_proj/Conv_output_0", phase.output[0]):
+        kokoro.graph.output.append(onnx.helper.make_tensor_value_info(name, FLOAT, None))
+    onnx.save(kokoro, model := tmp_path / "kokoro.onnx")
     phonemes = [0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]
     style = f32(np.random.default_rng(0).standard_normal((1, 256)) / 10)
     feed = {"input_ids": i64([phonemes]), "style": style, "speed": f32([1])}
-    wanted = run_plainly(model, feed)[0]
-
-    cli("convert", model, "--to=fp32", "--fuse=all", "--target=cpu", "-o", tmp_path / "fused.onnx")
-    fused = run_plainly(tmp_path / "fused.onnx", feed)[0]
-    print(f"\nKokoro, fused in float32: the waveform is off by {relative_error(wanted, fused):.2g} of its peak")
-    assert fused.shape == wanted.shape
-    assert np.corrcoef(fused.ravel(), wanted.ravel())[0, 1] > 0.99
+    waveform, *inner = run_plainly(model, feed)
 
     cli("profile", model, "--inputs", save(tmp_path / "seen", [feed]), "-o", tmp_path / "profile")
-    for flags in ([], ["--profile", tmp_path / "profile"]):
-        cli("convert", model, *flags, "--fuse=all", "--target=cpu", "-o", tmp_path / "half.onnx")
-        graph = onnx.shape_inference.infer_shapes(onnx.load(tmp_path / "half.onnx", load_external_data=False)).graph
-        phase = next(node for node in graph.node if node.name.endswith("l_sin_gen/CumSum"))
-        blocked = cli_json("risks", model, *flags, "--fuse=all", "--target=cpu")["nodes"]
-        assert any(node["name"] == phase.name and node["blocked"] for node in blocked)
-        assert {value.type.tensor_type.elem_type for value in graph.value_info if value.name in phase.output} <= {FLOAT}
-    half = onnxruntime.InferenceSession(tmp_path / "half.onnx").run(None, feed)[0]
-    assert np.isfinite(half).all()
-    assert 0.8 < half.std() / wanted.std() < 1.25
+    for flags, limit in ((["--to=fp32"], 1e-4), ([], 0.05), (["--profile", tmp_path / "profile"], 0.05)):
+        cli("convert", model, *flags, "--fuse=all", "--target=cpu", "-o", tmp_path / "fused.onnx")
+        found, *found_inner = onnxruntime.InferenceSession(tmp_path / "fused.onnx").run(None, feed)
+        assert found.shape == waveform.shape
+        assert 0.8 < np.median(abs(found)) / np.median(abs(waveform)) < 1.25
+        assert max(map(relative_error, inner, found_inner)) < limit
+        fused = onnx.load(tmp_path / "fused.onnx", load_external_data=False).graph
+        # The output is float32, so a half CumSum would hand it to a Cast.
+        assert next(node for node in fused.node if node.name == phase.name).output == phase.output

@@ -176,13 +176,23 @@ def test_blocking_every_node_changes_no_bit(workspace, name):
         assert wanted.tobytes() == found.tobytes()
 
 
+EXACT_ENDS = {
+    "an integer Cast feeds both precisions": ["z"],
+    "Casts that do nothing go, and those that truncate stay": ["x"],
+    "ids are carried in floats": ["ids"],
+}
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_inputs_and_outputs_become_half_on_request(workspace, name):
-    converted = workspace(CASES[name].model()).convert("--io=convert", *CASES[name].flags)
+    space = workspace(CASES[name].model())
+    converted = space.convert("--io=convert", *CASES[name].flags)
     ends = [*converted.graph.input, *converted.graph.output]
     source = CASES[name].model().graph
     assert [value.name for value in ends] == [value.name for value in (*source.input, *source.output)]
-    assert FLOAT not in [value.type.tensor_type.elem_type for value in ends]
+    kept = [value.name for value in ends if value.type.tensor_type.elem_type == FLOAT]
+    assert kept == EXACT_ENDS.get(name, [])
+    assert all(f"'{end}' stays float32" in str(space.report["warnings"]) for end in kept)
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -116,7 +116,7 @@ def test_require_cuda_passes_shape_work_only(workspace):
 
 
 def test_a_node_keeps_its_kernel_and_one_that_loses_all_is_an_error(workspace):
-    space = workspace(parse(CHAIN.replace("Exp", "Floor")))
+    space = workspace(parse(CHAIN.replace("Exp", "Floor").replace("Abs", "Tanh")))
     cli("place", space.source, "--to=bf16", "--require-cuda")
     assert "will not load" in cli("convert", space.source, "--to=bf16", "--ignore-kernels", "-o", space.target).stderr
     with pytest.raises(RuntimeError, match="did not load"):

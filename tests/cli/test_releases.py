@@ -13,8 +13,8 @@ NORMS = {
     + RMS
     + "n = Div(d, r); m = Mul(n, gain); y = Add(m, shift)",
 }
-# The mean square is 90,000, though no tensor overflows.
-OFFSET = {"x": normal(1, 4, 8, scale=20) + 300, "skip": normal(1, 4, 8, seed=1)}
+# The mean square is over 70,000, though no tensor overflows.
+OFFSET = {"x": normal(1, 4, 8, scale=60) + 270, "skip": normal(1, 4, 8, seed=1)}
 
 
 def skip_and(norm):

@@ -60,7 +60,9 @@ def test_attention_is_left_unfused_for_webgpu_with_the_reason(workspace):
 
 @pytest.mark.parametrize(("target", "wanted"), [("cuda", FLOAT), ("cpu", HALF), ("onnx", HALF)])
 def test_only_a_gpus_kernels_hold_a_node_in_float32(workspace, target, wanted):
-    space = workspace(parse("g (float[1,2,2,2] x) => (float[1,2,2,2] y) { [lone] b = GridSample(x, x)\n y = Neg(b) }"))
+    space = workspace(
+        parse("g (float[1,2,2,2] x) => (float[1,2,2,2] y) { t = Tanh(x)\n [lone] b = GridSample(x, t)\n y = Neg(b) }")
+    )
     assert output_types(space.convert("--target", target))["lone"] == wanted
 
 

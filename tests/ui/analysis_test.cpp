@@ -25,11 +25,12 @@ namespace {
 
 const std::string scores = "/mid_block/attention/MatMul";
 
-/// Nothing overflows, but the sum loses the small differences.
-constexpr const char* cancellation = R"(g (float[4,32] x) => (float[4,32] y) <float k = {1000}> {
+/// Shifting each row far loses its small differences, which no tensor's range shows.
+constexpr const char* cancellation =
+    R"(g (float[4,32] x) => (float[4,32] y) <float[4,1] k = {4000, -4000, 4000, -4000}> {
     [first] h = Tanh(x)
     [up] u = Add(h, k)
-    [down] d = Sub(u, k)
+    [down] d = Softmax(u)
     [last] y = Sin(d) })";
 
 constexpr const char* twoGelus =
