@@ -5,6 +5,7 @@
 #include <io.h>
 #include <windows.h>
 #else
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #endif
@@ -19,6 +20,11 @@ namespace {
 
 using std::filesystem::file_type;
 
+struct Status {
+    std::pair<std::uint64_t, std::uint64_t> identity; ///< The volume, and the file's number on it.
+    std::int64_t changed = 0;                         ///< The system sets this time, and no program can.
+};
+
 // The system's calls. Each that fails leaves its reason for lastError().
 #ifdef _WIN32
 
@@ -30,10 +36,10 @@ HANDLE native(int handle) {
     return reinterpret_cast<HANDLE>(::_get_osfhandle(handle));
 }
 
-int openWith(const std::filesystem::path& path, DWORD access, DWORD creation) {
+int openWith(const std::filesystem::path& path, DWORD access, DWORD creation, DWORD flags = 0) {
     // A staged file is renamed or removed while open, which needs FILE_SHARE_DELETE. The last flag lets folders open.
     const HANDLE file = ::CreateFileW(path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                                      nullptr, creation, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+                                      nullptr, creation, flags | FILE_FLAG_BACKUP_SEMANTICS, nullptr);
     return file == INVALID_HANDLE_VALUE ? -1 : ::_open_osfhandle(reinterpret_cast<std::intptr_t>(file), _O_NOINHERIT);
 }
 
@@ -43,6 +49,28 @@ int openExisting(const std::filesystem::path& path) {
 
 int openNew(const std::filesystem::path& path) {
     return openWith(path, GENERIC_READ | GENERIC_WRITE, CREATE_NEW);
+}
+
+int openWritable(const std::filesystem::path& path) {
+    return openWith(path, GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING, FILE_FLAG_OPEN_REPARSE_POINT);
+}
+
+Status statusOf(int handle) {
+    BY_HANDLE_FILE_INFORMATION file{};
+    FILE_BASIC_INFO times{};
+    ::GetFileInformationByHandle(native(handle), &file);
+    ::GetFileInformationByHandleEx(native(handle), FileBasicInfo, &times, sizeof times);
+    return {{file.dwVolumeSerialNumber, (std::uint64_t{file.nFileIndexHigh} << 32) | file.nFileIndexLow},
+            times.ChangeTime.QuadPart};
+}
+
+File::Lock lock(int handle) {
+    // A lock keeps others from reading its range, so it goes on a byte that no file reaches.
+    OVERLAPPED position{};
+    position.OffsetHigh = 1U << 30;
+    if (::LockFileEx(native(handle), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &position))
+        return File::Lock::Taken;
+    return ::GetLastError() == ERROR_LOCK_VIOLATION ? File::Lock::Lost : File::Lock::Unsupported;
 }
 
 file_type typeOf(int handle) {
@@ -94,6 +122,27 @@ int openExisting(const std::filesystem::path& path) {
 
 int openNew(const std::filesystem::path& path) {
     return ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+int openWritable(const std::filesystem::path& path) {
+    return ::open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK);
+}
+
+Status statusOf(int handle) {
+    struct stat status{};
+    ::fstat(handle, &status);
+#ifdef __APPLE__
+    const timespec changed = status.st_ctimespec;
+#else
+    const timespec changed = status.st_ctim;
+#endif
+    return {{status.st_dev, status.st_ino}, (changed.tv_sec * 1'000'000'000) + changed.tv_nsec};
+}
+
+File::Lock lock(int handle) {
+    if (::flock(handle, LOCK_EX | LOCK_NB) == 0)
+        return File::Lock::Taken;
+    return errno == EWOULDBLOCK ? File::Lock::Lost : File::Lock::Unsupported;
 }
 
 file_type typeOf(int handle) {
@@ -163,6 +212,13 @@ Result<File> File::create(const std::filesystem::path& path) {
     return File(path, handle);
 }
 
+Result<File> File::openToWrite(const std::filesystem::path& path) {
+    const int handle = openWritable(path);
+    if (handle < 0)
+        return systemFailure("write", path);
+    return File(path, handle);
+}
+
 File::~File() {
     if (m_handle >= 0)
         ::close(m_handle);
@@ -170,6 +226,11 @@ File::~File() {
 
 std::uint64_t File::size() const {
     return sizeOf(m_handle);
+}
+
+std::string File::stamp() const {
+    const Status status = statusOf(m_handle);
+    return formatted("{} {} {}", status.identity.second, size(), status.changed);
 }
 
 Result<> File::read(std::uint64_t offset, std::span<std::byte> bytes) const {
@@ -206,6 +267,15 @@ Result<> File::sync() const {
     if (!flush(m_handle))
         return systemFailure("write in", m_path.parent_path());
     return {};
+}
+
+File::Lock File::tryLock() const {
+    const Lock result = lock(m_handle);
+    if (result != Lock::Taken)
+        return result;
+    // Whoever held it before may have removed it.
+    const Result<File> named = openToRead(m_path);
+    return named && statusOf(named->m_handle).identity == statusOf(m_handle).identity ? Lock::Taken : Lock::Lost;
 }
 
 Result<std::string> readWholeFile(const std::filesystem::path& path) {

@@ -4,12 +4,16 @@
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 namespace halfscope {
 
 /// An output that appears whole or not at all. It is written beside its target, and removed unless committed.
+/// It is locked meanwhile, which tells it from one that a killed process left.
 class StagedFile {
 public:
+    static constexpr std::string_view extension = ".part";
+
     static Result<StagedFile> create(const std::filesystem::path& target);
 
     StagedFile(StagedFile&& other) noexcept;
@@ -32,5 +36,12 @@ private:
 };
 
 Result<> writeWholeFile(const std::filesystem::path& target, std::string_view bytes);
+
+/// A hidden name in `folder` for a file that exists only while we write there.
+std::filesystem::path workFilePath(const std::filesystem::path& folder, std::uint32_t number,
+                                   std::string_view extension);
+
+/// The work files in `folder` with this extension that no process holds. They come locked, so one caller gets each.
+std::vector<File> abandonedWorkFiles(const std::filesystem::path& folder, std::string_view extension);
 
 } // namespace halfscope

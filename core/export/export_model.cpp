@@ -2,6 +2,7 @@
 
 #include "core/base/json_fwd.h"
 #include "core/base/text.h"
+#include "core/export/export_claim.h"
 #include "core/export/write_weights.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
@@ -89,10 +90,21 @@ Result<> requireExportable(const Model& model, const fs::path& target) {
 }
 
 /// Renaming the model is the one step that makes the export count.
-Result<std::vector<fs::path>> commit(StagedFile& modelFile, std::optional<StagedFile>& dataFile, const fs::path& target,
+Result<std::vector<fs::path>> commit(const ExportClaim& claim, StagedFile& modelFile,
+                                     std::optional<StagedFile>& dataFile, const fs::path& target,
                                      const fs::path& dataPath, const ModelFile& source) {
     const std::vector<fs::path> obsolete = dataOfReplacedExport(target, source);
+    const fs::path& staged = modelFile.file().path();
+    std::vector<ExportClaim::Leftover> leftovers;
+    if (dataFile)
+        leftovers.push_back({.model = {staged, staged}, .data = {dataFile->file().path(), dataPath}});
+    for (const fs::path& path : obsolete)
+        leftovers.push_back({.model = {staged, target}, .data = {path, path}});
+    HS_TRY(claim.record(leftovers));
+
     std::error_code ignored;
+    if (dataFile && fs::exists(fs::symlink_status(dataPath, ignored)))
+        return fail("another program wrote {} during the export; export again", dataPath.string());
     if (dataFile)
         HS_TRY(dataFile->commit());
     if (const auto committed = modelFile.commit(); !committed) {
@@ -118,6 +130,7 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
     const Model& model = *subject->model;
     HS_TRY(requireExportable(model, target));
     HS_ASSIGN(StagedFile modelFile, StagedFile::create(target));
+    HS_ASSIGN(const ExportClaim claim, ExportClaim::take(target, *model.file, job));
     const fs::path dataPath = freeDataPath(target);
     const std::size_t blockedAtFirst = plan->totals.blockedNodes;
 
@@ -144,7 +157,8 @@ Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const fs::path& ta
             return fail("the converted graph is larger than the 2 GiB that an ONNX file can hold");
         HS_TRY(modelFile.file().write(0, std::as_bytes(std::span(bytes))));
         HS_TRY(job.checkpoint());
-        HS_ASSIGN(std::vector<fs::path> files, commit(modelFile, weights.dataFile, target, dataPath, *model.file));
+        HS_ASSIGN(std::vector<fs::path> files,
+                  commit(claim, modelFile, weights.dataFile, target, dataPath, *model.file));
         std::vector<std::string> warnings = plan->warnings;
         if (plan->totals.blockedNodes > blockedAtFirst)
             warnings.push_back(formatted("some weights do not fit {}, which blocked {} more", plan->half->name,

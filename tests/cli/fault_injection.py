@@ -1,6 +1,6 @@
 """A library to preload, which makes one system call go wrong.
 
-FAULT is "CALL N WHAT": at its Nth call, CALL fails with the errno WHAT, or WHAT is "kill", or "cut PATH".
+FAULT is "CALL N WHAT": at its Nth call, CALL fails with the errno WHAT, or WHAT is "kill", "stop" or "cut PATH".
 """
 
 import os
@@ -26,6 +26,8 @@ static int fails(const char* call) {
         return 0;
     if (strcmp(what, "kill") == 0)
         raise(SIGKILL);
+    if (strcmp(what, "stop") == 0)
+        return raise(SIGSTOP);
     if (strncmp(what, "cut ", 4) == 0)
         return truncate(what + 4, 1000);
     errno = atoi(what);

@@ -15,6 +15,7 @@ from harness import (
     BIN,
     FLOAT,
     HALF,
+    SANITIZER_OPTIONS,
     Workspace,
     cli,
     cli_error,
@@ -202,3 +203,40 @@ def test_paths_in_other_scripts_work_under_decimal_commas(tmp_path):
     window = [BIN / "halfscope", model, "--profile", profile, "--snapshot", folder / "絵.png"]
     subprocess.run(window, env=german | {"HOME": tmp_path}, check=True)
     assert (folder / "絵.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("replaces", [False, True])
+@pytest.mark.parametrize("step", ["pwrite 3", "fsync 1", "rename 1", "fsync 3", "rename 2", "fsync 4"])
+def test_the_next_export_clears_what_a_killed_one_left(large, tmp_path, step, replaces):
+    if replaces:
+        large.convert(loads=False)
+    killer = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"{step} kill"}
+    cli("convert", large.source, "-o", large.target, env=killer, code=-signal.SIGKILL)
+    files = cli_json("convert", large.source, "-o", large.target)["files"]
+    assert sorted(map(str, large.folder.iterdir())) == sorted([*files, str(large.source), f"{large.source}.data"])
+    assert first_weights(large)[0][0] == 0.5
+
+
+def test_the_data_of_a_killed_export_that_was_moved_away_stays(large, tmp_path):
+    killer = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": "fsync 4 kill"}
+    cli("convert", large.source, "-o", large.target, env=killer, code=-signal.SIGKILL)
+    kept = large.target.rename(large.folder / "kept.onnx")
+    cli("convert", large.source, "--to=bf16", "-o", large.target)
+    assert onnx.numpy_helper.to_array(onnx.load(kept).graph.initializer[0])[0, 0] == 0.5
+    assert not list(large.folder.glob(".*"))
+
+
+@pytest.mark.parametrize("step", ["pwrite 3", "rename 2", "fsync 4"])
+def test_an_export_to_a_name_that_is_being_written_fails_and_harms_nothing(large, tmp_path, step):
+    stopper = {"LD_PRELOAD": fault_library(tmp_path), "FAULT": f"{step} stop"}
+    command = [BIN / "halfscope-cli", "convert", large.source, "-o", large.target]
+    with subprocess.Popen(command, env=SANITIZER_OPTIONS | stopper, stdout=subprocess.DEVNULL) as first:
+        try:
+            assert os.WIFSTOPPED(os.waitpid(first.pid, os.WUNTRACED)[1])
+            assert "another export is writing" in cli_error("convert", large.source, "--to=bf16", "-o", large.target)
+            cli("convert", large.source, "-o", large.folder / "other.onnx")
+        finally:
+            first.send_signal(signal.SIGCONT)
+    assert first.returncode == 0
+    assert first_weights(large)[0][0] == 0.5
+    assert len(contents(large.folder)) == 6
