@@ -36,8 +36,8 @@ Result<ConversionPtr> convert(const Source& source, const Project& project, cons
 
     PlanOptions forSource = project.options;
     if (made->isRewritten()) // A rule may then name what a pass makes.
-        std::erase_if(forSource.blockList,
-                      [&](const auto& entry) { return !matchesAnything(*subject.model, subject.scopes, entry.first); });
+        for (const Rule& idle : idleRulesOf(*subject.model, subject.scopes, forSource.blockList))
+            forSource.blockList.erase(idle);
     HS_ASSIGN(made->sourcePlan, previous ? replan(*previous->sourcePlan, *source.ranges, forSource)
                                          : makePlan(source.subject, *source.ranges, forSource));
     made->plan = made->sourcePlan;

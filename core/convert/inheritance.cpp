@@ -44,9 +44,9 @@ Result<PlanPtr> planRewritten(const SubjectPtr& subject, const Stage& stage, con
                               PlanOptions options) {
     const Model& model = *subject->model;
     const BlockList& sourceRules = sourcePlan.options.blockList;
-    std::erase_if(options.blockList, [&](const auto& entry) {
-        return sourceRules.contains(entry.first) && !matchesAnything(model, subject->scopes, entry.first);
-    });
+    for (const Rule& idle : idleRulesOf(model, subject->scopes, options.blockList))
+        if (sourceRules.contains(idle))
+            options.blockList.erase(idle);
     HS_ASSIGN(const ResolvedRules own, resolveRules(model, subject->scopes, options.blockList));
     HS_ASSIGN(const ResolvedPins pinned, resolvePins(model, subject->scopes, options.pins));
     Inheritance inheritance;

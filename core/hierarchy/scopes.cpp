@@ -76,6 +76,8 @@ public:
 
     ScopeTree run() {
         placeGraph(mainGraph, rootScope, {});
+        for (const ScopeId scope : m_tree.scopes.ids() | std::views::drop(1))
+            m_tree.byPath.emplace(m_tree.scopes[scope].path, scope);
         return std::move(m_tree);
     }
 
@@ -168,10 +170,8 @@ ScopeId ScopeTree::childToward(ScopeId outer, ScopeId inner) const {
 ScopeId ScopeTree::find(std::string_view path) const {
     path.remove_prefix(path.starts_with('/') ? 1 : 0);
     path.remove_suffix(path.ends_with('/') ? 1 : 0);
-    for (const ScopeId scope : scopes.ids())
-        if (scope != rootScope && scopes[scope].path == path)
-            return scope;
-    return none<ScopeId>;
+    const auto found = byPath.find(std::string(path));
+    return found == byPath.end() ? none<ScopeId> : found->second;
 }
 
 ScopeTree findScopes(const Model& model) {

@@ -22,6 +22,7 @@ struct ScopeTree {
     IdVector<ScopeId, Scope> scopes;
     IdVector<NodeId, ScopeId> scopeOf;
     IdVector<GraphId, ScopeId> scopeOfGraph;
+    std::unordered_map<std::string, ScopeId> byPath; ///< All but the root.
 
     [[nodiscard]] ScopeId commonAncestor(ScopeId first, ScopeId second) const;
     /// The child of `outer` that is or holds `inner`, which must be below `outer`.

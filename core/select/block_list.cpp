@@ -1,57 +1,64 @@
 #include "core/select/block_list.h"
 
 #include "core/base/text.h"
-
-#include <re2/re2.h>
+#include "core/select/name_patterns.h"
 
 namespace halfscope {
 namespace {
 
-template <typename Predicate>
-std::vector<NodeId> nodesWhere(const Model& model, Predicate predicate) {
-    std::vector<NodeId> found;
-    std::ranges::copy_if(model.nodes.ids(), std::back_inserter(found), predicate);
-    return found;
-}
+/// The rules that name nodes by a plain text, so that each node can look up those that are for it.
+class RuleIndex {
+public:
+    RuleIndex(const Model& model, const ScopeTree& scopes) : m_model(model), m_scopes(scopes) {}
 
-/// Whether the node was inlined, at any depth, from a call whose `field` is `wanted`.
-bool isInCall(const Model& model, const Node& node, std::string Call::* field, std::string_view wanted) {
-    for (CallId call = node.call; call != none<CallId>; call = model.calls[call].parent)
-        if (model.calls[call].*field == wanted)
-            return true;
-    return false;
-}
+    void add(const Rule& rule, std::vector<NodeId>& found) {
+        if (rule.kind == RuleKind::Op)
+            m_byOp.emplace(rule.name, &found);
+        else if (rule.kind == RuleKind::Scope)
+            m_byScope.emplace(m_scopes.find(rule.name), &found);
+        else if (const auto node = m_model.nodeById.find(rule.name); node != m_model.nodeById.end())
+            found.push_back(node->second);
+        else
+            m_byName.emplace(rule.name, &found);
+    }
 
-Result<std::vector<NodeId>> findMatches(const Model& model, const ScopeTree& scopes, const Rule& rule) {
-    if (rule.name.empty())
-        return fail("the {} is empty", rule.kind == RuleKind::Node ? "node's name" : nounOf(rule.kind));
-    switch (rule.kind) {
-    case RuleKind::Node:
-        if (const auto found = model.nodeById.find(rule.name); found != model.nodeById.end())
-            return std::vector{found->second};
-        return nodesWhere(model, [&](NodeId id) {
-            return model.nodes[id].name == rule.name || isInCall(model, model.nodes[id], &Call::name, rule.name);
-        });
-    case RuleKind::Op:
-        return nodesWhere(model, [&](NodeId id) {
-            return model.nodes[id].op == rule.name || isInCall(model, model.nodes[id], &Call::function, rule.name);
-        });
-    case RuleKind::Scope: {
-        const ScopeId wanted = scopes.find(rule.name);
-        IdVector<ScopeId, bool> isInside(scopes.scopes.size());
-        for (const ScopeId scope : scopes.scopes.ids() | std::views::drop(1))
-            isInside[scope] = scope == wanted || isInside[scopes.scopes[scope].parent];
-        return nodesWhere(model, [&](NodeId id) { return isInside[scopes.scopeOf[id]]; });
+    void findNodes() const {
+        if (m_byOp.empty() && m_byScope.empty() && m_byName.empty())
+            return;
+        for (const NodeId id : m_model.nodes.ids()) {
+            const Node& node = m_model.nodes[id];
+            offer(m_byName, node.name, id);
+            offer(m_byOp, node.op, id);
+            // An inlined node also answers to each call that it came from.
+            for (CallId call = node.call; call != none<CallId>; call = m_model.calls[call].parent) {
+                offer(m_byName, m_model.calls[call].name, id);
+                offer(m_byOp, m_model.calls[call].function, id);
+            }
+            for (ScopeId scope = m_scopes.scopeOf[id]; scope != rootScope; scope = m_scopes.scopes[scope].parent)
+                offer(m_byScope, scope, id);
+        }
     }
-    case RuleKind::Pattern: break;
+
+private:
+    template <typename Key>
+    using Index = std::unordered_multimap<Key, std::vector<NodeId>*>;
+
+    template <typename Key>
+    static void offer(const Index<Key>& index, std::type_identity_t<Key> key, NodeId node) {
+        for (auto [entry, end] = index.equal_range(key); entry != end; ++entry)
+            if (std::vector<NodeId>& found = *entry->second; found.empty() || found.back() != node)
+                found.push_back(node);
     }
-    const RE2 pattern(rule.name, RE2::Quiet);
-    if (!pattern.ok())
-        return fail("'{}' is not a valid regular expression: {}", printable(rule.name), pattern.error());
-    return nodesWhere(model, [&](NodeId id) {
-        const Node& node = model.nodes[id];
-        return RE2::PartialMatch(node.id, pattern) || (node.name != node.id && RE2::PartialMatch(node.name, pattern));
-    });
+
+    const Model& m_model;
+    const ScopeTree& m_scopes;
+    Index<std::string_view> m_byName;
+    Index<std::string_view> m_byOp;
+    Index<ScopeId> m_byScope;
+};
+
+std::vector<Rule> rulesIn(const BlockList& list) {
+    return {std::views::keys(list).begin(), std::views::keys(list).end()};
 }
 
 std::string hintFor(const Model& model, const ScopeTree& scopes, const Rule& rule) {
@@ -71,24 +78,60 @@ std::string hintFor(const Model& model, const ScopeTree& scopes, const Rule& rul
     return suggestNear(rule.name, candidates);
 }
 
-} // namespace
-
-Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scopes, const Rule& rule) {
-    HS_ASSIGN(std::vector<NodeId> nodes, findMatches(model, scopes, rule));
-    if (nodes.empty())
+Matches requireAny(const Model& model, const ScopeTree& scopes, const Rule& rule, Matches nodes) {
+    if (nodes && nodes->empty())
         return fail("the {} '{}' matches nothing in this model.{}", nounOf(rule.kind), printable(rule.name),
                     hintFor(model, scopes, rule));
     return nodes;
 }
 
+} // namespace
+
+std::vector<Matches> matchRules(const Model& model, const ScopeTree& scopes, std::span<const Rule> rules) {
+    std::vector<Matches> matches(rules.size());
+    RuleIndex index(model, scopes);
+    std::vector<std::string_view> patterns;
+    std::vector<std::size_t> placesOfPatterns;
+    for (std::size_t place = 0; place < rules.size(); ++place) {
+        const Rule& rule = rules[place];
+        if (rule.name.empty()) {
+            matches[place] = fail("the {} is empty", rule.kind == RuleKind::Node ? "node's name" : nounOf(rule.kind));
+        } else if (rule.kind == RuleKind::Pattern) {
+            patterns.emplace_back(rule.name);
+            placesOfPatterns.push_back(place);
+        } else {
+            index.add(rule, *matches[place]);
+        }
+    }
+    index.findNodes();
+    std::vector<Matches> ofPatterns = matchPatterns(model, patterns, PatternSpan::Part);
+    for (std::size_t number = 0; number < patterns.size(); ++number)
+        matches[placesOfPatterns[number]] = std::move(ofPatterns[number]);
+    return matches;
+}
+
+Matches matchRule(const Model& model, const ScopeTree& scopes, const Rule& rule) {
+    return requireAny(model, scopes, rule, std::move(matchRules(model, scopes, {&rule, 1}).front()));
+}
+
 bool matchesAnything(const Model& model, const ScopeTree& scopes, const Rule& rule) {
-    const auto nodes = findMatches(model, scopes, rule);
-    return nodes && !nodes->empty();
+    return idleRulesOf(model, scopes, {{rule, Choice::Block}}).empty();
+}
+
+std::set<Rule> idleRulesOf(const Model& model, const ScopeTree& scopes, const BlockList& list) {
+    const std::vector<Rule> rules = rulesIn(list);
+    const std::vector<Matches> matches = matchRules(model, scopes, rules);
+    std::set<Rule> idle;
+    for (std::size_t index = 0; index < rules.size(); ++index)
+        if (!matches[index] || matches[index]->empty())
+            idle.insert(rules[index]);
+    return idle;
 }
 
 Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, const BlockList& list) {
     using Strength = std::tuple<RuleKind, int, Choice>;
-    ResolvedRules resolved;
+    ResolvedRules resolved{.rules = rulesIn(list)};
+    std::vector<Matches> matches = matchRules(model, scopes, resolved.rules);
     resolved.ofNode = decltype(resolved.ofNode)(model.nodes.size());
     IdVector<NodeId, Strength> strengths(model.nodes.size());
     const auto offer = [&](NodeId node, const Strength& strength, const std::pair<std::uint32_t, Choice>& setting) {
@@ -97,15 +140,14 @@ Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, 
             strengths[node] = strength;
         }
     };
-    for (const auto& [rule, choice] : list) {
-        HS_ASSIGN(const std::vector<NodeId> nodes, matchRule(model, scopes, rule));
+    for (std::uint32_t index = 0; const auto& [rule, choice] : list) {
+        HS_ASSIGN(const std::vector<NodeId> nodes, requireAny(model, scopes, rule, std::move(matches[index])));
         // An id is more exact than a name that several nodes share, or a call.
         const int exactness = rule.kind == RuleKind::Scope ? scopes.scopes[scopes.find(rule.name)].depth
                                                            : int{model.nodeById.contains(rule.name)};
         for (const NodeId node : nodes)
-            offer(node, {rule.kind, rule.kind == RuleKind::Op ? 0 : exactness, choice},
-                  {static_cast<std::uint32_t>(resolved.rules.size()), choice});
-        resolved.rules.push_back(rule);
+            offer(node, {rule.kind, rule.kind == RuleKind::Op ? 0 : exactness, choice}, {index, choice});
+        ++index;
     }
     for (const NodeId node : model.nodes.ids()) {
         const NodeId owner = model.graphs[model.nodes[node].graph].owner;
@@ -127,7 +169,8 @@ Result<ResolvedRules> resolveRules(const Model& model, const ScopeTree& scopes, 
 Result<LoadedBlockList> adoptRules(BlockList rules, std::string_view origin, const Model& model,
                                    const ScopeTree& scopes) {
     const std::size_t saved = rules.size();
-    std::erase_if(rules, [&](const auto& entry) { return !matchesAnything(model, scopes, entry.first); });
+    for (const Rule& idle : idleRulesOf(model, scopes, rules))
+        rules.erase(idle);
     if (saved > 0 && rules.empty())
         return fail("the block list was made for another model ({}), and none of its rules matches this one",
                     printable(origin));

@@ -5,6 +5,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <span>
 
 namespace halfscope {
 
@@ -44,6 +46,13 @@ Result<std::vector<NodeId>> matchRule(const Model& model, const ScopeTree& scope
 
 /// The same, without the search for near names.
 bool matchesAnything(const Model& model, const ScopeTree& scopes, const Rule& rule);
+
+/// The nodes that each rule names, which may be none. A long list takes one pass over the model.
+std::vector<Result<std::vector<NodeId>>> matchRules(const Model& model, const ScopeTree& scopes,
+                                                    std::span<const Rule> rules);
+
+/// Those that match nothing.
+std::set<Rule> idleRulesOf(const Model& model, const ScopeTree& scopes, const BlockList& list);
 
 /// Among scopes the innermost wins, and among patterns one that allows. A rule for the owner of bodies reaches into
 /// them, as a scope does.

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
+#include "core/select/name_patterns.h"
 #include "core/select/tensor_conditions.h"
 
 #include <onnx/onnx_pb.h>
@@ -37,51 +38,87 @@ private:
     std::shared_ptr<const RE2> m_regex;
 };
 
+/// Looks up the nodes for all the names and scopes of a list at once. Each pin then sifts the fewest that it can.
 class PinMatcher {
 public:
-    PinMatcher(const Model& model, const ScopeTree& scopes) : m_model(model), m_scopes(scopes) {
+    PinMatcher(const Model& model, const ScopeTree& scopes, std::span<const Pin> pins) : m_model(model) {
         for (const NodeId id : model.nodes.ids())
-            if (const Node& node = model.nodes[id]; !node.name.empty() && node.name != node.id)
-                m_byName.emplace(node.name, id);
+            m_ofOp[model.nodes[id].op].push_back(id);
+        findNames(pins);
+        std::vector<Rule> rules;
+        for (const Pin& pin : pins)
+            if (!pin.scope.empty())
+                rules.push_back({RuleKind::Scope, pin.scope});
+        sortUnique(rules);
+        std::vector<Matches> matches = matchRules(model, scopes, rules);
+        for (std::size_t index = 0; index < rules.size(); ++index)
+            m_inScope[rules[index].name] = std::move(*matches[index]);
     }
 
-    [[nodiscard]] Result<std::vector<NodeId>> match(const Pin& pin) const {
-        HS_ASSIGN(std::vector<NodeId> nodes, named(pin.name));
-        HS_ASSIGN(const WholeMatch isOp, WholeMatch::of(pin.op));
+    [[nodiscard]] Matches match(const Pin& pin) const {
+        std::vector<const std::vector<NodeId>*> lists;
+        if (!pin.name.empty()) {
+            const Matches& named = m_named.at(pin.name);
+            if (!named)
+                return named;
+            lists.push_back(&*named);
+        }
+        if (!pin.scope.empty())
+            lists.push_back(&m_inScope.at(pin.scope));
+        HS_ASSIGN(const WholeMatch opPattern, WholeMatch::of(pin.op));
         HS_ASSIGN(const auto inputs, within("inputs", TensorConditions::parse(pin.inputs)));
         HS_ASSIGN(const auto outputs, within("outputs", TensorConditions::parse(pin.outputs)));
-        const ScopeId scope = pin.scope.empty() ? rootScope : m_scopes.find(pin.scope);
+        const auto isOp = [&](std::string_view op) {
+            return opPattern((pin.isMlirOp ? "onnx." : "") + std::string(op));
+        };
+
+        std::vector<NodeId> nodes;
+        if (lists.empty()) {
+            for (const auto& [op, ofOp] : m_ofOp)
+                if (isOp(op))
+                    nodes.insert(nodes.end(), ofOp.begin(), ofOp.end());
+            std::ranges::sort(nodes);
+        } else {
+            nodes = *std::ranges::min(lists, {}, &std::vector<NodeId>::size);
+        }
         std::erase_if(nodes, [&](NodeId id) {
             const Node& node = m_model.nodes[id];
-            return scope == none<ScopeId> || m_scopes.commonAncestor(scope, m_scopes.scopeOf[id]) != scope ||
-                   !isOp((pin.isMlirOp ? "onnx." : "") + std::string(node.op)) ||
-                   !inputs.holdFor(m_model, node.inputs) || !outputs.holdFor(m_model, node.outputs);
+            return !std::ranges::all_of(lists,
+                                        [&](const auto* list) { return std::ranges::binary_search(*list, id); }) ||
+                   !isOp(node.op) || !inputs.holdFor(m_model, node.inputs) || !outputs.holdFor(m_model, node.outputs);
         });
         return nodes;
     }
 
 private:
-    [[nodiscard]] Result<std::vector<NodeId>> named(const std::string& pattern) const {
-        const std::optional<std::string> literal = literalOf(pattern);
-        const std::string& text = literal ? *literal : pattern;
-        if (const auto found = m_model.nodeById.find(text); found != m_model.nodeById.end())
-            return std::vector{found->second};
-        std::vector<NodeId> nodes;
-        for (auto [bearer, end] = m_byName.equal_range(text); bearer != end; ++bearer)
-            nodes.push_back(bearer->second);
-        if (!nodes.empty() || (literal && !pattern.empty()))
-            return nodes;
-        HS_ASSIGN(const WholeMatch matches, WholeMatch::of(pattern));
-        std::ranges::copy_if(m_model.nodes.ids(), std::back_inserter(nodes), [&](NodeId id) {
-            const Node& node = m_model.nodes[id];
-            return matches(node.id) || (!node.name.empty() && node.name != node.id && matches(node.name));
-        });
-        return nodes;
+    void findNames(std::span<const Pin> pins) {
+        std::unordered_map<std::string_view, std::vector<NodeId>> bearers;
+        for (const NodeId id : m_model.nodes.ids())
+            if (const Node& node = m_model.nodes[id]; node.name != node.id)
+                bearers[node.name].push_back(id);
+        std::vector<std::string_view> patterns;
+        for (const Pin& pin : pins) {
+            const auto [entry, isNew] = m_named.try_emplace(pin.name);
+            if (!isNew || pin.name.empty())
+                continue;
+            const std::optional<std::string> literal = literalOf(pin.name);
+            const std::string& text = literal ? *literal : pin.name;
+            if (const auto byId = m_model.nodeById.find(text); byId != m_model.nodeById.end())
+                entry->second->push_back(byId->second);
+            else if (const auto byName = bearers.find(text); byName != bearers.end())
+                entry->second = byName->second;
+            else if (!literal)
+                patterns.emplace_back(pin.name);
+        }
+        std::vector<Matches> matches = matchPatterns(m_model, patterns, PatternSpan::Whole);
+        for (std::size_t index = 0; index < patterns.size(); ++index)
+            m_named[patterns[index]] = std::move(matches[index]);
     }
 
     const Model& m_model;
-    const ScopeTree& m_scopes;
-    std::unordered_multimap<std::string_view, NodeId> m_byName;
+    std::unordered_map<std::string_view, std::vector<NodeId>> m_ofOp;
+    std::unordered_map<std::string_view, Matches> m_named;
+    std::unordered_map<std::string, std::vector<NodeId>> m_inScope;
 };
 
 auto conditionsOf(const Pin& pin) {
@@ -102,12 +139,20 @@ std::string numberedRule(std::size_t index) {
     return formatted("rule {}", index + 1);
 }
 
+std::vector<Matches> matchPins(const Model& model, const ScopeTree& scopes, std::span<const Pin> pins) {
+    const PinMatcher matcher(model, scopes, pins);
+    std::vector<Matches> matches;
+    for (const Pin& pin : pins)
+        matches.push_back(matcher.match(pin));
+    return matches;
+}
+
 Result<ResolvedPins> resolvePins(const Model& model, const ScopeTree& scopes, const PinList& list,
                                  const PlaceOfRule& placeOf) {
     ResolvedPins resolved;
     if (list.rules.empty() && !findMetadata(model.file->proto(), layerSettingKey))
         return resolved;
-    const PinMatcher matcher(model, scopes);
+    const PinMatcher matcher(model, scopes, list.rules);
     IdVector<NodeId, std::optional<Device>> decided(model.nodes.size());
     for (std::size_t index = 0; index < list.rules.size(); ++index) {
         const Result<std::vector<NodeId>> nodes = matcher.match(list.rules[index]);

@@ -51,6 +51,10 @@ std::optional<Device> annotatedDevice(const Node& node);
 using PlaceOfRule = std::function<std::string(std::size_t index)>;
 std::string numberedRule(std::size_t index);
 
+/// The nodes that meet the conditions of each pin. A long list takes one pass over the model.
+std::vector<Result<std::vector<NodeId>>> matchPins(const Model& model, const ScopeTree& scopes,
+                                                   std::span<const Pin> pins);
+
 /// Pins that an export carries as annotations apply where no rule does. Bodies follow their owner.
 Result<ResolvedPins> resolvePins(const Model& model, const ScopeTree& scopes, const PinList& list,
                                  const PlaceOfRule& placeOf = numberedRule);

@@ -1,6 +1,7 @@
 """What is blocked, by whom, and what wins."""
 
 import json
+import re
 
 import pytest
 
@@ -186,3 +187,16 @@ def test_a_list_for_another_model_says_what_still_matches(space):
     done = cli("risks", space.source, "--block-list", space.folder / "list.json")
     assert "(old.onnx): 1 of its 2 rules still match" in done.stderr
     assert "/first/Relu" in done.stdout
+
+
+def test_each_pattern_of_a_long_list_matches_as_it_would_alone(workspace):
+    names = [f"/layer.{index}/{op}" for index in range(120) for op in ("Mul", "add_1")]
+    names += ["Größe", "GRÖSSE", "模型/一", "模型/二", "\u212aelvin", "77"]
+    steps = "".join(f'["{name}"] v{index + 1} = Neg(v{index})\n' for index, name in enumerate(names))
+    space = workspace(parse(f"g (float[2] v0) => (float[2] v{len(names)}) {{ {steps} }}"))
+    patterns = [rf"^/layer\.{index}/.*ul$" for index in range(0, 100, 3)]
+    patterns += [r"(?i)LAYER\.11[0-3]/ADD", r"\.(5|70)/a", "(?i)grÖße", "型/二", "(?i)^kelvin", r"^\d+$"]
+    path = space.folder / "list.json"
+    path.write_text(json.dumps({"format": "halfscope-block-list", "version": 1, "block": {"patterns": patterns}}))
+    wanted = {name for name in names if any(re.search(pattern, name) for pattern in patterns)}
+    assert space.blocked("--block-list", path) == wanted
