@@ -74,6 +74,14 @@ std::string describeFailedSample(const SampleSource& samples, std::size_t index)
     return text;
 }
 
+/// The runtime maps the weights, so it would go on with whatever is written over them.
+Result<> requireUnchanged(const Model& model) {
+    for (const DataFile* file : model.file->store().files())
+        if (file->hasChanged())
+            return fail("{} has changed while the model ran; run again once nothing writes to it", file->path.string());
+    return {};
+}
+
 } // namespace
 
 Result<RunnableModel> makePlainRunnable(const Model& model, const Engine& engine, const JobContext& job) {
@@ -137,6 +145,7 @@ Result<> runProbed(const Model& model, const SampleSource& samples, const Engine
         Result<std::vector<Array>> outputs = session->run(sample, run.outputs, job);
         const std::chrono::duration<double> taken = Clock::now() - start;
 
+        HS_TRY(requireUnchanged(model));
         HS_ASSIGN(const bool isTrusted, engine.checker ? engine.checker->checkKept(engine, job) : true);
         if (!isTrusted) {
             session.reset();

@@ -1,10 +1,10 @@
 #include "gpu/profiler.h"
 
-#include "core/load/identity.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
 #include "core/ranges/kernels.h"
 #include "core/ranges/range_table.h"
+#include "core/ranges/weight_identity.h"
 #include "gpu/probed_run.h"
 #include "gpu/range_probes.h"
 #include "gpu/runnable/runnable_model.h"
@@ -14,12 +14,12 @@ namespace halfscope {
 namespace {
 
 Result<> addWeights(const Model& model, Profile& profile, const JobContext& job) {
+    HS_TRY(recordWeights(model, profile, job));
     RangeTable table = constantRanges(model);
     HS_TRY(scanWeights(model, table, job));
     for (const ValueId value : model.values.ids())
         if (const auto& tensor = table.tensors[value]; tensor && model.values[value].constant)
             profile.tensors[model.values[value].id] = *tensor;
-    HS_ASSIGN(profile.weightsFingerprint, weightsFingerprint(model));
     return {};
 }
 

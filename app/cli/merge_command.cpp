@@ -30,6 +30,7 @@ public:
                                      kindOf(m_output) != FileKind::Profile)
             return fail("{} exists and is no profile, so it is not overwritten; choose another name",
                         m_output.string());
+        console.warn(merged.notices);
         HS_TRY(saveProfile(merged, m_output));
         const Report report = reportOn(merged, m_output);
         console.result(report.json, report.text);

@@ -210,7 +210,7 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
     console.warn(fitToModel(project, *subject));
     applyEdits(project);
 
-    HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile));
+    HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile, console.job()));
     console.warn(ranges.notices);
     HS_TRY(addRules(project, *subject, console));
     if (isComplete && weights == Weights::Scan)

@@ -30,7 +30,7 @@ public:
         HS_ASSIGN(const ModelPtr model, loadModel(m_model, console.job()));
         HS_TRY(checkOutput(*model, {m_profile}, m_csv));
         HS_TRY(checkOutput(*model, {m_profile}, m_modelExplorer));
-        HS_ASSIGN(const RangeTable ranges, loadRanges(*model, m_profile));
+        HS_ASSIGN(const RangeTable ranges, loadRanges(*model, m_profile, console.job()));
         console.warn(ranges.notices);
         if (!m_csv.empty())
             HS_TRY(writeWholeFile(m_csv, rangesToCsv(*model, ranges)));

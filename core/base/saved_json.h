@@ -42,12 +42,23 @@ private:
     [[nodiscard]] Failure damaged(const Json::exception& error) const;
 };
 
-/// The error gives the line and column.
+/// The error gives the line, and names a comment or a code fence. A key that an object has twice is an error too.
 Result<Json> parseJson(std::string_view text);
+
+/// Fails if `object` has another key, since a mistyped one would change nothing and say nothing. Keys that start with
+/// '_' are the user's notes. `place` is what the error calls the object.
+Result<> checkKeys(const Json& object, std::string_view place, std::initializer_list<std::string_view> known);
+
+/// The same for the object at `key` in `parent`, if there is one.
+Result<> checkKeysAt(const Json& parent, const char* key, std::initializer_list<std::string_view> known);
 
 /// Null for a number that JSON has no place for.
 inline Json finiteOrNull(double number) {
     return std::isfinite(number) ? Json(number) : Json();
+}
+
+inline Json textOrNull(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
 }
 
 /// Never throws on names that are not UTF-8. A negative `indent` gives one line.

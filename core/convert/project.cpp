@@ -20,6 +20,14 @@ fs::path folderOf(const fs::path& path) {
     return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
 }
 
+Result<> checkProjectKeys(const Json& json) {
+    HS_TRY(checkKeys(json, "a project",
+                     {"format", "version", "model", "profile", "threshold", "io", "converts_io", "to", "release",
+                      "keeps_kernels", "fusion", "block", "allow", "pins", "onnx_mlir"}));
+    HS_TRY(checkKeysAt(json, "model", {"path", "fingerprint"}));
+    return checkKeysAt(json, "fusion", {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match"});
+}
+
 FusionOptions readFusion(const Json& json) {
     FusionOptions fusion;
     fusion.rules = json.value("rules", fusion.rules);
@@ -39,7 +47,8 @@ Result<PlanOptions> readOptions(const Json& json) {
     const std::string ends = lowerCase(json.value("io", "keep"));
     if (ends != "keep" && ends != "convert")
         return fail("'io' must be keep or convert");
-    PlanOptions options{readRules(json), json.at("threshold"), ends == "convert"};
+    HS_ASSIGN(BlockList rules, readRules(json));
+    PlanOptions options{std::move(rules), json.at("threshold"), ends == "convert"};
     const std::optional<Format> target = formatWithKey(json.value("to", "fp16"));
     if (!target)
         return fail("'to' must be fp16, bf16 or fp32");
@@ -91,6 +100,7 @@ Result<Project> loadProject(const fs::path& path) {
     };
     HS_ASSIGN(const std::string text, readText(path));
     return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
+        HS_TRY(checkProjectKeys(json));
         HS_ASSIGN(const PlanOptions options, readOptions(json));
         return Project{.model = resolve(json.at("model").at("path")),
                        .fingerprint = json.at("model").at("fingerprint"),
@@ -119,11 +129,11 @@ std::vector<std::string> fitToModel(Project& project, const Subject& subject) {
     return adopted->notices;
 }
 
-Result<RangeTable> loadRanges(const Model& model, const fs::path& profile) {
+Result<RangeTable> loadRanges(const Model& model, const fs::path& profile, const JobContext& job) {
     if (profile.empty())
         return constantRanges(model);
     HS_ASSIGN(const Profile loaded, loadProfile(profile));
-    return within(profile.string(), profiledRanges(model, loaded));
+    return within(profile.string(), profiledRanges(model, loaded, job));
 }
 
 } // namespace halfscope

@@ -29,6 +29,6 @@ Result<Project> loadProject(const std::filesystem::path& path);
 std::vector<std::string> fitToModel(Project& project, const Subject& subject);
 
 /// The ranges in a profile's file. With an empty path, those that are known without a run.
-Result<RangeTable> loadRanges(const Model& model, const std::filesystem::path& profile);
+Result<RangeTable> loadRanges(const Model& model, const std::filesystem::path& profile, const JobContext& job);
 
 } // namespace halfscope

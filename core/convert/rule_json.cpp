@@ -27,14 +27,6 @@ Result<Device> deviceAt(const Json& object) {
     return name == "cpu" ? Device::Cpu : Device::Gpu;
 }
 
-/// A mistyped condition would otherwise match every node.
-Result<> checkKeys(const Json& object, std::initializer_list<std::string_view> known) {
-    for (const auto& [key, value] : object.items())
-        if (std::ranges::find(known, key) == known.end() && !key.starts_with('_'))
-            return fail("'{}' is no key of a rule.{}", printable(key), suggestNear(key, known));
-    return {};
-}
-
 } // namespace
 
 void writeRules(const BlockList& list, Json& json) {
@@ -48,13 +40,15 @@ void writeRules(const BlockList& list, Json& json) {
     }
 }
 
-BlockList readRules(const Json& json) {
+Result<BlockList> readRules(const Json& json) {
     BlockList rules;
-    for (const auto& [choice, choiceKey] : choiceKeys)
+    for (const auto& [choice, choiceKey] : choiceKeys) {
+        HS_TRY(checkKeysAt(json, choiceKey, {"nodes", "scopes", "patterns", "ops"}));
         for (const auto& [kind, kindKey] : kindKeys)
             for (const std::string& name :
                  json.value(choiceKey, Json::object()).value(kindKey, std::vector<std::string>()))
                 rules[{kind, name}] = choice;
+    }
     return rules;
 }
 
@@ -76,7 +70,8 @@ Json pinToJson(const Pin& pin) {
 Result<Pin> pinFromJson(const Json& entry) {
     if (!entry.is_object())
         return fail("expected an object");
-    HS_TRY(checkKeys(entry, {"device", "op", "name", "scope", "node_type", "inputs", "outputs", "quantize", "reason"}));
+    HS_TRY(checkKeys(entry, "a rule",
+                     {"device", "op", "name", "scope", "node_type", "inputs", "outputs", "quantize", "reason"}));
     if (!entry.contains("device"))
         return fail("'device' is missing; use cpu, cuda or auto");
     Pin pin{.isMlirOp = entry.contains("node_type")};

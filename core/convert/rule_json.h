@@ -9,7 +9,7 @@ namespace halfscope {
 
 /// The keys "block" and "allow". Reading throws Json::exception on wrong types.
 void writeRules(const BlockList& list, Json& json);
-BlockList readRules(const Json& json);
+Result<BlockList> readRules(const Json& json);
 
 Json pinToJson(const Pin& pin);
 Result<Pin> pinFromJson(const Json& entry);

@@ -12,6 +12,7 @@ namespace {
 constexpr SavedFormat format{"halfscope-devices", "device description", 1};
 
 Result<Machine> decode(const Json& json) {
+    HS_TRY(checkKeys(json, "a device description", {"format", "version", "cpu", "cuda", "link"}));
     Machine machine;
     const std::vector<Machine::Field> fields = machine.fields();
     for (const char* group : {"cpu", "cuda", "link"}) {

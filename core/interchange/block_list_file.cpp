@@ -7,23 +7,27 @@
 #include "core/interchange/foreign_lists.h"
 #include "core/model/model_file.h"
 
+#include <re2/re2.h>
+
 namespace halfscope {
 namespace {
 
 constexpr SavedFormat blockListFormat{"halfscope-block-list", "block list", 1};
 
 Result<LoadedBlockList> decode(const Json& json, const Model& model, const ScopeTree& scopes) {
+    HS_TRY(checkKeys(json, "a block list", {"format", "version", "model", "block", "allow"}));
+    HS_TRY(checkKeysAt(json, "model", {"name", "fingerprint"}));
+    HS_ASSIGN(BlockList rules, readRules(json));
     const Json origin = json.value("model", Json::object());
     if (origin.value("fingerprint", model.fingerprint) == model.fingerprint)
-        return LoadedBlockList{readRules(json)};
-    return adoptRules(readRules(json), origin.value("name", "unnamed"), model, scopes);
+        return LoadedBlockList{std::move(rules)};
+    return adoptRules(std::move(rules), origin.value("name", "unnamed"), model, scopes);
 }
 
 Result<LoadedBlockList> parseBlockList(const std::string& text, const Model& model, const ScopeTree& scopes) {
-    if (trimmed(text).starts_with('{'))
+    if (trimmed(text).starts_with('{') || RE2::PartialMatch(text, R"((?m)^[^#\n]*"format"\s*:\s*"halfscope-)"))
         return blockListFormat.read(text, [&](const Json& json) { return decode(json, model, scopes); });
-    HS_ASSIGN(BlockList rules, parseForeignList(text, model));
-    return LoadedBlockList{std::move(rules)};
+    return parseForeignList(text, model);
 }
 
 } // namespace

@@ -1,7 +1,9 @@
 #include "core/interchange/foreign_lists.h"
 
 #include "core/base/regex_text.h"
+#include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/interchange/python_lists.h"
 #include "core/interchange/quoting.h"
 
 #include <re2/re2.h>
@@ -10,31 +12,46 @@ namespace halfscope {
 
 namespace {
 
-/// The names on one line. In Python, `isOpen` turns false at the end of the list.
-Result<std::vector<std::string>> namesOn(std::string_view line, const Model& model, bool* isOpen) {
+/// Where a comment starts, from `from` on. A '#' within a word is a part of it, as in the id "add#2".
+std::size_t findComment(std::string_view line, std::size_t from = 0) {
+    const auto isBlank = [&](std::size_t at) { return at >= line.size() || line[at] == ' ' || line[at] == '\t'; };
+    std::size_t at = line.find('#', from);
+    while (at != std::string_view::npos && !isBlank(at - 1) && !isBlank(at + 1))
+        at = line.find('#', at + 1);
+    return at;
+}
+
+/// The node that the rest of a line names. An id may itself hold commas, quotes, brackets or '#'.
+std::optional<std::string_view> wholeIdOn(std::string_view line, const Model& model) {
+    const bool isDumped = line.size() > 3 && line.starts_with('\'') && line.ends_with("',");
+    if (const std::string_view whole = isDumped ? line.substr(1, line.size() - 3) : line;
+        model.nodeById.contains(whole))
+        return whole;
+    std::optional<std::string_view> longest;
+    for (std::size_t at = findComment(line); at != std::string_view::npos; at = findComment(line, at + 1))
+        if (const std::string_view id = trimmed(line.substr(0, at)); model.nodeById.contains(id))
+            longest = id;
+    return longest;
+}
+
+Result<std::vector<std::string>> namesOn(std::string_view line, const Model& model) {
     std::vector<std::string> names;
     while (!(line = trimmed(line)).empty()) {
-        // A name may itself hold commas, quotes or brackets, and the runtime's dump does not escape them.
-        const bool isDumped = line.size() > 3 && line.starts_with('\'') && line.ends_with("',");
-        if (const std::string_view whole = isDumped ? line.substr(1, line.size() - 3) : line;
-            (isDumped || !isOpen) && model.nodeById.contains(whole)) {
-            names.emplace_back(whole);
+        if (const std::optional<std::string_view> id = wholeIdOn(line, model)) {
+            names.emplace_back(*id);
             break;
         }
-        if (isOpen && line.front() == ']')
-            *isOpen = false;
-        if (line.front() == '#' || (isOpen && !*isOpen))
+        if (line.front() == '#')
             break;
         if (std::string_view("[],;").find(line.front()) != std::string_view::npos) {
             line.remove_prefix(1);
             continue;
         }
         HS_ASSIGN(const std::optional<std::string> quoted, takeQuoted(line));
-        if (!quoted && isOpen != nullptr)
-            return fail("the list holds more than quoted names, and scripts are never run");
-        const std::size_t length = quoted ? 0 : std::min(line.find(','), line.size());
-        names.emplace_back(quoted ? *quoted : trimmed(line.substr(0, length)));
-        line.remove_prefix(length);
+        const std::string_view item = quoted ? "" : line.substr(0, line.find(','));
+        const std::string_view bare = item.substr(0, findComment(item));
+        names.emplace_back(quoted ? *quoted : trimmed(bare));
+        line.remove_prefix(bare.size());
     }
     return names;
 }
@@ -43,58 +60,20 @@ Result<BlockList> parseNames(std::string_view text, const Model& model) {
     BlockList rules;
     int number = 0;
     for (const std::string_view line : split(text, '\n')) {
-        HS_ASSIGN(const auto names, within(formatted("line {}", ++number), namesOn(line, model, nullptr)));
+        HS_ASSIGN(const auto names, within(formatted("line {}", ++number), namesOn(line, model)));
         for (const std::string& name : names)
             rules[{RuleKind::Node, name}] = Choice::Block;
     }
     return rules;
 }
 
-void addFromPython(std::string_view variable, const std::string& name, const Model& model, BlockList& rules) {
-    const auto isOfType = [&](const Node& node) { return node.op == name; };
-    if (variable == "op") { // People copy the converter's defaults into that list, whatever their model has.
-        if (std::ranges::any_of(model.nodes, isOfType))
-            rules[{RuleKind::Op, name}] = Choice::Block;
-        return;
-    }
-    bool isFound = false;
-    if (variable == "output") {
-        for (const Value& value : model.values) {
-            if (value.name == name && value.producer != none<NodeId>) {
-                rules[{RuleKind::Node, model.nodes[value.producer].id}] = Choice::Block;
-                isFound = true;
-            }
-        }
-    }
-    if (!isFound)
-        rules[{RuleKind::Node, name}] = Choice::Block;
-}
-
-const RE2& startOfList() {
-    static const RE2 start(R"((?m)^[^#"'\n]*?\b(node|output|op)_block_list\s*(?::[^=\n]*)?=\s*(?:[\w.]+\s*\+\s*)?\[)");
-    return start;
-}
-
-Result<BlockList> parsePython(std::string_view text, const Model& model) {
-    BlockList rules;
-    std::string variable;
-    bool isOpen = false;
-    int number = 0;
-    for (std::string_view line : split(text.substr(0, text.find("\n# End of settings.")), '\n')) {
-        ++number;
-        while (isOpen || RE2::FindAndConsume(&line, startOfList(), &variable)) {
-            isOpen = true;
-            HS_ASSIGN(const auto names, within(formatted("line {}", number), namesOn(line, model, &isOpen)));
-            for (const std::string& name : names)
-                addFromPython(variable, name, model, rules);
-            if (isOpen)
-                break;
-            line.remove_prefix(line.rfind(']', line.find("_block_list", line.find(']'))) + 1);
-        }
-    }
-    if (isOpen)
-        return fail("{}_block_list is not closed; the text is cut short", variable);
-    return rules;
+/// Whether the names are really the pieces of JSON that has a code fence or a comment.
+bool isWrappedJson(const BlockList& names, const Model& model) {
+    const RE2 piece(R"(^(```|~~~|//|/\*|\{))");
+    return std::ranges::any_of(names | std::views::keys, [&](const Rule& rule) {
+        return RE2::PartialMatch(rule.name, piece) && !model.nodeById.contains(rule.name) &&
+               std::ranges::count(model.nodes, rule.name, &Node::name) == 0;
+    });
 }
 
 /// AutoCast matches its patterns from the start of a name.
@@ -107,6 +86,7 @@ Rule ruleForAutoCast(const std::string& pattern) {
 Result<BlockList> parseCommand(std::string_view text, const Model& model) {
     HS_ASSIGN(const std::vector<std::string> words, shellWords(text));
     BlockList rules;
+    std::vector<std::string> outputs;
     std::string flag;
     for (std::string word : words) {
         if (word.starts_with("--")) {
@@ -118,7 +98,7 @@ Result<BlockList> parseCommand(std::string_view text, const Model& model) {
         if (flag == "--nodes_to_exclude" || flag == "--op_types_to_exclude")
             rules[flag == "--nodes_to_exclude" ? ruleForAutoCast(word) : Rule{RuleKind::Op, word}] = Choice::Block;
         if (flag == "--output_to_exclude")
-            addFromPython("output", word, model, rules);
+            outputs.push_back(word);
         for (const Choice choice : {Choice::Block, Choice::Allow})
             for (const RuleKind kind : {RuleKind::Op, RuleKind::Scope, RuleKind::Pattern, RuleKind::Node})
                 if (flag == flagOf(kind, choice))
@@ -126,27 +106,33 @@ Result<BlockList> parseCommand(std::string_view text, const Model& model) {
         if (!flag.ends_with("s_to_exclude"))
             flag.clear();
     }
+    blockProducers(outputs, model, rules);
     return rules;
 }
 
 } // namespace
 
-Result<BlockList> parseForeignList(std::string text, const Model& model) {
+Result<LoadedBlockList> parseForeignList(std::string text, const Model& model) {
     if (text.find('\n') == std::string::npos)
         std::ranges::replace(text, '\r', '\n');
+    const auto loaded = [](BlockList rules) { return LoadedBlockList{std::move(rules)}; };
     // Names come first, since they may be anything.
-    Result<BlockList> names = parseNames(text, model);
+    const Result<BlockList> names = parseNames(text, model);
     const auto isNode = [&](const auto& entry) { return model.nodeById.contains(entry.first.name); };
     if (names && std::ranges::all_of(*names, isNode))
-        return names;
+        return names.map(loaded);
     if (RE2::PartialMatch(text, R"((?m)^[^#"'\n]*(modelopt\.onnx\.autocast|halfscope-cli(\.exe)? +\w+)\s)") &&
         !RE2::PartialMatch(text, "(?m)^# Settings"))
-        return parseCommand(text, model);
-    if (RE2::PartialMatch(text, startOfList()))
-        return parsePython(text, model);
+        return parseCommand(text, model).map(loaded);
+    if (mentionsPythonList(text))
+        return parsePythonLists(text, model);
     if (!isUtf8(text))
         return fail("it is not a text file, or is not saved as Unicode; save it as UTF-8");
-    return text.find("No node has potential overflow") == std::string::npos ? names : BlockList();
+    if (text.find("No node has potential overflow") != std::string::npos)
+        return LoadedBlockList();
+    if (names && isWrappedJson(*names, model))
+        HS_TRY(parseJson(text));
+    return names.map(loaded);
 }
 
 } // namespace halfscope

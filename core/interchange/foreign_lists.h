@@ -7,6 +7,6 @@ namespace halfscope {
 
 /// Reads a converter's Python script, ONNX Runtime's overflow dump, a command for AutoCast or halfscope-cli, or else
 /// node names: one a line, or quoted and between commas.
-Result<BlockList> parseForeignList(std::string text, const Model& model);
+Result<LoadedBlockList> parseForeignList(std::string text, const Model& model);
 
 } // namespace halfscope

@@ -82,6 +82,8 @@ std::size_t lineOfItem(const std::string& text, std::string_view key, std::size_
 }
 
 PlacementFormat formatOf(const Json& json) {
+    if (json.contains("format") && json["format"] == Json(ownFormat.tag))
+        return PlacementFormat::Own;
     for (const PlacementFormat format : {PlacementFormat::Mlir, PlacementFormat::OldMlir})
         if (json.contains(listKeyOf(format)))
             return format;
@@ -94,7 +96,11 @@ Result<LoadedPins> parse(const std::string& text, const Model& model, const Scop
     const PlaceOfRule placeOf = [&](std::size_t index) {
         return formatted("line {}, {}", lineOfItem(text, listKeyOf(format), index), numberedRule(index));
     };
-    const auto readOwn = [&](const Json& checked) { return readPins(checked, placeOf); };
+    const auto readOwn = [&](const Json& own) -> Result<PinList> {
+        HS_TRY(checkKeys(own, "a placement file", {"format", "version", "model", "pins", "onnx_mlir"}));
+        HS_TRY(checkKeysAt(own, "model", {"name", "fingerprint"}));
+        return readPins(own, placeOf);
+    };
     HS_ASSIGN(const PinList list,
               format == PlacementFormat::Own ? ownFormat.read(text, readOwn) : readMlirList(json, format, placeOf));
     HS_ASSIGN(const ResolvedPins resolved, resolvePins(model, scopes, list, placeOf));
@@ -140,23 +146,19 @@ Json mlirEntry(const Pin& pin, PlacementFormat format) {
 }
 
 /// onnx-mlir knows nodes only by name, and the old format has no conditions on tensors.
-Result<std::vector<Pin>> spellOut(const Pin& pin, PlacementFormat format, const Model& model, const ScopeTree& scopes,
-                                  std::size_t& nameless) {
+std::vector<Pin> spellOut(const Pin& pin, const std::vector<NodeId>& matched, PlacementFormat format,
+                          const Model& model, std::size_t& nameless) {
     const auto byId = model.nodeById.find(literalOf(pin.name).value_or(""));
     const bool usesId = byId != model.nodeById.end() && model.nodes[byId->second].name != byId->first;
     if (pin.scope.empty() && !usesId &&
         (format == PlacementFormat::Mlir || (pin.inputs.empty() && pin.outputs.empty())))
-        return std::vector{pin};
-    Pin marker = pin;
-    marker.device = Device::Cpu;
-    std::vector<NodeId> nodes;
-    if (usesId) {
-        nodes.push_back(byId->second);
-    } else {
-        HS_ASSIGN(const ResolvedPins resolved, resolvePins(model, scopes, {{marker}}));
-        std::ranges::copy_if(model.nodes.ids(), std::back_inserter(nodes),
-                             [&](NodeId id) { return resolved.deviceOf(id) == Device::Cpu; });
-    }
+        return {pin};
+    std::vector<NodeId> nodes = usesId ? std::vector{byId->second} : matched;
+    for (std::size_t index = 0; !usesId && index < nodes.size(); ++index) // Bodies follow their owner.
+        for (const GraphId body : model.nodes[nodes[index]].bodies)
+            std::ranges::copy_if(model.graphs[body].nodes, std::back_inserter(nodes),
+                                 [&](NodeId inner) { return !std::ranges::binary_search(matched, inner); });
+    std::ranges::sort(nodes);
     std::vector<Pin> pins;
     for (const NodeId id : nodes) {
         const Node& node = model.nodes[id];
@@ -208,9 +210,10 @@ Result<std::vector<std::string>> savePins(const PinList& pins, PlacementFormat f
         json = pins.otherSettings.empty() ? Json::object() : Json::parse(pins.otherSettings, nullptr, false);
         Json& entries = json[listKeyOf(format)] = Json::array();
         std::size_t nameless = 0;
-        for (const Pin& pin : pins.rules) {
-            HS_ASSIGN(const std::vector<Pin> spelled, spellOut(pin, format, model, scopes, nameless));
-            for (const Pin& each : spelled)
+        auto matches = matchPins(model, scopes, pins.rules);
+        for (std::size_t index = 0; index < matches.size(); ++index) {
+            HS_ASSIGN(const std::vector<NodeId> matched, std::move(matches[index]));
+            for (const Pin& each : spellOut(pins.rules[index], matched, format, model, nameless))
                 entries.push_back(mlirEntry(each, format));
         }
         notices.emplace_back(nnpaNotice);

@@ -11,12 +11,23 @@ namespace {
 
 constexpr SavedFormat format{"halfscope-profile", "profile", 1};
 
+Result<> checkProfileKeys(const Json& json) {
+    HS_TRY(checkKeys(json, "a profile", {"format", "version", "model", "run", "never_ran", "tensors"}));
+    HS_TRY(checkKeysAt(json, "model", {"name", "fingerprint", "weights_fingerprint", "weights_digest", "files_stamp"}));
+    HS_TRY(checkKeysAt(json, "run", {"device", "runtime_version", "samples", "random_inputs", "emulated", "seconds"}));
+    for (const Json& tensor : json.at("tensors"))
+        HS_TRY(checkTensorKeys(tensor));
+    return {};
+}
+
 Result<Profile> decode(const Json& json) {
     const Json& model = json.at("model");
     const Json& run = json.at("run");
     Profile profile{.modelName = model.at("name"),
                     .fingerprint = model.at("fingerprint"),
                     .weightsFingerprint = model.at("weights_fingerprint"),
+                    .weightsDigest = model.value("weights_digest", ""),
+                    .filesStamp = model.value("files_stamp", ""),
                     .device = run.at("device"),
                     .runtimeVersion = run.at("runtime_version"),
                     .samples = wholeNumber<std::uint64_t>(run.at("samples")),
@@ -27,12 +38,27 @@ Result<Profile> decode(const Json& json) {
         HS_ASSIGN(profile.tensors[id], within(formatted("tensor '{}'", printable(id)), tensorFromJson(entry)));
     }
     profile.neverRan = json.value("never_ran", profile.neverRan);
+    // A profile holds no choices of the user's, so what we know of it is still right.
+    if (const Result<> known = checkProfileKeys(json); !known)
+        profile.notices.push_back("a part of the profile is not read: " + known.error().message);
     return profile;
 }
 
 bool hasWholeHistogram(const TensorProfile& tensor) {
     const Range& range = tensor.range;
     return tensor.exponents.total() == range.count - range.nan - range.inf - range.zero;
+}
+
+bool hasSameWeights(const Profile& first, const Profile& second) {
+    if (first.weightsFingerprint != second.weightsFingerprint)
+        return false;
+    if (!first.weightsDigest.empty() && !second.weightsDigest.empty())
+        return first.weightsDigest == second.weightsDigest;
+    return std::ranges::all_of(first.tensors, [&](const auto& entry) {
+        const auto other = second.tensors.find(entry.first);
+        return other == second.tensors.end() || !entry.second.shapes.empty() || !other->second.shapes.empty() ||
+               entry.second.agreesWith(other->second);
+    });
 }
 
 /// "cpu, cuda:0".
@@ -69,11 +95,16 @@ void TensorProfile::merge(const TensorProfile& other) {
     shapes.resize(std::min(shapes.size(), mostShapes));
 }
 
+bool TensorProfile::agreesWith(const TensorProfile& other) const {
+    return range == other.range &&
+           (exponents.counts.empty() || other.exponents.counts.empty() || exponents == other.exponents);
+}
+
 Result<> mergeProfile(Profile& profile, const Profile& other) {
     if (profile.fingerprint != other.fingerprint)
         return fail("it was made for another model ({}) than the first profile ({})", printable(other.modelName),
                     printable(profile.modelName));
-    if (profile.weightsFingerprint != other.weightsFingerprint)
+    if (!hasSameWeights(profile, other))
         return fail("it was made for the same graph as the first profile, but with different weights ({})",
                     printable(other.modelName));
     for (const auto& [id, tensor] : other.tensors) {
@@ -83,6 +114,7 @@ Result<> mergeProfile(Profile& profile, const Profile& other) {
             known->second.merge(tensor);
     }
     std::erase_if(profile.neverRan, [&](const std::string& id) { return !other.neverRan.contains(id); });
+    profile.notices.insert(profile.notices.end(), other.notices.begin(), other.notices.end());
     profile.device = uniteLists(profile.device, other.device);
     profile.runtimeVersion = uniteLists(profile.runtimeVersion, other.runtimeVersion);
     profile.samples += other.samples;
@@ -104,7 +136,9 @@ Result<> saveProfile(const Profile& profile, const std::filesystem::path& path) 
     Json json = format.header();
     json["model"] = {{"name", profile.modelName},
                      {"fingerprint", profile.fingerprint},
-                     {"weights_fingerprint", profile.weightsFingerprint}};
+                     {"weights_fingerprint", profile.weightsFingerprint},
+                     {"weights_digest", profile.weightsDigest},
+                     {"files_stamp", profile.filesStamp}};
     json["run"] = {{"device", profile.device},       {"runtime_version", profile.runtimeVersion},
                    {"samples", profile.samples},     {"random_inputs", profile.hasRandomInputs},
                    {"emulated", profile.isEmulated}, {"seconds", profile.runSeconds}};

@@ -32,6 +32,8 @@ struct TensorProfile {
 
     void merge(const TensorProfile& other);
     [[nodiscard]] const Extents* largestShape() const { return shapes.empty() ? nullptr : &shapes.front(); }
+    /// Whether both can be the measurement of one weight.
+    [[nodiscard]] bool agreesWith(const TensorProfile& other) const;
     bool operator==(const TensorProfile&) const = default;
 };
 
@@ -40,6 +42,9 @@ struct Profile {
     std::string modelName;
     std::string fingerprint;
     std::string weightsFingerprint;
+    /// See weight_identity.h. Both are empty in a profile that was saved without them.
+    std::string weightsDigest;
+    std::string filesStamp;
     std::string device;
     std::string runtimeVersion;
     std::uint64_t samples = 0;
@@ -50,6 +55,8 @@ struct Profile {
     std::map<std::string, TensorProfile, std::less<>> tensors;
     /// The ids of the nodes in such branches.
     std::set<std::string, std::less<>> neverRan;
+    /// What its file holds that means nothing to us. It is not saved.
+    std::vector<std::string> notices;
 
     bool operator==(const Profile&) const = default;
 };

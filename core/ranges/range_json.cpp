@@ -48,4 +48,11 @@ Result<TensorProfile> tensorFromJson(const Json& json) {
     return tensor;
 }
 
+Result<> checkTensorKeys(const Json& json) {
+    HS_TRY(checkKeys(json, "a tensor",
+                     {"min", "max", "smallest", "count", "nan", "inf", "zero", "fp16_underflow", "histogram", "shape",
+                      "shapes", "peak_sample"}));
+    return checkKeysAt(json, "histogram", {"first_exponent", "counts"});
+}
+
 } // namespace halfscope

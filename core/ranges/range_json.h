@@ -9,5 +9,6 @@ namespace halfscope {
 Json tensorToJson(const TensorProfile& tensor);
 /// Throws Json::exception on missing or mistyped keys.
 Result<TensorProfile> tensorFromJson(const Json& json);
+Result<> checkTensorKeys(const Json& json);
 
 } // namespace halfscope

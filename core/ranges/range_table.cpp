@@ -1,12 +1,12 @@
 #include "core/ranges/range_table.h"
 
 #include "core/base/text.h"
-#include "core/load/identity.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
 #include "core/model/weight_stream.h"
 #include "core/ops/op_traits.h"
 #include "core/ranges/kernels.h"
+#include "core/ranges/weight_identity.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -64,11 +64,15 @@ RangeTable constantRanges(const Model& model) {
     return table;
 }
 
-Result<RangeTable> profiledRanges(const Model& model, const Profile& profile) {
+Result<RangeTable> profiledRanges(const Model& model, const Profile& profile, const JobContext& job) {
     RangeTable table = constantRanges(model);
     const bool hasSameStructure = profile.fingerprint == model.fingerprint;
-    const bool hasSameWeights = hasSameStructure && weightsFingerprint(model).value_or(profile.weightsFingerprint) ==
-                                                        profile.weightsFingerprint;
+    // Of weights that are missing, the profile is all that is known.
+    bool hasSameWeights = hasSameStructure;
+    if (hasSameStructure && model.file->store().problems().empty()) {
+        HS_ASSIGN(hasSameWeights, hasProfiledWeights(model, profile, job));
+    }
+    table.notices = profile.notices;
     std::size_t matched = 0;
     for (const auto& [id, tensor] : profile.tensors) {
         const auto found = model.valueById.find(id);

@@ -39,7 +39,8 @@ const onnx::TensorProto* sourceOfElements(const Model& model, ValueId id);
 RangeTable constantRanges(const Model& model);
 
 /// Adds a profile to that. One made for another model is used as far as ids match, with a notice; it fails if none do.
-Result<RangeTable> profiledRanges(const Model& model, const Profile& profile);
+/// If the weights have changed since, there is a notice too, and their ranges are left out. That may take reading them.
+Result<RangeTable> profiledRanges(const Model& model, const Profile& profile, const JobContext& job = {});
 
 /// Reads and measures each float constant that has no range yet.
 Result<> scanWeights(const Model& model, RangeTable& table, const JobContext& job);

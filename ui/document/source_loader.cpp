@@ -67,7 +67,9 @@ void SourceLoader::loadProfile(const fs::path& path) {
 void SourceLoader::readProfile(const fs::path& path) {
     if (path.empty())
         return;
-    const auto work = [model = m_source.subject->model, path](const JobContext&) { return loadRanges(*model, path); };
+    const auto work = [model = m_source.subject->model, path](const JobContext& job) {
+        return loadRanges(*model, path, job);
+    };
     m_profileJob.replace(work, [this, path](Result<RangeTable> ranges) {
         const bool isNewChoice = !std::exchange(m_chosenProfile, {}).empty();
         if (!ranges) {
