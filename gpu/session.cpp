@@ -103,8 +103,32 @@ Result<Owned<OrtMemoryInfo>> hostMemory(const Runtime& runtime) {
     });
 }
 
+Result<OrtAllocator*> hostAllocator(const Runtime& runtime) {
+    OrtAllocator* allocator = nullptr;
+    HS_TRY(runtime.check(runtime.api().GetAllocatorWithDefaultOptions(&allocator)));
+    return allocator;
+}
+
+Result<Owned<OrtValue>> copyTexts(const Runtime& runtime, const Array& array) {
+    const OrtApi& api = runtime.api();
+    HS_ASSIGN(OrtAllocator* const allocator, hostAllocator(runtime));
+    HS_ASSIGN(auto value, runtime.make<OrtValue>(api.ReleaseValue, [&](auto** out) {
+        return api.CreateTensorAsOrtValue(allocator, array.shape.data(), array.shape.size(),
+                                          ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING, out);
+    }));
+    for (std::size_t index = 0; index < array.texts.size(); ++index) {
+        char* buffer = nullptr;
+        const std::string& text = array.texts[index];
+        HS_TRY(runtime.check(api.GetResizedStringTensorElementBuffer(value.get(), index, text.size(), &buffer)));
+        std::ranges::copy(text, buffer);
+    }
+    return value;
+}
+
 /// The value uses the array's bytes in place.
 Result<Owned<OrtValue>> wrap(const Runtime& runtime, Array& array) {
+    if (array.type == ElementType::String)
+        return copyTexts(runtime, array);
     HS_ASSIGN(const auto memory, hostMemory(runtime));
     return runtime.make<OrtValue>(runtime.api().ReleaseValue, [&](auto** out) {
         return runtime.api().CreateTensorWithDataAsOrtValue(memory.get(), array.bytes.data(), array.bytes.size(),
@@ -113,31 +137,51 @@ Result<Owned<OrtValue>> wrap(const Runtime& runtime, Array& array) {
     });
 }
 
-Result<> appendTo(Array& array, const Runtime& runtime, const OrtValue* value) {
+Result<Array> readTensor(const Runtime& runtime, const OrtValue* value) {
     const OrtApi& api = runtime.api();
-    ONNXType kind = ONNX_TYPE_UNKNOWN;
-    int isPresent = 0;
-    HS_TRY(runtime.check(api.HasValue(value, &isPresent)));
-    if (isPresent != 0)
-        HS_TRY(runtime.check(api.GetValueType(value, &kind)));
-    if (kind == ONNX_TYPE_TENSOR) {
-        HS_ASSIGN(const TensorView tensor, viewTensor(runtime, value));
-        array.type = bitsOf(tensor.type) == 0 ? ElementType::Unknown : tensor.type;
-        array.shape.insert(array.shape.end(), tensor.shape.begin(), tensor.shape.end());
-        array.bytes.insert(array.bytes.end(), tensor.data.begin(), tensor.data.end());
-    } else if (kind == ONNX_TYPE_SEQUENCE) {
-        std::size_t count = 0;
-        OrtAllocator* allocator = nullptr;
-        HS_TRY(runtime.check(api.GetValueCount(value, &count)));
-        HS_TRY(runtime.check(api.GetAllocatorWithDefaultOptions(&allocator)));
-        for (std::size_t index = 0; index < count; ++index) {
-            HS_ASSIGN(const auto item, runtime.make<OrtValue>(api.ReleaseValue, [&](auto** out) {
-                return api.GetValue(value, static_cast<int>(index), allocator, out);
-            }));
-            HS_TRY(appendTo(array, runtime, item.get()));
-        }
+    HS_ASSIGN(const TensorView tensor, viewTensor(runtime, value));
+    Array array{tensor.type, tensor.shape, {tensor.data.begin(), tensor.data.end()}};
+    if (tensor.type != ElementType::String) {
+        // The view leaves out a last byte that is only partly filled.
+        if (const std::size_t bits = tensor.count * bitsOf(tensor.type); bits % 8 != 0)
+            array.bytes.push_back(tensor.data.data()[bits / 8] & static_cast<std::byte>((1U << (bits % 8)) - 1));
+        array.form = bitsOf(tensor.type) == 0 ? Array::Form::Opaque : Array::Form::Tensor;
+        return array;
     }
-    return {};
+    for (std::size_t index = 0; index < tensor.count; ++index) {
+        std::size_t length = 0;
+        HS_TRY(runtime.check(api.GetStringTensorElementLength(value, index, &length)));
+        std::string& text = array.texts.emplace_back(length, '\0');
+        HS_TRY(runtime.check(api.GetStringTensorElement(value, length, index, text.data())));
+    }
+    return array;
+}
+
+Result<Array> readValue(const Runtime& runtime, const OrtValue* value) {
+    const OrtApi& api = runtime.api();
+    int isPresent = 0;
+    if (value)
+        HS_TRY(runtime.check(api.HasValue(value, &isPresent)));
+    if (isPresent == 0)
+        return Array{.form = Array::Form::Absent};
+    ONNXType kind = ONNX_TYPE_UNKNOWN;
+    HS_TRY(runtime.check(api.GetValueType(value, &kind)));
+    if (kind == ONNX_TYPE_TENSOR)
+        return readTensor(runtime, value);
+    if (kind != ONNX_TYPE_SEQUENCE && kind != ONNX_TYPE_MAP)
+        return Array{.form = Array::Form::Opaque};
+
+    Array container{.form = kind == ONNX_TYPE_MAP ? Array::Form::Map : Array::Form::Sequence};
+    std::size_t count = 0;
+    HS_TRY(runtime.check(api.GetValueCount(value, &count)));
+    HS_ASSIGN(OrtAllocator* const allocator, hostAllocator(runtime));
+    for (std::size_t index = 0; index < count; ++index) {
+        HS_ASSIGN(const auto item, runtime.make<OrtValue>(api.ReleaseValue, [&](auto** out) {
+            return api.GetValue(value, static_cast<int>(index), allocator, out);
+        }));
+        HS_ASSIGN(container.items.emplace_back(), readValue(runtime, item.get()));
+    }
+    return container;
 }
 
 } // namespace
@@ -211,8 +255,9 @@ Result<std::vector<Array>> Session::run(Sample& sample, Outputs wanted, const Jo
     HS_TRY(ran);
 
     std::vector<Array> arrays(wanted == Outputs::Keep ? outputs.size() : 0);
-    for (std::size_t slot = 0; slot < arrays.size(); ++slot)
-        HS_TRY(appendTo(arrays[slot], runtime, outputs[slot]));
+    for (std::size_t slot = 0; slot < arrays.size(); ++slot) {
+        HS_ASSIGN(arrays[slot], readValue(runtime, outputs[slot]));
+    }
     return arrays;
 }
 
@@ -250,9 +295,8 @@ Result<> Session::runBound(OrtIoBinding* binding, const JobContext& job) const {
 
 Result<std::filesystem::path> Session::finishTimes() const {
     const Runtime& runtime = m_engine.runtime;
-    OrtAllocator* allocator = nullptr;
+    HS_ASSIGN(OrtAllocator* const allocator, hostAllocator(runtime));
     char* name = nullptr;
-    HS_TRY(runtime.check(runtime.api().GetAllocatorWithDefaultOptions(&allocator)));
     HS_TRY(runtime.check(runtime.api().SessionEndProfiling(m_session.get(), allocator, &name)));
     std::filesystem::path path = name;
     allocator->Free(allocator, name);

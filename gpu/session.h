@@ -30,8 +30,7 @@ public:
 
     enum class Outputs : std::uint8_t { Drop, Keep };
 
-    /// A stop request takes effect between two nodes. A sequence comes back as its items end to end, and what holds no
-    /// numbers as an array of unknown type.
+    /// A stop request takes effect between two nodes.
     Result<std::vector<Array>> run(Sample& sample, Outputs wanted, const JobContext& job) const;
 
     /// Copies the sample to the device once, so that runBound() spends no time on that. The sample must outlive it.

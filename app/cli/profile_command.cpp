@@ -5,6 +5,7 @@
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/inputs/captures.h"
+#include "core/inputs/sample_folders.h"
 #include "core/interchange/file_kinds.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
@@ -39,7 +40,7 @@ Result<Report> profileOne(const Task& task, Devices& devices, Console& console) 
     HS_ASSIGN(const ModelPtr model, loadModel(task.model, console.job()));
     HS_TRY(checkOutput(*model, task.inputs.files, task.output));
     HS_TRY(requireComplete(*model));
-    HS_ASSIGN(const SampleSource samples, task.inputs.load(model));
+    HS_ASSIGN(const SampleSource samples, task.inputs.load(model, console));
     Profiled profiled;
     std::string deviceReason;
     const auto profileOn = [&](const Engine& engine) -> Result<> {
@@ -65,12 +66,24 @@ Result<Report> profileOne(const Task& task, Devices& devices, Console& console) 
     return report;
 }
 
+/// Nothing tells which of a pipeline's models any other sample is for.
+Result<> requireOnlyCaptures(const fs::path& root, const std::vector<Capture>& captures) {
+    for (const fs::path& path : entriesOf(root).value_or(std::vector{root}))
+        if (std::ranges::count(captures, path, &Capture::folder) == 0 && holdsAnySample(path))
+            return fail("the model is a folder, and {} is not what capture_inputs.py recorded for one of its models. "
+                        "Name an .onnx file, or move those samples into their model's capture",
+                        path.string());
+    return {};
+}
+
 /// One run for each recorded model, by the name of its folder of samples.
 Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& console) {
     const std::vector<fs::path> models = modelsIn(task.model);
     std::map<std::string, Task> runs;
     for (const fs::path& root : task.inputs.files) {
-        for (const Capture& capture : capturesIn(root)) {
+        HS_ASSIGN(const std::vector<Capture> captures, capturesIn(root));
+        HS_TRY(requireOnlyCaptures(root, captures));
+        for (const Capture& capture : captures) {
             const fs::path model = recordedModel(capture, models);
             if (model.empty()) {
                 console.warn({{formatted("no one model in {} fits the samples in {}; profile that model by itself",

@@ -59,8 +59,10 @@ void InputFlags::addTo(Flags& flags) {
         .excludes(inputs);
 }
 
-Result<SampleSource> InputFlags::load(const ModelPtr& model) const {
-    return files.empty() ? randomSamples(model, random) : samplesFromFiles(model, files);
+Result<SampleSource> InputFlags::load(const ModelPtr& model, Console& console) const {
+    HS_ASSIGN(SampleSource samples, files.empty() ? randomSamples(model, random) : samplesFromFiles(model, files));
+    console.warn(samples.notices);
+    return samples;
 }
 
 Flag addDims(Flags& flags, DimSizes& dims, const std::string& help) {

@@ -14,7 +14,7 @@ struct InputFlags {
     RandomInputs random;
 
     void addTo(Flags& flags);
-    [[nodiscard]] Result<SampleSource> load(const ModelPtr& model) const;
+    [[nodiscard]] Result<SampleSource> load(const ModelPtr& model, Console& console) const;
 };
 
 Flag addDims(Flags& flags, DimSizes& dims, const std::string& help);

@@ -113,7 +113,7 @@ public:
 
     Result<> run(Console& console) override {
         HS_ASSIGN(const std::vector<ModelPtr> models, loadModels(m_time, m_inputs.files, console));
-        HS_ASSIGN(const SampleSource samples, m_inputs.load(models.front()));
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(models.front(), console));
         Demand demand;
         for (const ModelPtr& model : models) {
             HS_TRY(within(model->file->path().string(), checkSamples(fittedTo(*model, samples), console.job())));

@@ -13,9 +13,9 @@ namespace fs = std::filesystem;
 
 constexpr SavedFormat format{"halfscope-capture", "capture", 1};
 
-Result<Capture> readCapture(const fs::path& folder) {
-    HS_ASSIGN(const std::string text, readText(folder / "capture.json"));
+Result<Capture> parseCapture(const fs::path& folder, std::string_view text) {
     return format.read(text, [&](const Json& json) -> Result<Capture> {
+        HS_TRY(checkKeys(json, "a capture", {"format", "version", "model", "inputs"}));
         std::string model = json.at("model").is_null() ? "" : json.at("model").get<std::string>();
         if (model.find('/') == std::string::npos)
             std::ranges::replace(model, '\\', '/'); // It was recorded on Windows.
@@ -40,12 +40,24 @@ bool takesInputs(const fs::path& model, const std::vector<std::string>& names) {
 
 } // namespace
 
-std::vector<Capture> capturesIn(const fs::path& root) {
+Result<std::optional<Capture>> captureAt(const fs::path& folder) {
+    const fs::path manifest = folder / "capture.json";
+    const Result<std::string> text = readText(manifest);
+    if (!text || text->find(format.tag) == std::string::npos)
+        return std::nullopt;
+    return within("cannot read " + manifest.string(), parseCapture(folder, *text));
+}
+
+Result<std::vector<Capture>> capturesIn(const fs::path& root) {
     std::vector<Capture> captures;
     std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored))
-        if (Result<Capture> capture = readCapture(entry.path()))
-            captures.push_back(std::move(*capture));
+    for (const fs::directory_entry& entry : fs::directory_iterator(root, ignored)) {
+        if (entry.path().filename().string().starts_with('.')) // It is still being written.
+            continue;
+        HS_ASSIGN(const std::optional<Capture> capture, captureAt(entry.path()));
+        if (capture)
+            captures.push_back(*capture);
+    }
     std::ranges::sort(captures, {}, &Capture::folder);
     return captures;
 }

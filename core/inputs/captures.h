@@ -5,6 +5,7 @@
 #include "core/base/result.h"
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,8 +18,11 @@ struct Capture {
     std::vector<std::string> inputs;
 };
 
+/// Nothing unless the folder has a manifest of ours. One that cannot be read is an error.
+Result<std::optional<Capture>> captureAt(const std::filesystem::path& folder);
+
 /// The captures right below `root`, sorted. None if it is not such a folder.
-std::vector<Capture> capturesIn(const std::filesystem::path& root);
+Result<std::vector<Capture>> capturesIn(const std::filesystem::path& root);
 
 /// The one of `models` that was recorded: the same file, or else the best match by path, or else by input names.
 /// Empty if none fits, or several fit equally.

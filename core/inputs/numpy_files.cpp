@@ -4,6 +4,7 @@
 #include "core/inputs/zip_archive.h"
 
 #include <re2/re2.h>
+#include <simdutf.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,8 @@ namespace {
 
 struct Header {
     ElementType type = ElementType::Unknown;
+    std::size_t width = 0;     ///< The bytes of an element.
+    std::size_t unitWidth = 0; ///< Those of a number or a character in it, to which the byte order applies.
     bool isBigEndian = false;
     bool isColumnMajor = false;
     std::vector<std::int64_t> shape;
@@ -38,7 +41,8 @@ Result<ElementType> typeOfCode(std::string_view code) {
         if (known == code)
             return type;
     if (code.starts_with('O'))
-        return fail("it holds pickled Python objects, which are refused; save each input as a numeric array");
+        return fail("it holds pickled Python objects, which are refused; save each input as an array of numbers, or of "
+                    "strings with astype(str)");
     return fail("its numpy type '{}' is not supported", printable(code));
 }
 
@@ -50,7 +54,15 @@ Result<Header> parseHeader(std::string_view text) {
         !RE2::PartialMatch(text, R"('shape':\s*\(([^)]*)\))", &dims))
         return fail("it is not a plain numeric array");
     Header header{.isBigEndian = order == ">", .isColumnMajor = RE2::PartialMatch(text, R"('fortran_order':\s*True)")};
-    HS_ASSIGN(header.type, typeOfCode(code));
+    if (std::size_t length = 0; RE2::FullMatch(code, R"([US]([1-9]\d{0,8}))", &length)) {
+        header.type = ElementType::String;
+        header.unitWidth = code.front() == 'U' ? sizeof(char32_t) : 1;
+        header.width = length * header.unitWidth;
+    } else {
+        HS_ASSIGN(header.type, typeOfCode(code));
+        header.width = bitsOf(header.type) / 8;
+        header.unitWidth = code.front() == 'c' ? header.width / 2 : header.width;
+    }
     const RE2 number(R"((\d+))");
     std::string_view rest = dims;
     for (std::int64_t dim = 0; RE2::FindAndConsume(&rest, number, &dim);)
@@ -72,6 +84,22 @@ std::vector<std::byte> toRowMajor(const Array& array, std::size_t width) {
     return bytes;
 }
 
+/// numpy pads each string with zeros to the same width, as UTF-32 or as plain bytes.
+Result<std::vector<std::string>> splitTexts(std::span<const std::byte> bytes, const Header& header) {
+    std::vector<std::string> texts;
+    for (; !bytes.empty(); bytes = bytes.subspan(header.width)) {
+        std::string text(reinterpret_cast<const char*>(bytes.data()), header.width);
+        if (header.unitWidth == sizeof(char32_t)) {
+            const auto* units = reinterpret_cast<const char32_t*>(bytes.data());
+            text.resize(simdutf::convert_utf32_to_utf8(units, header.width / sizeof(char32_t), text.data()));
+            if (text.empty())
+                return fail("its string number {} is not valid Unicode", texts.size());
+        }
+        texts.push_back(text.substr(0, text.find_last_not_of('\0') + 1));
+    }
+    return texts;
+}
+
 } // namespace
 
 Result<Array> parseNpy(std::string_view bytes) {
@@ -84,8 +112,7 @@ Result<Array> parseNpy(std::string_view bytes) {
     HS_ASSIGN(const Header header, parseHeader(bytes.substr(0, headerLength)));
     bytes.remove_prefix(std::min<std::size_t>(headerLength, bytes.size()));
 
-    const std::size_t width = bitsOf(header.type) / 8;
-    auto needed = static_cast<double>(width);
+    auto needed = static_cast<double>(header.width);
     for (const std::int64_t dim : header.shape)
         needed *= static_cast<double>(dim);
     if (needed != static_cast<double>(bytes.size()))
@@ -93,12 +120,14 @@ Result<Array> parseNpy(std::string_view bytes) {
 
     const auto data = std::as_bytes(std::span(bytes));
     Array array{header.type, header.shape, {data.begin(), data.end()}};
-    const bool isComplex = header.type == ElementType::Complex64 || header.type == ElementType::Complex128;
-    const auto numberWidth = static_cast<std::ptrdiff_t>(isComplex ? width / 2 : width);
-    for (auto at = array.bytes.begin(); header.isBigEndian && at != array.bytes.end(); at += numberWidth)
-        std::reverse(at, at + numberWidth);
+    const auto unit = static_cast<std::ptrdiff_t>(header.unitWidth);
+    for (auto at = array.bytes.begin(); header.isBigEndian && at != array.bytes.end(); at += unit)
+        std::reverse(at, at + unit);
     if (header.isColumnMajor)
-        array.bytes = toRowMajor(array, width);
+        array.bytes = toRowMajor(array, header.width);
+    if (header.type == ElementType::String) {
+        HS_ASSIGN(array.texts, splitTexts(std::exchange(array.bytes, {}), header));
+    }
     return array;
 }
 
@@ -113,8 +142,10 @@ Result<Sample> readNpz(const std::filesystem::path& path, const std::function<bo
         if (name.ends_with(".npy"))
             name.resize(name.size() - 4);
         Array& array = sample[name];
-        if (!isWanted(name) || array.type != ElementType::Unknown)
+        if (!isWanted(name))
             continue;
+        if (array.type != ElementType::Unknown)
+            return fail("it holds two arrays named '{}'; save each sample to a file of its own", printable(name));
         HS_ASSIGN(array, within(formatted("array '{}'", printable(name)), archive->read(index).and_then(parseNpy)));
     }
     return sample;

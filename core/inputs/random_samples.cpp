@@ -90,6 +90,8 @@ bool isScaledToSteps(const Model& model, ValueId value, int stepsLeft = 3) {
 Result<Array> drawInput(const Value& input, const DimSizes& dims, const Distribution& distribution, Draws& draws) {
     if (!input.type.isTensor() || !input.type.shape)
         return fail("the model does not declare it as a tensor of known rank; give real inputs");
+    if (input.type.element == ElementType::String)
+        return fail("it takes strings; give real inputs");
     std::vector<std::int64_t> shape = inputShape(input, dims);
     const double count = std::accumulate(shape.begin(), shape.end(), 1.0, [](double product, std::int64_t dim) {
         return product * static_cast<double>(dim);
@@ -163,8 +165,17 @@ Distribution usualDistribution(const Model& model, ValueId input) {
 Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& settings) {
     HS_ASSIGN(const DimSizes dims, chooseDims(*model, settings.dims));
     std::map<std::string, Distribution, std::less<>> distributions;
-    for (const ValueId input : model->requiredInputs())
-        distributions[model->values[input].id] = usualDistribution(*model, input);
+    const std::vector<ValueId> drawn = neededInputs(*model);
+    std::vector<std::string> notices;
+    for (const ValueId input : model->requiredInputs()) {
+        const std::string& id = model->values[input].id;
+        if (std::ranges::count(drawn, input) > 0)
+            distributions[id] = usualDistribution(*model, input);
+        else if (settings.distributions.contains(id))
+            return fail("cannot make up the optional input '{}'; give real inputs", id);
+        else
+            notices.push_back(formatted("random samples leave out the optional input '{}'", id));
+    }
     const std::vector<std::string> names(std::views::keys(distributions).begin(),
                                          std::views::keys(distributions).end());
     for (const auto& [name, distribution] : settings.distributions) {
@@ -173,10 +184,10 @@ Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& se
         distributions[name] = distribution;
     }
 
-    const auto get = [model, dims, distributions, seed = settings.seed](std::size_t index) -> Result<Sample> {
+    const auto get = [model, drawn, dims, distributions, seed = settings.seed](std::size_t index) -> Result<Sample> {
         Draws draws(seed, index);
         Sample sample;
-        for (const ValueId id : model->requiredInputs()) {
+        for (const ValueId id : drawn) {
             const Value& input = model->values[id];
             HS_ASSIGN(sample[std::string(input.name)],
                       within(formatted("cannot make up input '{}'", input.id),
@@ -187,7 +198,7 @@ Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& se
     const auto nameOf = [seed = settings.seed](std::size_t index) {
         return formatted("random sample {} of seed {}", index + 1, seed);
     };
-    return SampleSource{settings.count, get, nameOf, true, describeDims(dims)};
+    return SampleSource{settings.count, get, nameOf, true, describeDims(dims), notices};
 }
 
 std::string describeDims(const DimSizes& dims) {

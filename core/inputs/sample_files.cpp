@@ -1,59 +1,23 @@
-#include "core/inputs/sample_source.h"
-
 #include "core/base/file.h"
-#include "core/base/text.h"
 #include "core/inputs/captures.h"
 #include "core/inputs/numpy_files.h"
+#include "core/inputs/sample_fit.h"
+#include "core/inputs/sample_folders.h"
 #include "core/inputs/sample_formats.h"
 #include "core/model/model_file.h"
-#include "core/model/typed_fields.h"
 
 #include <algorithm>
+#include <set>
 
 namespace halfscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string extensionOf(const fs::path& path) {
-    return lowerCase(path.extension().string());
-}
+using Files = std::vector<fs::path>;
 
-/// Sorted so that "input_2" comes before "input_10".
-std::vector<fs::path> entriesOf(const fs::path& folder) {
-    std::vector<fs::path> entries;
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored))
-        if (!entry.path().filename().string().starts_with(
-                '.')) // macOS leaves "._NAME" beside each file that it copies.
-            entries.push_back(entry.path());
-    std::ranges::sort(entries, {}, [](const fs::path& path) {
-        const std::string stem = path.stem().string();
-        return std::tuple(stem.substr(0, stem.find_last_not_of("0123456789") + 1), stem.size(), path);
-    });
-    return entries;
-}
-
-Result<Array> fit(Array array, const ValueType& wanted) {
-    Shape found;
-    for (const std::int64_t dim : array.shape)
-        found.push_back({dim});
-    const auto fits = [](const Dim& have, const Dim& want) { return !want.isFixed() || have == want; };
-    if (wanted.shape && !std::ranges::equal(found, *wanted.shape, fits))
-        return fail("expected shape [{}], found [{}]", describeShape(wanted.shape), describeShape(found));
-    if (array.type == wanted.element)
-        return array;
-    return within(formatted("expected {}, found {}", nameOf(wanted.element), nameOf(array.type)),
-                  decodeNumbers(array.type, array.bytes).and_then([&](const std::vector<double>& numbers) {
-                      return makeArray(wanted.element, array.shape, numbers);
-                  }));
-}
-
-std::string quotedNames(auto&& names) {
-    std::vector<std::string> quoted;
-    std::ranges::transform(names, std::back_inserter(quoted),
-                           [](std::string_view name) { return formatted("'{}'", printable(name)); });
-    return quoted.empty() ? "nothing" : join(quoted, ", ");
+bool isTensorFile(const fs::path& path) {
+    return lowerCase(path.extension().string()) == ".pb";
 }
 
 bool isInputOf(const Model& model, std::string_view name) {
@@ -61,19 +25,28 @@ bool isInputOf(const Model& model, std::string_view name) {
                                [&](ValueId input) { return model.values[input].name == name; });
 }
 
-/// Files of one array each. A tensor that carries no input's name is taken by its position, as ONNX's tests do.
-Result<Sample> readArrayFiles(const Model& model, const std::vector<fs::path>& files) {
-    const std::vector<ValueId> required = model.requiredInputs();
+/// The name that a tensor carries, or else that of the file.
+Result<std::pair<std::string, Array>> readArrayFile(const fs::path& file) {
+    if (isTensorFile(file))
+        return readTensorFile(file);
+    HS_ASSIGN(Array array, readWholeFile(file).and_then(parseNpy));
+    return std::pair(file.stem().string(), std::move(array));
+}
+
+/// Files of one array each. A tensor that carries no name is taken by its position, as ONNX's tests do.
+Result<Sample> readArrayFiles(const Model& model, const Files& files) {
+    const std::vector<ValueId> inputs = model.requiredInputs();
     Sample sample;
     for (std::size_t index = 0; index < files.size(); ++index) {
-        const fs::path& file = files[index];
-        const bool isTensor = extensionOf(file) == ".pb";
-        const auto named = [&](Array array) { return std::pair(file.stem().string(), std::move(array)); };
-        auto read = isTensor ? readTensorFile(file) : readWholeFile(file).and_then(parseNpy).map(named);
-        HS_ASSIGN(auto entry, files.size() > 1 ? within(file.filename().string(), std::move(read)) : std::move(read));
-        if (index < required.size() && !isInputOf(model, entry.first) && (required.size() == 1 || entry.first.empty()))
-            entry.first = model.values[required[index]].name;
-        sample.insert(std::move(entry));
+        const std::string file = files[index].filename().string();
+        HS_ASSIGN(auto entry, within(file, readArrayFile(files[index])));
+        if (index < inputs.size() && entry.first.empty())
+            entry.first = model.values[inputs[index]].name;
+        const std::string name = printable(entry.first);
+        if (!isInputOf(model, entry.first))
+            return fail("{} is for no input of the model{}", file, name.empty() ? "" : ", but for '" + name + "'");
+        if (!sample.insert(std::move(entry)).second)
+            return fail("{} is a second array for input '{}'; give each sample a folder of its own", file, name);
     }
     return sample;
 }
@@ -82,136 +55,180 @@ class SampleFinder {
 public:
     explicit SampleFinder(ModelPtr model) : m_model(std::move(model)) {}
 
-    /// Files and folders that were given together, or that lie in one folder.
-    Result<> addAll(const std::vector<fs::path>& paths, const std::string& together) {
-        std::vector<fs::path> arrays;
+    /// What the user named must be a sample, whatever it is called.
+    Result<> addNamed(const Files& paths) {
+        Files arrays;
         for (const fs::path& path : paths) {
-            const std::string extension = extensionOf(path);
-            if (std::error_code ignored; fs::is_directory(path, ignored))
+            const std::string extension = lowerCase(path.extension().string());
+            const std::size_t before = samples.size();
+            if (std::error_code ignored; fs::is_directory(path, ignored)) {
                 HS_TRY(addFolder(path));
-            else if (extension == ".pb" || extension == ".npy")
+                if (samples.size() == before)
+                    return fail("{} holds no .npz files, nor .npy, .pb or Polygraphy JSON ones", path.string());
+            } else if (extension == ".pb" || extension == ".npy") {
                 arrays.push_back(path);
-            else
-                HS_TRY(addFile(path));
+            } else {
+                HS_TRY(extension == ".json" ? addPolygraphy(path) : addNpz(path));
+            }
         }
-        return addArrays(arrays, together);
+        return addNamedArrays(arrays);
     }
 
     std::vector<StoredSample> samples;
+    Files passedOver;
 
 private:
-    Result<> addFile(const fs::path& path) {
+    Result<> addNpz(const fs::path& path) {
         HS_TRY(File::openToRead(path));
-        if (extensionOf(path) == ".json") {
-            HS_ASSIGN(const std::vector<StoredSample> listed, listPolygraphySamples(path));
-            samples.insert(samples.end(), listed.begin(), listed.end());
-        } else {
-            samples.push_back({path.string(), [model = m_model, path] {
-                                   return readNpz(path,
-                                                  [&](const std::string& name) { return isInputOf(*model, name); });
-                               }});
-        }
+        samples.push_back({path.string(), [model = m_model, path] {
+                               return readNpz(path, [&](const std::string& name) { return isInputOf(*model, name); });
+                           }});
         return {};
     }
 
-    Result<> addArrays(const std::vector<fs::path>& files, const std::string& together) {
-        const auto add = [&](const std::string& name, const std::vector<fs::path>& parts) {
-            samples.push_back({name, [model = m_model, parts] { return readArrayFiles(*model, parts); }});
+    Result<> addPolygraphy(const fs::path& path) {
+        HS_ASSIGN(const std::vector<StoredSample> listed, listPolygraphySamples(path));
+        samples.insert(samples.end(), listed.begin(), listed.end());
+        return {};
+    }
+
+    [[nodiscard]] bool namesInput(const fs::path& file) const {
+        return isTensorFile(file) || isInputOf(*m_model, file.stem().string());
+    }
+
+    /// The input for which each of the files is a whole sample. None if they are the parts of one.
+    [[nodiscard]] std::optional<std::string> soleInputFor(const Files& files) const {
+        const std::vector<ValueId> all = m_model->requiredInputs();
+        const std::vector<ValueId> needed = all.size() == 1 ? all : neededInputs(*m_model);
+        if (needed.size() != 1)
+            return {};
+        const std::string name(m_model->values[needed.front()].name);
+        const auto isForAnother = [&](const fs::path& file) {
+            return isTensorFile(file) ? all.size() > 1 : namesInput(file) && file.stem().string() != name;
         };
-        const std::size_t inputs = m_model->requiredInputs().size();
-        const auto isNamed = [&](const fs::path& file) {
-            return extensionOf(file) == ".pb" || isInputOf(*m_model, file.stem().string());
-        };
-        if (inputs == 1) {
+        return std::ranges::any_of(files, isForAnother) ? std::nullopt : std::optional(name);
+    }
+
+    /// They are one sample, wherever they lie, unless a name comes again. Then each folder's files are one.
+    Result<> addNamedArrays(const Files& files) {
+        std::set<fs::path> names;
+        std::map<fs::path, Files> byFolder;
+        for (const fs::path& file : files) {
+            names.insert(file.filename());
+            byFolder[file.parent_path().lexically_normal()].push_back(file);
+        }
+        if (names.size() == files.size() || soleInputFor(files))
+            return addArrays(files, {});
+        for (const auto& [folder, inFolder] : byFolder)
+            HS_TRY(addArrays(inFolder, {}));
+        return {};
+    }
+
+    /// Labels and the like lie beside the inputs. An array that an input would take may be another sample's, though.
+    [[nodiscard]] bool fitsNoInput(const fs::path& file) const {
+        const auto read = readArrayFile(file);
+        return read && std::ranges::none_of(m_model->requiredInputs(), [&](ValueId input) {
+                   return fitArray(read->second, m_model->values[input].type).has_value();
+               });
+    }
+
+    /// `folder` is the one that they were found in, and empty if they were named.
+    Result<> addArrays(const Files& files, const fs::path& folder) {
+        if (const std::optional<std::string> input = soleInputFor(files)) {
             for (const fs::path& file : files)
-                add(file.string(), {file});
-        } else if (std::ranges::any_of(files, isNamed)) {
-            add(together.empty() ? files.front().string() : together, files);
-        } else if (!files.empty()) {
-            return fail("{}: an .npy file holds one array, and the model has {}; name each file after its input, or "
-                        "save them together with numpy.savez",
-                        files.front().string(), countOf(inputs, "input"));
+                samples.push_back(
+                    {file.string(), [model = m_model, input, file]() -> Result<Sample> {
+                         HS_ASSIGN(auto read, readArrayFile(file));
+                         return Sample{{isInputOf(*model, read.first) ? read.first : *input, std::move(read.second)}};
+                     }});
+            return {};
+        }
+        Files parts;
+        for (const fs::path& file : files) {
+            if (namesInput(file))
+                parts.push_back(file);
+            else if (!folder.empty() && fitsNoInput(file))
+                passedOver.push_back(file);
+            else
+                return fail("{}: an .npy file holds one array, and the model has {}; name each file after its input, "
+                            "with a folder for each sample, or save them together with numpy.savez",
+                            file.string(), countOf(m_model->requiredInputs().size(), "input"));
+        }
+        if (!parts.empty())
+            samples.push_back({(folder.empty() ? parts.front() : folder).string(),
+                               [model = m_model, parts] { return readArrayFiles(*model, parts); }});
+        return {};
+    }
+
+    /// Of the captures below `root`, those that were recorded for the other models of a pipeline.
+    [[nodiscard]] Result<std::set<fs::path>> othersCapturesIn(const fs::path& root) const {
+        HS_ASSIGN(const std::vector<Capture> captures, capturesIn(root));
+        std::set<fs::path> others;
+        std::vector<std::string> names;
+        for (const Capture& capture : captures) {
+            names.push_back(capture.folder.filename().string());
+            if (recordedModel(capture, {&m_model->file->path(), 1}).empty())
+                others.insert(capture.folder);
+        }
+        if (!captures.empty() && others.size() + 1 != captures.size())
+            return fail("{} holds inputs for {}, and it is unclear which are this model's; name one of those folders",
+                        root.string(), quotedNames(names));
+        return others;
+    }
+
+    Result<> addEntry(const fs::path& path, Files& arrays) {
+        switch (entryKindOf(path)) {
+        case EntryKind::Folder: return addFolder(path);
+        case EntryKind::Npz: return addNpz(path);
+        case EntryKind::Polygraphy: return addPolygraphy(path);
+        case EntryKind::Npy:
+        case EntryKind::Tensor: arrays.push_back(path); break;
+        case EntryKind::Unknown:
+            if (m_model->file->refuseAsOutput(path)) // It is not the model's own data.
+                passedOver.push_back(path);
+            break;
+        case EntryKind::Familiar: break;
         }
         return {};
     }
 
     Result<> addFolder(const fs::path& folder) {
-        if (const std::vector<Capture> captures = capturesIn(folder); !captures.empty())
-            return addCapture(folder, captures);
-        const std::vector<fs::path> entries = entriesOf(folder);
-        // The first kind that the folder holds is meant; a model's folder has JSON files of other kinds too.
-        using Test = std::function<bool(const fs::path&)>;
-        const auto isNumpy = [](const fs::path& path) {
-            return extensionOf(path) == ".npz" || extensionOf(path) == ".npy";
-        };
-        const auto isTensor = [](const fs::path& path) {
-            return extensionOf(path) == ".pb" && !path.stem().string().starts_with("output");
-        };
-        const auto isSet = [&](const fs::path& path) {
-            return std::ranges::any_of(entriesOf(path), [&](const fs::path& inner) {
-                return isTensor(inner) || extensionOf(inner) == ".npy";
-            });
-        };
-        const auto isJson = [](const fs::path& path) {
-            return extensionOf(path) == ".json" && path.filename() != "capture.json";
-        };
-        for (const Test& isMeant : std::initializer_list<Test>{isNumpy, isTensor, isSet, isJson}) {
-            std::vector<fs::path> meant;
-            std::ranges::copy_if(entries, std::back_inserter(meant), isMeant);
-            if (!meant.empty())
-                return addAll(meant, folder.string());
-        }
-        return fail("{} holds no .npz files, nor .npy, .pb or Polygraphy JSON ones", folder.string());
-    }
-
-    Result<> addCapture(const fs::path& root, const std::vector<Capture>& captures) {
-        std::vector<const Capture*> matches;
-        std::vector<std::string> names;
-        for (const Capture& capture : captures) {
-            names.push_back(capture.folder.filename().string());
-            if (!recordedModel(capture, {&m_model->file->path(), 1}).empty())
-                matches.push_back(&capture);
-        }
-        if (matches.size() != 1)
-            return fail("{} holds inputs for {}, and it is unclear which are this model's; name one of those folders",
-                        root.string(), quotedNames(names));
-        return addFolder(matches.front()->folder);
+        // A link may lead back to a folder that is being read.
+        if (std::ranges::any_of(m_openFolders, [&](const fs::path& open) { return isSameFile(open, folder); }))
+            return {};
+        HS_TRY(captureAt(folder));
+        HS_ASSIGN(const Files entries, entriesOf(folder));
+        HS_ASSIGN(const std::set<fs::path> others, othersCapturesIn(folder));
+        m_openFolders.push_back(folder);
+        Files arrays;
+        for (const fs::path& path : entries)
+            if (!others.contains(path))
+                HS_TRY(addEntry(path, arrays));
+        m_openFolders.pop_back();
+        return addArrays(arrays, folder);
     }
 
     ModelPtr m_model;
+    Files m_openFolders;
 };
 
 } // namespace
 
-Result<Sample> fitSample(const Model& model, Sample found) {
-    Sample sample;
-    for (const ValueId id : model.graphs[mainGraph].inputs) {
-        const Value& input = model.values[id];
-        const auto array = found.find(input.name);
-        if (array != found.end()) {
-            HS_ASSIGN(sample[array->first],
-                      within(formatted("input '{}'", input.id), fit(std::move(array->second), input.type)));
-        } else if (!input.constant) {
-            const std::vector<ValueId> required = model.requiredInputs();
-            return fail(
-                "input '{}' is missing: expected {}, found {}", input.id,
-                quotedNames(required | std::views::transform([&](ValueId each) { return model.values[each].name; })),
-                quotedNames(found | std::views::keys));
-        }
-    }
-    return sample;
-}
-
 Result<SampleSource> samplesFromFiles(const ModelPtr& model, const std::vector<fs::path>& paths) {
     SampleFinder finder(model);
-    HS_TRY(finder.addAll(paths, ""));
+    HS_TRY(finder.addNamed(paths));
     const auto samples = std::make_shared<const std::vector<StoredSample>>(std::move(finder.samples));
     const auto get = [model, samples](std::size_t index) {
         const StoredSample& stored = (*samples)[index];
         return within(stored.name,
                       stored.read().and_then([&](Sample found) { return fitSample(*model, std::move(found)); }));
     };
-    return SampleSource{samples->size(), get, [samples](std::size_t index) { return (*samples)[index].name; }};
+    SampleSource source{samples->size(), get, [samples](std::size_t index) { return (*samples)[index].name; }};
+    if (const Files& unused = finder.passedOver; !unused.empty())
+        source.notices.push_back(
+            formatted("{} is no sample for this model, and is not used{}", printable(unused.front().string()),
+                      unused.size() == 1 ? "" : formatted("; likewise {}", countOf(unused.size() - 1, "other file"))));
+    return source;
 }
 
 } // namespace halfscope

@@ -40,8 +40,15 @@ Result<Sample> decodeFeed(const Json& json) {
 Result<std::pair<std::string, Array>> readTensorFile(const std::filesystem::path& path) {
     HS_ASSIGN(const std::string bytes, readWholeFile(path));
     onnx::TensorProto tensor;
-    if (!tensor.ParseFromString(bytes) || !elementCountOf(tensor) || bitsOf(elementTypeOf(tensor)) == 0)
-        return fail("it is not an ONNX tensor of numbers");
+    if (!tensor.ParseFromString(bytes) || !elementCountOf(tensor))
+        return fail("it is not an ONNX tensor");
+    if (elementTypeOf(tensor) == ElementType::String &&
+        std::cmp_equal(tensor.string_data_size(), *elementCountOf(tensor)))
+        return std::pair(tensor.name(), Array{.type = ElementType::String,
+                                              .shape = {tensor.dims().begin(), tensor.dims().end()},
+                                              .texts = {tensor.string_data().begin(), tensor.string_data().end()}});
+    if (bitsOf(elementTypeOf(tensor)) == 0)
+        return fail("it is not an ONNX tensor of numbers or strings");
     Array array{elementTypeOf(tensor), {tensor.dims().begin(), tensor.dims().end()}, embeddedBytes(tensor)};
     if (array.bytes.size() != byteSizeOf(tensor))
         return fail("it holds {} bytes, but its shape and type need {}", array.bytes.size(), byteSizeOf(tensor));
@@ -65,10 +72,11 @@ Result<std::vector<StoredSample>> listPolygraphySamples(const std::filesystem::p
     try {
         std::ignore = Json::parse(text, take);
     } catch (const Json::exception&) {
+        HS_TRY(within(path.string(), parseJson(text)));
         samples.clear();
     }
     if (samples.empty())
-        return fail("{} is cut short, or is not a list of inputs as Polygraphy saves it", path.string());
+        return fail("{} is not a list of inputs as Polygraphy saves it", path.string());
     return samples;
 }
 

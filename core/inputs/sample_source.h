@@ -18,6 +18,8 @@ struct SampleSource {
     bool isRandom = false;
     /// For random samples, "batch=1, height=64".
     std::string sizes;
+    /// What was left out, being no sample.
+    std::vector<std::string> notices;
 };
 
 /// Each path is a file or folder that docs/formats.md lists.
@@ -26,6 +28,9 @@ Result<SampleSource> samplesFromFiles(const ModelPtr& model, const std::vector<s
 
 /// The same for one sample. Arrays that the model does not take are dropped.
 Result<Sample> fitSample(const Model& model, Sample found);
+
+/// Those that every sample must give: they have no default, and are not of an optional type.
+std::vector<ValueId> neededInputs(const Model& model);
 
 using DimSizes = std::map<std::string, std::int64_t, std::less<>>;
 
