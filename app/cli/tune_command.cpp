@@ -21,7 +21,7 @@ Result<ConversionPtr> withProfile(const ConversionPtr& given, const SampleSource
     HS_ASSIGN(const Profiled profiled, profileModel(model, samples, engine, console.job()));
     if (profiled.interruption)
         return Failure(*profiled.interruption);
-    HS_ASSIGN(RangeTable ranges, profiledRanges(model, profiled.profile));
+    HS_ASSIGN(RangeTable ranges, profiledRanges(model, profiled.profile, console.job()));
     const Source source{given->sourcePlan->subject, std::make_shared<RangeTable>(std::move(ranges))};
     return convert(source, given->project, nullptr, console.job());
 }
@@ -61,10 +61,22 @@ std::vector<std::string> addedNodes(const Conversion& start, const Plan& given, 
     return start.sourceIdsOf(nodes);
 }
 
+/// Nothing if a fair share of the compute is in half precision.
+std::optional<std::string> describeLostGain(const Trial& best) {
+    if (best.isAllFull())
+        return "all of the compute stays in float32, so the conversion gains nothing";
+    if (best.isNearlyAllFull())
+        return "nearly all of the compute stays in float32, so the conversion gains little";
+    return {};
+}
+
 std::string describeOutcome(const Tuned& tuned) {
-    if (tuned.isMet)
-        return tuned.wasStopped ? "Stopped early, and the best list so far meets the limit"
-                                : "The list meets the limit";
+    if (tuned.isMet) {
+        const std::string met =
+            tuned.wasStopped ? "Stopped early, and the best list so far meets the limit" : "The list meets the limit";
+        const std::optional<std::string> lost = describeLostGain(tuned.best);
+        return lost ? formatted("{}, but {}", met, *lost) : met;
+    }
     if (tuned.isOutOfReach)
         return "The limit cannot be met: nothing is left to block. The list is the most accurate one";
     return tuned.wasStopped ? "Stopped before any list met the limit. The list is the most accurate so far"
@@ -78,15 +90,21 @@ void reportTuning(const std::vector<std::string>& added, const Tuned& tuned, con
     for (const Trial& trial : tuned.trials) {
         trials.push_back({{"added_nodes", trial.addedNodes},
                           {"max_error", finiteOrNull(trial.error)},
+                          {"mismatch", textOrNull(trial.mismatch)},
                           {"full_share", trial.fullShare}});
         rows.push_back({std::to_string(trials.size()), formatCount(trial.addedNodes),
-                        formatted("{:.2f}%", 100 * trial.fullShare), formatError(trial.error)});
+                        formatted("{:.2f}%", 100 * trial.fullShare), formatError(trial.error, trial.mismatch)});
     }
 
+    if (const std::optional<std::string> lost = describeLostGain(tuned.best))
+        console.warn({{*lost}});
     console.result(
         {{"ok", tuned.isMet},
          {"max_error", finiteOrNull(tuned.best.error)},
+         {"mismatch", textOrNull(tuned.best.mismatch)},
          {"full_share", tuned.best.fullShare},
+         {"all_float32", tuned.best.isAllFull()},
+         {"nearly_all_float32", tuned.best.isNearlyAllFull()},
          {"added", added},
          {"blocked_nodes", tuned.plan->totals.blockedNodes},
          {"trials", trials},
@@ -100,7 +118,7 @@ void reportTuning(const std::vector<std::string>& added, const Tuned& tuned, con
          {"files", {output.string()}}},
         formatted("{}\n{}\nWrote {}, which blocks {}: error {}, {:.2f}% of the compute in float32\nEach trial ran {}\n",
                   formatTable(rows), describeOutcome(tuned), output.string(),
-                  countOf(tuned.plan->totals.blockedNodes, "node"), formatError(tuned.best.error),
+                  countOf(tuned.plan->totals.blockedNodes, "node"), formatError(tuned.best.error, tuned.best.mismatch),
                   100 * tuned.best.fullShare, run.describeRun()));
 }
 
@@ -124,7 +142,7 @@ public:
         const ModelPtr& model = given->source->model;
         HS_TRY(m_plan.checkOutput(*given, m_output, PlanFlags::Replaces::List));
         HS_TRY(checkOutput(*model, m_inputs.files, m_output));
-        HS_ASSIGN(const SampleSource samples, m_inputs.load(model));
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(model, console));
         Devices devices(m_runtime);
         Tuning tuning;
         const auto work = [&](const Engine& engine) -> Result<> {

@@ -13,7 +13,7 @@ namespace {
 std::string describeVerdict(const Model& original, const Verdict& verdict, double limit) {
     std::vector<std::vector<std::string>> outputs{{"MAX ERROR", "COSINE", "OUTPUT"}};
     for (const Verdict::Output& output : verdict.outputs)
-        outputs.push_back({formatError(output.maxError),
+        outputs.push_back({formatError(output.maxError, output.mismatch),
                            std::isfinite(output.cosine) ? formatted("{:.6f}", output.cosine) : "-",
                            printable(output.name) + (output.note.empty() ? "" : ": " + output.note)});
     std::vector<std::vector<std::string>> nodes{{"ADDS", "OP", "WHERE THE ERROR GROWS MOST"}};
@@ -53,7 +53,7 @@ public:
         // The original's run may take long, so what is wrong with the other model is found first.
         HS_TRY(requireComplete(*converted));
         HS_TRY(Judge::create(*original, *converted));
-        HS_ASSIGN(const SampleSource samples, m_inputs.load(original));
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(original, console));
         const Target& recorded = plannedTargetOf(*converted);
         const Target& target = Target::named(m_plan.target().value_or(std::string(recorded.key)),
                                              m_plan.release().value_or(std::string(recorded.release.name)));

@@ -1,7 +1,6 @@
 #include "core/accuracy/judge.h"
 
 #include "core/base/text.h"
-#include "core/model/typed_fields.h"
 #include "core/ops/op_info.h"
 #include "core/ranges/range_table.h"
 
@@ -16,41 +15,6 @@ constexpr float mildestMask = -1e8F;
 constexpr double smallestNormalHalf = 0x1p-14;
 /// Optimizations reorder float32 sums. What they add up to this is no fault of the conversion.
 constexpr double optimizersRounding = 1e-4;
-
-void compareNumbers(std::span<const double> wanted, std::span<const double> found, Verdict::Output& output) {
-    double peak = 0;
-    double worst = 0;
-    std::array<double, 3> products{};
-    for (std::size_t index = 0; index < wanted.size(); ++index) {
-        const double want = wanted[index];
-        const double got = found[index];
-        if (!std::isfinite(want)) {
-            output.note = "the original is not finite everywhere; only its finite elements count";
-            continue;
-        }
-        peak = std::max(peak, std::abs(want));
-        worst = std::isfinite(got) ? std::max(worst, std::abs(got - want)) : Verdict::infinity;
-        products = {products[0] + (want * got), products[1] + (want * want), products[2] + (got * got)};
-    }
-    output.maxError = std::max(output.maxError, peak > 0 ? worst / peak : worst);
-    const double norms = std::sqrt(products[1]) * std::sqrt(products[2]);
-    const double ifZero = worst == 0 ? 1 : 0;
-    if (const double cosine = norms == 0 ? ifZero : products[0] / norms; std::isnan(cosine) || cosine < output.cosine)
-        output.cosine = cosine;
-}
-
-void compareOutputs(const Array& wanted, const Array& found, Verdict::Output& output) {
-    const auto want = decodeNumbers(wanted.type, wanted.bytes);
-    const auto got = decodeNumbers(found.type, found.bytes);
-    if (wanted.shape == found.shape && want && got) {
-        compareNumbers(*want, *got, output);
-    } else if (wanted.shape != found.shape || wanted.bytes != found.bytes) {
-        output = {output.name, Verdict::infinity, std::nan(""),
-                  wanted.shape == found.shape ? "its elements differ" : "its shape differs"};
-    } else if (wanted.type == ElementType::Unknown) {
-        output.note = "it is no tensor of numbers, and is not compared";
-    }
-}
 
 /// Negative if they cannot be compared.
 float relativeError(const Glimpse& wanted, const Glimpse& found) {
@@ -88,29 +52,14 @@ bool hasLostElements(const Glimpse& wanted, const Glimpse& found) {
     return false;
 }
 
-NodeId namesakeOf(const Node& node, const Model& other) {
-    const auto found = other.nodeById.find(node.id);
-    return found != other.nodeById.end() && other.nodes[found->second].op == node.op ? found->second : none<NodeId>;
-}
-
-ValueId counterpartOf(const Model& converted, ValueId id, const Model& original) {
-    const Value& value = converted.values[id];
-    if (value.producer != none<NodeId>) {
-        const Node& producer = converted.nodes[value.producer];
-        if (const NodeId namesake = namesakeOf(producer, original); namesake != none<NodeId>)
-            return original.nodes[namesake].output(std::ranges::find(producer.outputs, id) - producer.outputs.begin());
-    }
-    const auto found = original.valueById.find(value.id);
-    return found == original.valueById.end() ? none<ValueId> : found->second;
-}
-
 } // namespace
 
 Judge::Judge(const Model& original, const Model& converted)
-    : m_original(&original), m_converted(&converted), m_originalProbes(activationsOf(original)),
-      m_convertedProbes(activationsOf(converted)), m_errors(original.values.size(), -1) {
+    : m_original(&original), m_converted(&converted), m_tensors(original, converted),
+      m_originalProbes(activationsOf(original)), m_convertedProbes(activationsOf(converted)),
+      m_errors(original.values.size(), -1) {
     for (const ValueId id : m_convertedProbes) {
-        const auto found = std::ranges::equal_range(m_originalProbes, counterpartOf(converted, id, original));
+        const auto found = std::ranges::equal_range(m_originalProbes, m_tensors.of(id));
         m_counterparts.push_back(found.empty() ? std::nullopt
                                                : std::optional<std::size_t>(found.begin() - m_originalProbes.begin()));
     }
@@ -128,14 +77,14 @@ Result<Judge> Judge::create(const Model& original, const Model& converted) {
                         printable(name));
         judge.m_outputSlots.push_back(same == found.end() ? judge.m_outputs.size()
                                                           : static_cast<std::size_t>(same - found.begin()));
-        judge.m_outputs.push_back({std::string(name)});
+        judge.m_outputs.emplace_back(std::string(name));
     }
     return judge;
 }
 
 void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
     for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
-        compareOutputs(ofOriginal.outputs[slot], ofConverted.outputs[m_outputSlots[slot]], m_outputs[slot]);
+        m_outputs[slot].add(ofOriginal.outputs[slot], ofConverted.outputs[m_outputSlots[slot]]);
     for (std::size_t slot = 0; slot < m_counterparts.size(); ++slot) {
         if (const auto counterpart = m_counterparts[slot]) {
             float& error = m_errors[m_originalProbes[*counterpart]];
@@ -147,25 +96,27 @@ void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
 }
 
 void Judge::addOptimized(const Trace& ofOriginal, const std::vector<Array>& outputs) {
-    m_optimizedOutputs.resize(m_outputs.size());
+    m_optimizedOutputs.resize(m_outputs.size(), OutputComparison(""));
     for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
-        compareOutputs(ofOriginal.outputs[slot], outputs[m_outputSlots[slot]], m_optimizedOutputs[slot]);
+        m_optimizedOutputs[slot].add(ofOriginal.outputs[slot], outputs[m_outputSlots[slot]]);
 }
 
 void Judge::failOptimized(const std::string& reason) {
-    m_optimizedOutputs.assign(m_outputs.size(),
-                              {.maxError = Verdict::infinity, .cosine = std::nan(""), .note = reason});
+    OutputComparison failed("");
+    failed.refuse("run fails", reason);
+    m_optimizedOutputs.assign(m_outputs.size(), failed);
 }
 
 void Judge::mergeOptimized(Verdict& verdict) const {
     for (std::size_t slot = 0; slot < m_optimizedOutputs.size(); ++slot) {
-        const Verdict::Output& optimized = m_optimizedOutputs[slot];
+        const Verdict::Output optimized = m_optimizedOutputs[slot].result();
         Verdict::Output& output = verdict.outputs[slot];
         verdict.optimizedError = std::max(verdict.optimizedError.value_or(0), optimized.maxError);
         if (optimized.maxError <= output.maxError + optimizersRounding)
             continue;
         output.maxError = optimized.maxError;
         output.cosine = optimized.cosine;
+        output.mismatch = optimized.mismatch;
         output.note =
             "with the runtime's default optimizations" + (optimized.note.empty() ? "" : ", " + optimized.note);
     }
@@ -209,26 +160,41 @@ void Judge::findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted
     }
 }
 
+IdVector<NodeId, Verdict::NodeError> Judge::nodeErrors() const {
+    IdVector<ValueId, float> carried = m_errors;
+    const auto worstOf = [&](const std::vector<ValueId>& values) {
+        float worst = 0;
+        for (const ValueId value : present(values))
+            worst = std::max(worst, carried[value]);
+        return worst;
+    };
+    // A tensor that the conversion removed passes on the error of its inputs.
+    for (const Node& node : m_original->nodes)
+        for (const ValueId output : present(node.outputs))
+            if (m_errors[output] < 0 && isFloat(m_original->values[output].type.element))
+                carried[output] = worstOf(node.inputs);
+
+    IdVector<NodeId, Verdict::NodeError> errors;
+    for (const Node& node : m_original->nodes) {
+        float before = worstOf(node.inputs);
+        for (const GraphId body : node.bodies) // What grew in a body did not grow in its owner.
+            before = std::max(before, worstOf(m_original->graphs[body].outputs));
+        Verdict::NodeError result;
+        for (const ValueId output : present(node.outputs))
+            result.error = std::max(result.error, m_errors[output]);
+        result.growth = result.error > before ? std::sqrt((result.error - before) * (result.error + before)) : 0;
+        errors.add(result);
+    }
+    return errors;
+}
+
 Verdict Judge::verdict() const {
-    Verdict verdict{m_outputs};
+    Verdict verdict{.nodes = nodeErrors()};
+    for (const OutputComparison& output : m_outputs)
+        verdict.outputs.push_back(output.result());
     mergeOptimized(verdict);
     if (m_firstZeroed != none<NodeId>)
         verdict.firstZeroed = m_converted->nodes[m_firstZeroed].id;
-    // A tensor that the conversion removed passes on the error of its inputs.
-    IdVector<ValueId, float> carried = m_errors;
-    for (const Node& node : m_original->nodes) {
-        Verdict::NodeError result;
-        float before = 0;
-        for (const ValueId input : present(node.inputs))
-            before = std::max(before, carried[input]);
-        for (const ValueId output : present(node.outputs)) {
-            result.error = std::max(result.error, m_errors[output]);
-            carried[output] =
-                m_errors[output] < 0 && isFloat(m_original->values[output].type.element) ? before : m_errors[output];
-        }
-        result.growth = result.error > before ? std::sqrt((result.error - before) * (result.error + before)) : 0;
-        verdict.nodes.add(result);
-    }
     if (m_firstNonFinite == SIZE_MAX)
         return verdict;
     const Node* first = &m_converted->nodes[m_converted->values[m_convertedProbes[m_firstNonFinite]].producer];
@@ -236,7 +202,7 @@ Verdict Judge::verdict() const {
     verdict.firstNonFiniteId = first->id;
     for (ValueId id = m_convertedProbes[m_firstNonFinite];
          id != none<ValueId> && verdict.firstNonFiniteInOriginal == none<NodeId>;) {
-        const ValueId counterpart = counterpartOf(*m_converted, id, *m_original);
+        const ValueId counterpart = m_tensors.of(id);
         const NodeId producer = m_converted->values[id].producer;
         verdict.firstNonFiniteInOriginal =
             counterpart == none<ValueId> ? none<NodeId> : m_original->values[counterpart].producer;

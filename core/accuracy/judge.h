@@ -1,14 +1,15 @@
 #pragma once
 
+#include "core/accuracy/counterparts.h"
+#include "core/accuracy/output_comparison.h"
 #include "core/accuracy/trace.h"
-#include "core/accuracy/verdict.h"
 
 namespace halfscope {
 
 /// Compares the traces of two models, sample by sample. A trace has a probe for each of activationsOf().
 class Judge {
 public:
-    /// Tensors are paired by their producers' names, or else by their own. Fails if the outputs cannot be paired.
+    /// Fails if the outputs cannot be paired.
     static Result<Judge> create(const Model& original, const Model& converted);
 
     void add(const Trace& ofOriginal, const Trace& ofConverted);
@@ -25,17 +26,19 @@ private:
     void findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted);
     void findFirstZeroed(const Trace& ofOriginal, const Trace& ofConverted);
     void mergeOptimized(Verdict& verdict) const;
+    [[nodiscard]] IdVector<NodeId, Verdict::NodeError> nodeErrors() const;
 
     const Model* m_original;
     const Model* m_converted;
+    Counterparts m_tensors;
     std::vector<ValueId> m_originalProbes;
     std::vector<ValueId> m_convertedProbes;
     /// For each probe of the converted model, that of the original.
     std::vector<std::optional<std::size_t>> m_counterparts;
     std::vector<std::size_t> m_outputSlots; ///< The other way round, for outputs.
-    std::vector<Verdict::Output> m_outputs;
-    std::vector<Verdict::Output> m_optimizedOutputs; ///< Empty unless there was such a run.
-    IdVector<ValueId, float> m_errors;               ///< Negative while unknown.
+    std::vector<OutputComparison> m_outputs;
+    std::vector<OutputComparison> m_optimizedOutputs; ///< Empty unless there was such a run.
+    IdVector<ValueId, float> m_errors;                ///< Negative while unknown.
     std::size_t m_firstNonFinite = SIZE_MAX;
     NodeId m_firstZeroed = none<NodeId>; ///< Of the converted model.
 };

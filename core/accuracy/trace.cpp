@@ -24,6 +24,23 @@ public:
 
     void put(std::span<const std::byte> more) { bytes.insert(bytes.end(), more.begin(), more.end()); }
 
+    void put(const Array& array) {
+        put(array.form);
+        put(array.type);
+        put(array.shape);
+        put(array.bytes);
+        put(array.texts.size());
+        for (const std::string& text : array.texts)
+            put(std::vector(text.begin(), text.end()));
+        put(array.items);
+    }
+
+    void put(const std::vector<Array>& arrays) {
+        put(arrays.size());
+        for (const Array& array : arrays)
+            put(array);
+    }
+
     template <typename T>
     void take(T& value) {
         takeBytes(std::as_writable_bytes(std::span(&value, 1)));
@@ -33,6 +50,25 @@ public:
     void take(std::vector<T>& values) {
         values.resize(takeSize());
         takeBytes(std::as_writable_bytes(std::span(values)));
+    }
+
+    void take(Array& array) {
+        take(array.form);
+        take(array.type);
+        take(array.shape);
+        take(array.bytes);
+        array.texts.resize(takeSize());
+        for (std::string& text : array.texts) {
+            text.resize(takeSize());
+            takeBytes(std::as_writable_bytes(std::span(text)));
+        }
+        take(array.items);
+    }
+
+    void take(std::vector<Array>& arrays) {
+        arrays.resize(takeSize());
+        for (Array& array : arrays)
+            take(array);
     }
 
     std::size_t takeSize() {
@@ -78,12 +114,7 @@ Result<> TraceFile::append(const Trace& trace) {
         packer.put(glimpse.nonFinite);
         packer.put(glimpse.elements);
     }
-    packer.put(trace.outputs.size());
-    for (const Array& output : trace.outputs) {
-        packer.put(output.type);
-        packer.put(output.shape);
-        packer.put(output.bytes);
-    }
+    packer.put(trace.outputs);
     HS_TRY(m_file.write(m_offsets.back(), packer.bytes));
     m_offsets.push_back(m_offsets.back() + packer.bytes.size());
     return {};
@@ -99,12 +130,7 @@ Result<Trace> TraceFile::read(std::size_t index) const {
         packer.take(glimpse.nonFinite);
         packer.take(glimpse.elements);
     }
-    trace.outputs.resize(packer.takeSize());
-    for (Array& output : trace.outputs) {
-        packer.take(output.type);
-        packer.take(output.shape);
-        packer.take(output.bytes);
-    }
+    packer.take(trace.outputs);
     return trace;
 }
 

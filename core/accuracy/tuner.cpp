@@ -1,6 +1,5 @@
 #include "core/accuracy/tuner.h"
 
-#include "core/base/text.h"
 #include "core/precision/block_edits.h"
 
 #include <numeric>
@@ -56,8 +55,8 @@ private:
         double full = 0;
         double all = 0;
         for (const NodeId node : m_model.nodes.ids()) {
-            const Precision precision =
-                m_model.nodes[node].is("Constant") ? Precision::Other : plan.nodes[node].precision;
+            const bool computes = !m_model.nodes[node].is("Constant") && m_model.nodes[node].bodies.empty();
+            const Precision precision = computes ? plan.nodes[node].precision : Precision::Other;
             full += precision == Precision::Full ? costOf(node) : 0;
             all += precision == Precision::Other ? 0 : costOf(node);
         }
@@ -70,16 +69,17 @@ private:
         for (const NodeId node : added)
             options.blockList[{RuleKind::Node, m_model.nodes[node].id}] = Choice::Block;
         HS_ASSIGN(m_plan, replan(*m_start, m_ranges, options));
-        const std::string stage =
-            formatted("Trial {} of at most {}", m_result.trials.size() + 1, m_goal.mostTrials) +
-            (m_result.plan ? formatted("; best so far: error {}, {:.1f}% in float32", formatNumber(m_result.best.error),
-                                       100 * m_result.best.fullShare)
-                           : "");
+        const std::string stage = formatted("Trial {} of at most {}", m_result.trials.size() + 1, m_goal.mostTrials) +
+                                  (m_result.plan ? formatted("; best so far: error {}, {:.1f}% in float32",
+                                                             formatError(m_result.best.error, m_result.best.mismatch),
+                                                             100 * m_result.best.fullShare)
+                                                 : "");
         const JobContext job{m_job.stop,
                              [&](const Progress&) { m_job.report(stage, m_result.trials.size(), m_goal.mostTrials); }};
         HS_ASSIGN(m_verdict, m_tryPlan(m_plan, job));
 
-        const Trial& trial = m_result.trials.emplace_back(added.size(), m_verdict.maxError(), fullShareOf(*m_plan));
+        const Trial& trial = m_result.trials.emplace_back(added.size(), m_verdict.maxError(), fullShareOf(*m_plan),
+                                                          m_verdict.mismatch());
         const bool isMet = trial.error <= m_goal.maxError;
         if (!m_result.plan || (m_result.isMet ? isMet && trial.fullShare <= m_result.best.fullShare
                                               : trial.error < m_result.best.error)) {
@@ -94,28 +94,47 @@ private:
         return m_plan->nodes[node] == NodePlan{Precision::Half} && isBlockable(*m_plan, node);
     }
 
+    /// Blocking an owner blocks all of its bodies, and a body that never ran adds no error. So those come last.
+    [[nodiscard]] std::vector<NodeId> findCandidates() const {
+        IdVector<GraphId, bool> hasRun(m_model.graphs.size());
+        hasRun[mainGraph] = true;
+        for (const NodeId node : m_model.nodes.ids())
+            if (m_verdict.nodes[node].isKnown())
+                hasRun[m_model.nodes[node].graph] = true;
+        std::vector<NodeId> likely;
+        std::vector<NodeId> last;
+        for (const NodeId id : m_model.nodes.ids())
+            if (const Node& node = m_model.nodes[id]; isCandidate(id))
+                (node.bodies.empty() && hasRun[node.graph] ? likely : last).push_back(id);
+        return likely.empty() ? last : likely;
+    }
+
     /// The variance that a node adds. An error that grows in a float32 node comes from the rounding of its inputs.
-    [[nodiscard]] IdVector<NodeId, double> findBlame() const {
+    void addBlame(GraphId graph, IdVector<NodeId, double>& blame) const {
         const double rounding = std::ldexp(1.0, -2 * m_start->half->precisionBits) / 12;
-        IdVector<NodeId, double> blame(m_model.nodes.size());
-        for (const NodeId id : m_model.nodes.ids() | std::views::reverse) {
+        const auto passBack = [&](const std::vector<ValueId>& values, double amount) {
+            for (const ValueId id : present(values))
+                if (const Value& value = m_model.values[id];
+                    value.producer != none<NodeId> && isFloat(value.type.element))
+                    blame[value.producer] += amount;
+        };
+        for (const NodeId id : m_model.graphs[graph].nodes | std::views::reverse) {
+            const Node& node = m_model.nodes[id];
             const double growth = std::min(m_verdict.nodes[id].growth, 1e3F);
             blame[id] += (growth * growth) + (isCandidate(id) ? rounding : 0);
-            const double passed = blame[id] * (isCandidate(id) ? 0.25 : 0.5);
-            for (const ValueId input : present(m_model.nodes[id].inputs))
-                if (const Value& value = m_model.values[input];
-                    value.producer != none<NodeId> && isFloat(value.type.element))
-                    blame[value.producer] += passed;
+            for (const GraphId body : node.bodies) {
+                passBack(m_model.graphs[body].outputs, blame[id]);
+                addBlame(body, blame);
+            }
+            passBack(node.inputs, blame[id] * (isCandidate(id) ? 0.25 : 0.5));
         }
-        return blame;
     }
 
     /// The candidates that hold a share of the blame for the least cost. Each round takes more, and the last all.
     Nodes worthBlocking(int round) {
-        const IdVector<NodeId, double> blame = findBlame();
-        std::vector<NodeId> candidates;
-        std::ranges::copy_if(m_model.nodes.ids(), std::back_inserter(candidates),
-                             [&](NodeId node) { return isCandidate(node); });
+        IdVector<NodeId, double> blame(m_model.nodes.size());
+        addBlame(mainGraph, blame);
+        std::vector<NodeId> candidates = findCandidates();
         double total = 0;
         for (const NodeId node : candidates) {
             m_worth[node] = blame[node] / costOf(node);

@@ -15,6 +15,11 @@ struct Trial {
     std::size_t addedNodes = 0;
     double error = 0;
     double fullShare = 0; ///< Of the operations, what stays float32.
+    std::string mismatch; ///< See Verdict::Output.
+
+    [[nodiscard]] bool isAllFull() const { return fullShare >= 1; }
+    /// So little is left in half precision that the conversion gains next to nothing.
+    [[nodiscard]] bool isNearlyAllFull() const { return fullShare >= 0.9; }
 };
 
 struct Tuned {

@@ -11,6 +11,11 @@ double Verdict::maxError() const {
     return outputs.empty() ? 0 : std::ranges::max(outputs, {}, &Output::maxError).maxError;
 }
 
+std::string Verdict::mismatch() const {
+    const auto found = std::ranges::find_if(outputs, [](const Output& output) { return !output.mismatch.empty(); });
+    return found == outputs.end() ? "" : found->mismatch;
+}
+
 std::string Verdict::describeRun() const {
     return halfscope::describeRun({.device = device,
                                    .runtimeVersion = runtimeVersion,
@@ -35,7 +40,8 @@ Json verdictToJson(const Model& original, const Verdict& verdict) {
         outputs.push_back({{"name", output.name},
                            {"max_error", finiteOrNull(output.maxError)},
                            {"cosine", finiteOrNull(output.cosine)},
-                           {"note", output.note}});
+                           {"note", output.note},
+                           {"mismatch", textOrNull(output.mismatch)}});
     Json nodes = Json::array();
     for (const NodeId id : verdict.nodes.ids())
         if (const Node& node = original.nodes[id]; verdict.nodes[id].isKnown())
@@ -44,9 +50,9 @@ Json verdictToJson(const Model& original, const Verdict& verdict) {
                              {"op", node.op},
                              {"error", finiteOrNull(verdict.nodes[id].error)},
                              {"growth", finiteOrNull(verdict.nodes[id].growth)}});
-    const auto textOrNull = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
     const NodeId source = verdict.firstNonFiniteInOriginal;
     return {{"max_error", finiteOrNull(verdict.maxError())},
+            {"mismatch", textOrNull(verdict.mismatch())},
             {"first_nonfinite", textOrNull(verdict.firstNonFinite)},
             {"first_nonfinite_id", textOrNull(verdict.firstNonFiniteId)},
             {"first_nonfinite_in_original", source == none<NodeId> ? Json() : Json(original.nodes[source].id)},
@@ -83,7 +89,8 @@ Result<Verdict> verdictFromJson(const Model& original, const Json& json) try {
         verdict.optimizedError = number(json.at("optimized_max_error"), Verdict::infinity);
     for (const Json& output : json.at("outputs"))
         verdict.outputs.push_back({output.at("name"), number(output.at("max_error"), Verdict::infinity),
-                                   number(output.at("cosine"), std::nan("")), output.at("note")});
+                                   number(output.at("cosine"), std::nan("")), output.at("note"),
+                                   output.at("mismatch").is_null() ? "" : output.at("mismatch").get<std::string>()});
     for (const Json& entry : json.at("nodes"))
         if (const NodeId node = nodeWith(entry.at("id")); node != none<NodeId>)
             verdict.nodes[node] = {static_cast<float>(number(entry.at("error"), Verdict::infinity)),
@@ -93,7 +100,9 @@ Result<Verdict> verdictFromJson(const Model& original, const Json& json) try {
     return fail("the result of the verification cannot be read");
 }
 
-std::string formatError(double error) {
+std::string formatError(double error, std::string_view mismatch) {
+    if (!mismatch.empty())
+        return std::string(mismatch);
     return std::isfinite(error) ? formatted("{:.3g}", error) : "not finite";
 }
 

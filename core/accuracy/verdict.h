@@ -13,10 +13,13 @@ struct Verdict {
 
     struct Output {
         std::string name;
-        /// The largest difference over the original's largest magnitude. Infinite where only the original is finite.
+        /// The largest difference over the original's largest magnitude in any sample; or for labels, the share that
+        /// differs. Infinite where only the original is finite, and with a mismatch.
         double maxError = 0;
         double cosine = 1;
         std::string note; ///< Why it could not be compared as usual.
+        /// A few words that stand in place of the error where none can be measured, such as "length differs".
+        std::string mismatch;
     };
 
     struct NodeError {
@@ -48,6 +51,8 @@ struct Verdict {
 
     /// Infinite if an overflow came out as zeros, however little that changed the outputs.
     [[nodiscard]] double maxError() const;
+    /// That of the first output which has one.
+    [[nodiscard]] std::string mismatch() const;
     [[nodiscard]] bool ranOnWebGpu() const { return device.starts_with("webgpu"); }
     /// "2 samples on cpu with ONNX Runtime 1.24.2, half precision emulated".
     [[nodiscard]] std::string describeRun() const;
@@ -59,7 +64,7 @@ struct Verdict {
 Json verdictToJson(const Model& original, const Verdict& verdict);
 Result<Verdict> verdictFromJson(const Model& original, const Json& json);
 
-/// Three digits, or "not finite".
-std::string formatError(double error);
+/// Three digits, or "not finite", or else the mismatch that kept it from being measured.
+std::string formatError(double error, std::string_view mismatch = {});
 
 } // namespace halfscope

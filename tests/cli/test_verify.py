@@ -3,12 +3,13 @@
 import json
 import signal
 
+import numpy as np
 import onnx
 import pytest
 from onnxruntime.transformers.float16 import convert_float_to_float16
 
 import skeletons
-from harness import cli, cli_error, cli_json, cli_until, f32, feeds_for, normal, parse, true_half_error
+from harness import cli, cli_error, cli_json, cli_until, f32, feeds_for, i64, normal, parse, true_half_error
 
 # The small differences are lost when 1000 is added, though nothing overflows.
 CANCELLATION = """g (float[4,32] x) => (float[4,32] y) {
@@ -95,3 +96,33 @@ def test_a_stopped_tuning_keeps_its_best(workspace, tmp_path):
     assert (run.returncode, report["stopped"]) == (3, True)
     assert report["max_error"] == min(trial["max_error"] for trial in report["trials"])
     assert space.blocked("--block-list", blocks) >= set(report["added"])
+
+
+BRANCHES = """g (float[4,32] x, bool c) => (float[4,32] y) { NAME y = If(c) <
+    then_branch = t () => (float[4,32] a) { STEPS },
+    else_branch = e () => (float[4,32] b) { [other] b = MatMul(x, w) } > }"""
+TURNS = """g (float[4,32] x, bool c) => (float[4,32] y) { NAME y = Loop(turns, c, x) <
+    body = b (int64 i, bool on, float[4,32] v) => (bool on2, float[4,32] a) { on2 = Identity(on)\n STEPS } > }"""
+
+
+@pytest.mark.parametrize("name", ["", "[owner]"])
+@pytest.mark.parametrize(("graph", "start"), [(BRANCHES, "x"), (TURNS, "v")], ids=["if", "loop"])
+def test_tune_finds_the_nodes_inside_a_body(workspace, graph, start, name):
+    steps = f"[first] h = MatMul({start}, w)\n [up] u = Add(h, k)\n [down] d = Sub(u, k)\n [second] a = MatMul(d, w)"
+    text = graph.replace("NAME", name).replace("STEPS", steps)
+    space = workspace(parse(text, w=normal(32, 32, scale=0.2), k=f32(1000), turns=i64(2)))
+    inputs, blocks = space.inputs(FEED | {"c": np.array(True)}), space.folder / "tuned.json"
+    naive = cli_json("verify", space.source, "--allow-regex=.", *inputs, code=3)
+    assert max(naive["nodes"], key=lambda node: node["growth"])["name"] == "down"
+    report = cli_json("tune", space.source, *inputs, "--max-error=0.01", "-o", blocks)
+    assert sorted(node.split("/")[-1] for node in report["added"]) == ["down", "up"]
+    assert not report["nearly_all_float32"]
+    assert cli_json("verify", space.source, "--block-list", blocks, *inputs, "--max-error=0.01")["ok"]
+
+
+def test_tune_says_when_all_stays_float32(space):
+    flags = [*space.inputs(FEED), "--max-error=0", "-o", space.folder / "tuned.json"]
+    report = cli_json("tune", space.source, *flags)
+    assert (report["ok"], report["all_float32"], report["full_share"]) == (True, True, 1)
+    assert "all of the compute stays in float32" in report["outcome"]
+    assert "gains nothing" in report["warnings"][-1]

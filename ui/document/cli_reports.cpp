@@ -24,11 +24,14 @@ Result<TuningReport> readTuning(std::string_view text) try {
     const Json json = Json::parse(text);
     const std::vector<std::string> added = json.at("added");
     const Json& error = json.at("max_error");
+    const Json& mismatch = json.at("mismatch");
+    const std::string measured = error.is_null() ? "not finite" : formatNumber(error);
     return TuningReport{
-        added, formatted("{}. After {} it blocks {} more: error {}{}, with {:.1f}% of the compute in float32.",
-                         json.at("outcome").get<std::string>(), countOf(json.at("trials").size(), "trial"),
-                         countOf(added.size(), "node"), error.is_null() ? "not finite" : formatNumber(error),
-                         json.at("emulated") == true ? " (emulated)" : "", 100 * json.at("full_share").get<double>())};
+        added,
+        formatted("{}. After {} it blocks {} more: {}{}, with {:.1f}% of the compute in float32.",
+                  json.at("outcome").get<std::string>(), countOf(json.at("trials").size(), "trial"),
+                  countOf(added.size(), "node"), mismatch.is_null() ? "error " + measured : mismatch.get<std::string>(),
+                  json.at("emulated") == true ? " (emulated)" : "", 100 * json.at("full_share").get<double>())};
 } catch (const Json::exception&) {
     return fail("the result of the tuning cannot be read");
 }

@@ -32,7 +32,8 @@ QString describe(const Verdict& verdict, Document& document) {
     std::vector<Verdict::Output> outputs = verdict.outputs;
     std::ranges::stable_sort(outputs, std::greater(), &Verdict::Output::maxError);
     for (const Verdict::Output& output : outputs | std::views::take(mostOutputs))
-        text += formatted("\n{}: error {}{}", printable(output.name), formatError(output.maxError),
+        text += formatted("\n{}: {}{}", printable(output.name),
+                          output.mismatch.empty() ? "error " + formatError(output.maxError) : output.note,
                           std::isfinite(output.cosine) ? formatted(", cosine {:.6f}", output.cosine) : "");
     if (outputs.size() > mostOutputs)
         text += formatted("\n{} with less error", countOf(outputs.size() - mostOutputs, "output"));

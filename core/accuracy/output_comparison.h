@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/accuracy/verdict.h"
+#include "core/model/array.h"
+
+namespace halfscope {
+
+/// Compares one output of two models, sample by sample. What it cannot compare gets an infinite error.
+class OutputComparison {
+public:
+    explicit OutputComparison(std::string name) : m_name(std::move(name)) {}
+
+    void add(const Array& wanted, const Array& found);
+    /// The first call counts. See Verdict::Output for the words.
+    void refuse(std::string mismatch, std::string note);
+
+    [[nodiscard]] Verdict::Output result() const;
+
+private:
+    /// Sums over the elements of one sample.
+    struct Tally {
+        double product = 0;
+        double wantedSquares = 0;
+        double foundSquares = 0;
+        bool isExact = true;
+        std::uint64_t labels = 0;
+        std::uint64_t wrongLabels = 0;
+
+        [[nodiscard]] double cosine() const;
+        [[nodiscard]] double wrongShare() const;
+    };
+
+    void compare(const Array& wanted, const Array& found, Tally& tally);
+    void compareTensors(const Array& wanted, const Array& found, Tally& tally);
+    void compareNumbers(std::span<const double> wanted, std::span<const double> found, Tally& tally);
+
+    std::string m_name;
+    std::string m_mismatch;
+    std::string m_note;
+    double m_peak = 0;
+    double m_largestDifference = 0;
+    double m_cosine = 1;
+    Tally m_worstLabels;
+    bool m_hasCompared = false; ///< Any element at all.
+    bool m_hasSkipped = false;  ///< An element that is NaN in the original.
+};
+
+} // namespace halfscope
