@@ -65,6 +65,21 @@ Result<PlanOptions> readOptions(const Json& json) {
     return options;
 }
 
+/// Returns a notice for each.
+std::vector<std::string> dropUnknownEnds(PlanOptions& options, const Model& model) {
+    std::vector<std::string> notices;
+    std::erase_if(options.convertsEnd, [&](const auto& end) {
+        const auto found = model.valueById.find(end.first);
+        if (found != model.valueById.end() &&
+            (model.values[found->second].isGraphInput || model.values[found->second].isGraphOutput))
+            return false;
+        notices.push_back(formatted("the project has a choice for '{}', which is no input or output of this model",
+                                    printable(end.first)));
+        return true;
+    });
+    return notices;
+}
+
 } // namespace
 
 Result<> saveProject(const Project& project, const fs::path& path) {
@@ -113,20 +128,19 @@ Result<Project> loadProject(const fs::path& path) {
 std::vector<std::string> fitToModel(Project& project, const Subject& subject) {
     const Model& model = *subject.model;
     const bool isSameModel = std::exchange(project.fingerprint, model.fingerprint) == model.fingerprint;
-    std::erase_if(project.options.convertsEnd, [&](const auto& end) {
-        const auto found = model.valueById.find(end.first);
-        return found == model.valueById.end() ||
-               !(model.values[found->second].isGraphInput || model.values[found->second].isGraphOutput);
-    });
+    std::vector<std::string> notices = dropUnknownEnds(project.options, model);
     BlockList& rules = project.options.blockList;
     if (rules.empty() || (isSameModel && resolveRules(model, subject.scopes, rules)))
-        return {};
+        return notices;
     const Result<LoadedBlockList> adopted =
         adoptRules(std::exchange(rules, {}), "an earlier " + project.model.filename().string(), model, subject.scopes);
-    if (!adopted)
-        return {adopted.error().message};
-    rules = adopted->rules;
-    return adopted->notices;
+    if (adopted) {
+        rules = adopted->rules;
+        std::ranges::copy(adopted->notices, std::back_inserter(notices));
+    } else {
+        notices.push_back(adopted.error().message);
+    }
+    return notices;
 }
 
 Result<RangeTable> loadRanges(const Model& model, const fs::path& profile, const JobContext& job) {

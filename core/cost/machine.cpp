@@ -21,6 +21,8 @@ Result<Machine> decode(const Json& json) {
             const auto field = std::ranges::find_if(fields, [&](const Machine::Field& each) {
                 return std::string_view(each.group) == group && each.key == key;
             });
+            if (key.starts_with('_'))
+                continue;
             if (field == fields.end())
                 return fail("'{}' has no setting '{}'", group, printable(key));
             if (!number.is_number() || number.get<double>() <= 0)

@@ -48,15 +48,15 @@ void removeAbandonedFiles(const fs::path& folder, const ModelFile& source) {
             fs::remove(part.path(), ignored);
 }
 
-/// Nothing if another export has the claim.
-std::optional<File> tryClaim(const fs::path& path) {
+Result<File> tryClaim(const fs::path& path, const fs::path& target) {
     Result<File> made = File::create(path);
-    if (made)
-        return made->tryLock() == File::Lock::Lost ? std::nullopt : std::optional(std::move(*made));
+    if (std::error_code ignored; made ? made->tryLock() != File::Lock::Lost : !fs::exists(path, ignored))
+        return made;
     // Where nothing can be locked, a claim cannot be shown to be alive, and must not bar the name for good.
     if (Result<File> found = File::openToWrite(path); found && found->tryLock() == File::Lock::Unsupported)
-        return std::move(*found);
-    return {};
+        return found;
+    return fail("another export is writing {}, and holds {}; wait for it to end, or choose another name",
+                target.string(), path.filename().string());
 }
 
 } // namespace
@@ -68,15 +68,16 @@ Result<ExportClaim> ExportClaim::take(const fs::path& target, const ModelFile& s
     const fs::path path = workFilePath(folder, XXH32(name.data(), name.size(), 0), claimExtension);
     // An export to another name holds it for a moment as it looks for abandoned files, so one try is too few.
     constexpr int mostTries = 50;
-    for (int tries = 0; tries < mostTries; ++tries) {
+    for (int tries = 1;; ++tries) {
         removeAbandonedFiles(folder, source);
-        if (std::optional<File> file = tryClaim(path))
+        Result<File> file = tryClaim(path, target);
+        if (file)
             return ExportClaim(std::move(*file));
+        if (tries == mostTries)
+            return Failure(file.error());
         HS_TRY(job.checkpoint());
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
-    return fail("another export is writing {}, and holds {}; wait for it to end, or choose another name",
-                target.string(), path.filename().string());
 }
 
 ExportClaim::~ExportClaim() {

@@ -33,7 +33,7 @@ EntryKind entryKindOf(const fs::path& path) {
     const std::string extension = lowerCase(path.extension().string());
     const bool isHidden = name.starts_with('.');
     if (std::error_code ignored; fs::is_directory(path, ignored))
-        return isHidden ? EntryKind::Familiar : EntryKind::Folder;
+        return isHidden ? EntryKind::Unknown : EntryKind::Folder;
     if (name.starts_with("._")) // macOS leaves one beside each file that it copies.
         return EntryKind::Familiar;
     if (extension == ".npz")

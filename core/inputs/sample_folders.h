@@ -15,8 +15,8 @@ enum class EntryKind : std::uint8_t {
     Npy,
     Tensor,
     Polygraphy,
-    Familiar, ///< No sample, but often found beside them: a model, a file of ours, or a hidden one.
-    Unknown,
+    Familiar, ///< No sample, but often found beside them: a model, a file of ours, or a hidden file.
+    Unknown,  ///< A hidden folder too: it may be a repository's, or still being written.
 };
 
 /// By the name where that tells, or else by the first bytes.

@@ -89,6 +89,8 @@ public:
             const Token& before = m_tokens[m_at - 1];
             const Token& token = m_tokens[m_at++];
             m_depth = std::max(m_depth + (token.isSign("([{") ? 1 : 0) - (token.isSign(")]}") ? 1 : 0), 0);
+            if (token.is("import")) // The code in a log starts so, whatever brackets the prose left open.
+                m_depth = 0;
             if (!isListName(token.text) || (token.line > lastLine && (m_depth > 0 || before.kind != Token::Kind::End)))
                 continue;
             if (token.kind == Token::Kind::Quoted || token.line > lastLine || !readUse(before, token.text))
@@ -103,7 +105,7 @@ public:
 
     struct List {
         std::vector<std::string> names;
-        int literals = 0; ///< The statements that gave it names.
+        int changes = 0; ///< The statements that added or would drop names.
     };
 
     std::map<std::string, List> lists;
@@ -135,30 +137,40 @@ private:
 
     /// A sum of lists, and nothing after it.
     bool readValue(const std::string& name) {
-        const bool isKnown = lists.contains(name);
-        List& list = lists[name];
-        const std::size_t before = list.names.size();
+        std::vector<std::string> names;
+        bool hasList = false;
         do {
             if (m_depth > 0)
                 skipLineEnds();
-            if (peek().isSign("[({") ? !readLiteral(list.names) : !readVariable(isKnown ? name : ""))
-                return m_isCutShort;
+            if (peek().isSign("[({")) {
+                hasList = true;
+                if (!readLiteral(names))
+                    return m_isCutShort;
+            } else if (const std::string variable = readVariable(); variable.ends_with("DEFAULT_OP_BLOCK_LIST")) {
+                hasList = true;
+            } else if (variable != "None" && (variable != name || !lists.contains(name))) {
+                return false;
+            }
             if (m_depth > 0)
                 skipLineEnds();
         } while (take("+"));
-        list.literals += list.names.size() > before ? 1 : 0;
+        if (hasList) {
+            List& list = lists[name];
+            list.names.insert(list.names.end(), names.begin(), names.end());
+            list.changes += list.names.empty() ? 0 : 1;
+        }
         return peek().kind == Token::Kind::End || peek().isSign(m_depth > 0 ? ",)" : ";");
     }
 
-    /// Only those that add no name of the user's: nothing, the converter's defaults, or the list itself.
-    bool readVariable(std::string_view itself) {
-        std::string path;
+    /// "float16.DEFAULT_OP_BLOCK_LIST". Empty if no name comes next.
+    std::string readVariable() {
+        std::vector<std::string> parts;
         do {
             if (peek().kind != Token::Kind::Word)
-                return false;
-            path += (path.empty() ? "" : ".") + m_tokens[m_at++].text;
+                return {};
+            parts.push_back(m_tokens[m_at++].text);
         } while (take("."));
-        return path == "None" || path == itself || path.ends_with("DEFAULT_OP_BLOCK_LIST");
+        return join(parts, ".");
     }
 
     bool readLiteral(std::vector<std::string>& names) {
@@ -183,6 +195,22 @@ private:
     bool m_isCutShort = false;
 };
 
+/// People copy the converter's defaults into that list, so an op type that the model lacks is no error.
+void blockOps(const std::vector<std::string>& ops, const Model& model, LoadedBlockList& loaded) {
+    std::set<std::string_view> used;
+    for (const Node& node : model.nodes)
+        used.insert(node.op);
+    std::vector<std::string> lacking;
+    for (const std::string& op : ops) {
+        if (used.contains(op))
+            loaded.rules[{RuleKind::Op, op}] = Choice::Block;
+        else
+            lacking.push_back(printable(op));
+    }
+    if (!lacking.empty())
+        loaded.notices.push_back("op_block_list names op types that this model does not have: " + join(lacking, ", "));
+}
+
 } // namespace
 
 bool mentionsPythonList(std::string_view text) {
@@ -198,22 +226,13 @@ Result<LoadedBlockList> parsePythonLists(std::string_view text, const Model& mod
 
     LoadedBlockList loaded;
     for (const auto& [name, list] : reader.lists)
-        if (list.literals > 1)
-            loaded.notices.push_back(
-                formatted("{} gets names in {} places. The script is not run, so those of every place are blocked",
-                          name, list.literals));
+        if (list.changes > 1)
+            loaded.notices.push_back(formatted(
+                "{} is set in {} places. The script is not run, so the names of all are blocked", name, list.changes));
     for (const std::string& name : reader.lists["node_block_list"].names)
         loaded.rules[{RuleKind::Node, name}] = Choice::Block;
     blockProducers(reader.lists["output_block_list"].names, model, loaded.rules);
-    // People copy the converter's defaults into that list, whatever their model has.
-    std::set<std::string_view> ops;
-    for (const Node& node : model.nodes)
-        ops.insert(node.op);
-    for (const std::string& op : reader.lists["op_block_list"].names) {
-        const auto isMeant = [&](std::string_view each) { return lowerCase(each) == lowerCase(op); };
-        if (std::ranges::any_of(ops, isMeant)) // One in the wrong case then gets the usual error.
-            loaded.rules[{RuleKind::Op, op}] = Choice::Block;
-    }
+    blockOps(reader.lists["op_block_list"].names, model, loaded);
     return loaded;
 }
 

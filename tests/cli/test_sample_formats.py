@@ -156,6 +156,7 @@ def test_strings_can_be_given(workspace, save):
     assert "give real inputs" in profile(space, run=cli_error)
     save(space.folder)
     assert space.profile(flags=["--inputs", space.folder]).ranges()["y"]["max"] == 1234
+    assert cli_json("time", space.source, "--inputs", space.folder, "--runs=1")["samples"] == 1
     assert cli_json("verify", space.source, "--to=fp16", "--inputs", space.folder)["ok"]
 
 

@@ -64,6 +64,7 @@ def test_sums_of_literal_lists_are_read_whole(read, text):
         'node_block_list = [f"{name}"]',
         "node_block_list = [n.name for n in nodes]",
         "convert(m, op_block_list=ops)",
+        "def run(m, op_block_list=None): convert(m, op_block_list=op_block_list)",
         'convert(m, **{"op_block_list": ["Abs"]})',
         'other, op_block_list = ["Abs"], ["Neg"]',
     ],
@@ -76,6 +77,13 @@ def test_a_list_that_is_cut_short_or_set_twice_is_reported(read, workspace, tmp_
     assert "cut short" in read('node_block_list = [\n  "first",\n', fails=True)
     (tmp_path / "twice.py").write_text('node_block_list = ["first"]\nnode_block_list = ["second"]')
     assert "in 2 places" in cli("risks", workspace(parse(GRAPH)).source, "--block-list", tmp_path / "twice.py").stderr
+
+
+def test_an_op_type_that_the_model_lacks_is_named(workspace, tmp_path):
+    (tmp_path / "ops.py").write_text('(a log line\nimport onnx\nop_block_list = ["Tanh", "Rleu"]\nconvert(m)')
+    report = cli_json("risks", workspace(parse(GRAPH)).source, "--block-list", tmp_path / "ops.py")
+    assert [node["id"] for node in report["nodes"]] == ["first"]
+    assert report["warnings"][0].endswith("does not have: Rleu")
 
 
 def test_a_change_below_the_settings_of_our_script_is_an_error(read, workspace, tmp_path):
@@ -139,3 +147,9 @@ def test_an_unknown_key_in_a_profile_is_a_warning(tmp_path, place):
     path = edited("format-2/model.profile", place, tmp_path, "extra")
     (warning,) = cli_json("ranges", DATA / "format-1/model.onnx", "--profile", path)["warnings"]
     assert "'extra' is no key" in warning
+
+
+def test_a_projects_choice_for_an_unknown_input_is_a_warning(tmp_path):
+    path = edited("format-2/model.halfscope", ["converts_io"], tmp_path, "z")
+    path.write_text(path.read_text().replace('"z": 1', '"z": true'))
+    assert "'z', which is no input or output" in cli("place", path).stderr
