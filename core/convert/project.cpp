@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/convert/rule_json.h"
+#include "core/rewrite/fusion/registry.h"
 
 namespace halfscope {
 namespace {
@@ -129,6 +130,9 @@ std::vector<std::string> fitToModel(Project& project, const Subject& subject) {
     const Model& model = *subject.model;
     const bool isSameModel = std::exchange(project.fingerprint, model.fingerprint) == model.fingerprint;
     std::vector<std::string> notices = dropUnknownEnds(project.options, model);
+    for (const std::string& name : project.fusion.rules)
+        if (std::ranges::count(fusionRules(), name, &FusionRule::name) == 0)
+            notices.push_back(formatted("the project chooses '{}', which is no fusion rule", printable(name)));
     BlockList& rules = project.options.blockList;
     if (rules.empty() || (isSameModel && resolveRules(model, subject.scopes, rules)))
         return notices;

@@ -60,6 +60,7 @@ Result<TensorConditions> TensorConditions::parse(const std::string& json) {
         return fail("expected an object for each tensor's index");
     for (const auto& [key, tensor] : all.items()) {
         HS_ASSIGN(const std::int64_t index, parseIndex(key));
+        HS_TRY(checkKeys(tensor, "a tensor's condition", {"type", "rank", "dims"}));
         const auto add = [&](const Test& test) { conditions.m_tests.emplace_back(index, test); };
         if (tensor.contains("type"))
             add([name = tensor["type"]](const ValueType& type) { return name == mlirNameOf(type.element); });

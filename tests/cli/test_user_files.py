@@ -149,7 +149,15 @@ def test_an_unknown_key_in_a_profile_is_a_warning(tmp_path, place):
     assert "'extra' is no key" in warning
 
 
-def test_a_projects_choice_for_an_unknown_input_is_a_warning(tmp_path):
+def test_a_projects_choice_of_an_unknown_input_or_fusion_is_a_warning(tmp_path):
     path = edited("format-2/model.halfscope", ["converts_io"], tmp_path, "z")
-    path.write_text(path.read_text().replace('"z": 1', '"z": true'))
-    assert "'z', which is no input or output" in cli("place", path).stderr
+    path.write_text(path.read_text().replace('"z": 1', '"z": true').replace("gelu", "gelo"))
+    said = cli("place", path).stderr
+    assert "'z', which is no input or output" in said
+    assert "'gelo', which is no fusion rule" in said
+
+
+def test_a_mistyped_condition_on_a_tensor_is_an_error(tmp_path):
+    pins = [{"device": "cpu", "inputs": {"0": {"rnak": "4"}}}]
+    (tmp_path / "pins.json").write_text(json.dumps({"format": "halfscope-placement", "version": 1, "pins": pins}))
+    assert "'rnak' is no key" in cli_error("place", DATA / "format-1/model.onnx", "--placement", tmp_path / "pins.json")
