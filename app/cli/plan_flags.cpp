@@ -218,7 +218,7 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
         console.warn({{formatted("{} is known only for ONNX Runtime {}, so --release {} has no effect", target.title,
                                  target.release.name, *m_release)}});
 
-    HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile));
+    HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile, console.job()));
     console.warn(ranges.notices);
     HS_TRY(addRules(project, *subject, console));
     if (isComplete && weights == Weights::Scan)

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/convert/rule_json.h"
+#include "core/rewrite/fusion/registry.h"
 
 namespace halfscope {
 namespace {
@@ -18,6 +19,14 @@ constexpr SavedFormat format{"halfscope-project", "project", 2};
 fs::path folderOf(const fs::path& path) {
     std::error_code ignored;
     return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
+}
+
+Result<> checkProjectKeys(const Json& json) {
+    HS_TRY(checkKeys(json, "a project",
+                     {"format", "version", "model", "profile", "threshold", "io", "converts_io", "to", "release",
+                      "keeps_kernels", "fusion", "block", "allow", "pins", "onnx_mlir"}));
+    HS_TRY(checkKeysAt(json, "model", {"path", "fingerprint"}));
+    return checkKeysAt(json, "fusion", {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match"});
 }
 
 FusionOptions readFusion(const Json& json) {
@@ -39,7 +48,8 @@ Result<PlanOptions> readOptions(const Json& json) {
     const std::string ends = lowerCase(json.value("io", "keep"));
     if (ends != "keep" && ends != "convert")
         return fail("'io' must be keep or convert");
-    PlanOptions options{readRules(json), json.at("threshold"), ends == "convert"};
+    HS_ASSIGN(BlockList rules, readRules(json));
+    PlanOptions options{std::move(rules), json.at("threshold"), ends == "convert"};
     const std::optional<Format> target = formatWithKey(json.value("to", "fp16"));
     if (!target)
         return fail("'to' must be fp16, bf16 or fp32");
@@ -54,6 +64,21 @@ Result<PlanOptions> readOptions(const Json& json) {
                     join(std::vector<std::string>(Target::keys().begin(), Target::keys().end()), ", "));
     HS_TRY(checkThreshold(options.threshold, options.format));
     return options;
+}
+
+/// Returns a notice for each.
+std::vector<std::string> dropUnknownEnds(PlanOptions& options, const Model& model) {
+    std::vector<std::string> notices;
+    std::erase_if(options.convertsEnd, [&](const auto& end) {
+        const auto found = model.valueById.find(end.first);
+        if (found != model.valueById.end() &&
+            (model.values[found->second].isGraphInput || model.values[found->second].isGraphOutput))
+            return false;
+        notices.push_back(formatted("the project has a choice for '{}', which is no input or output of this model",
+                                    printable(end.first)));
+        return true;
+    });
+    return notices;
 }
 
 } // namespace
@@ -91,6 +116,7 @@ Result<Project> loadProject(const fs::path& path) {
     };
     HS_ASSIGN(const std::string text, readText(path));
     return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
+        HS_TRY(checkProjectKeys(json));
         HS_ASSIGN(const PlanOptions options, readOptions(json));
         return Project{.model = resolve(json.at("model").at("path")),
                        .fingerprint = json.at("model").at("fingerprint"),
@@ -103,27 +129,29 @@ Result<Project> loadProject(const fs::path& path) {
 std::vector<std::string> fitToModel(Project& project, const Subject& subject) {
     const Model& model = *subject.model;
     const bool isSameModel = std::exchange(project.fingerprint, model.fingerprint) == model.fingerprint;
-    std::erase_if(project.options.convertsEnd, [&](const auto& end) {
-        const auto found = model.valueById.find(end.first);
-        return found == model.valueById.end() ||
-               !(model.values[found->second].isGraphInput || model.values[found->second].isGraphOutput);
-    });
+    std::vector<std::string> notices = dropUnknownEnds(project.options, model);
+    for (const std::string& name : project.fusion.rules)
+        if (std::ranges::count(fusionRules(), name, &FusionRule::name) == 0)
+            notices.push_back(formatted("the project chooses '{}', which is no fusion rule", printable(name)));
     BlockList& rules = project.options.blockList;
     if (rules.empty() || (isSameModel && resolveRules(model, subject.scopes, rules)))
-        return {};
+        return notices;
     const Result<LoadedBlockList> adopted =
         adoptRules(std::exchange(rules, {}), "an earlier " + project.model.filename().string(), model, subject.scopes);
-    if (!adopted)
-        return {adopted.error().message};
-    rules = adopted->rules;
-    return adopted->notices;
+    if (adopted) {
+        rules = adopted->rules;
+        std::ranges::copy(adopted->notices, std::back_inserter(notices));
+    } else {
+        notices.push_back(adopted.error().message);
+    }
+    return notices;
 }
 
-Result<RangeTable> loadRanges(const Model& model, const fs::path& profile) {
+Result<RangeTable> loadRanges(const Model& model, const fs::path& profile, const JobContext& job) {
     if (profile.empty())
         return constantRanges(model);
     HS_ASSIGN(const Profile loaded, loadProfile(profile));
-    return within(profile.string(), profiledRanges(model, loaded));
+    return within(profile.string(), profiledRanges(model, loaded, job));
 }
 
 } // namespace halfscope

@@ -12,6 +12,7 @@ namespace {
 constexpr SavedFormat format{"halfscope-devices", "device description", 1};
 
 Result<Machine> decode(const Json& json) {
+    HS_TRY(checkKeys(json, "a device description", {"format", "version", "cpu", "cuda", "link"}));
     Machine machine;
     const std::vector<Machine::Field> fields = machine.fields();
     for (const char* group : {"cpu", "cuda", "link"}) {
@@ -20,6 +21,8 @@ Result<Machine> decode(const Json& json) {
             const auto field = std::ranges::find_if(fields, [&](const Machine::Field& each) {
                 return std::string_view(each.group) == group && each.key == key;
             });
+            if (key.starts_with('_'))
+                continue;
             if (field == fields.end())
                 return fail("'{}' has no setting '{}'", group, printable(key));
             if (!number.is_number() || number.get<double>() <= 0)
