@@ -52,13 +52,15 @@ BlockList withoutRulesFor(const Plan& plan, BlockList list, std::span<const Node
     IdVector<NodeId, bool> isNamed(plan.model().nodes.size());
     for (const NodeId node : nodes)
         isNamed[node] = true;
-    std::erase_if(list, [&](const auto& entry) {
-        if (entry.first.kind != RuleKind::Scope)
-            return false;
-        const auto isCovered = [&](NodeId node) { return isNamed[node] || !isBlockable(plan, node); };
-        const auto members = matchRule(plan.model(), plan.subject->scopes, entry.first);
-        return members && std::ranges::all_of(*members, isCovered);
-    });
+    std::vector<Rule> scopeRules;
+    for (const Rule& rule : list | std::views::keys)
+        if (rule.kind == RuleKind::Scope)
+            scopeRules.push_back(rule);
+    const auto members = matchRules(plan.model(), plan.subject->scopes, scopeRules);
+    const auto isCovered = [&](NodeId node) { return isNamed[node] || !isBlockable(plan, node); };
+    for (std::size_t index = 0; index < scopeRules.size(); ++index)
+        if (members[index] && !members[index]->empty() && std::ranges::all_of(*members[index], isCovered))
+            list.erase(scopeRules[index]);
     return list;
 }
 

@@ -82,6 +82,7 @@ private:
             note(id, judge(output, m_tolerated[output], isTrained ? graceOfTrainedProducts : 1));
             result.tighten(m_tolerated[output]);
         }
+        result.isDivisor = result.isDivisor && has(node, Trait::MovesData);
         for (std::size_t slot = 0; slot < node.inputs.size(); ++slot) {
             const ValueId input = node.inputs[slot];
             if (!carriesData(m_model, node, slot) || !isFloat(m_model.values[input].type.element) ||

@@ -48,6 +48,7 @@ void Tolerance::tighten(const Tolerance& other) {
     absolute = std::min(absolute, other.absolute);
     relative = std::min(relative, other.relative);
     floor = std::min(floor, other.floor);
+    isDivisor = isDivisor || other.isDivisor;
 }
 
 Tolerances::Tolerances(const Model& model, const FactsTable& facts, const HalfFormat& format)
@@ -61,6 +62,10 @@ const ValueFacts& Tolerances::factsOf(ValueId value) const {
 
 double Tolerances::coarseness(ValueId value, const Tolerance& tolerance) const {
     const ValueFacts& facts = m_facts[value];
+    // With no epsilon and no profile, nothing keeps a learned divisor from rounding to zero.
+    const bool isUnbounded = facts.source == Source::Learned && !facts.profile && facts.corners.empty();
+    if (tolerance.isDivisor && isUnbounded && m_format.element == ElementType::Float16)
+        return Tolerance::any;
     const double byRelative = m_rounding / tolerance.relative;
     if (tolerance.absolute == Tolerance::any)
         return byRelative;
@@ -149,6 +154,7 @@ Tolerance Tolerances::throughScaling(const Edge& edge) const {
         if (edge.output.isOpenEnded && edge.input.source != Source::Learned && wanted.absolute < Tolerance::any)
             wanted.absolute = 0;
         wanted.tighten(withFloor(edge.fresh, 0));
+        wanted.isDivisor = true;
         return wanted;
     }
     const ValueId otherId = edge.node.input(edge.slot == 0 ? 1 : 0);
@@ -199,13 +205,13 @@ Tolerance Tolerances::throughProduct(const Edge& edge) const {
             wanted.floor = std::max(edge.result.floor, edge.output.leastSeen()) * ratioOf(1, weights.peak());
     } else if (edge.result.mindsSmallElements()) {
         // Such as a spectrum. Rounding its input spreads a noise over all bins, the quiet ones too.
-        const double quiet = edge.output.quantile(0.25, Zeros::LeaveOut);
-        double noise =
-            data.quantile(0.25, Zeros::LeaveOut) * ratioOf(edge.output.rootMeanSquare(), data.rootMeanSquare());
+        const double gain = ratioOf(edge.output.rootMeanSquare(), data.rootMeanSquare());
+        const auto noiseAt = [&](double share) { return gain * data.quantile(share - 0.05, Zeros::LeaveOut); };
+        const auto binsAt = [&](double share) { return edge.output.quantile(share + 0.05, Zeros::LeaveOut); };
         // Once a raw signal has shown such bins, those in its loudest frames count.
-        if (data.source != Source::Learned && quiet < noise / 4)
-            noise = edge.output.peak();
-        wanted.relative *= std::min(1.0, ratioOf(std::max(edge.result.floor, quiet), noise));
+        const bool hasQuietBins = binsAt(0.25) < noiseAt(0.25) / 3 || binsAt(0.6) < noiseAt(0.6) / 3;
+        const double noise = hasQuietBins && data.source != Source::Learned ? edge.output.peak() : noiseAt(0.25);
+        wanted.relative *= std::min(1.0, ratioOf(std::max(edge.result.floor, binsAt(0.25)), noise));
     }
     // Single terms that are far larger than their sum have cancelled.
     const double term = data.quantile(0.45) * weights.quantile(0.45);

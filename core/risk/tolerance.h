@@ -15,6 +15,8 @@ struct Tolerance {
     double relative = any;
     /// Below this magnitude an element need not keep its digits. If it is `any`, small elements do not matter.
     double floor = any;
+    /// Something is divided by these very elements.
+    bool isDivisor = false;
     /// The node that first asked for more than is ordinary, and the kind of risk that it is to deny it.
     NodeId asker = none<NodeId>;
     RiskKind kind = RiskKind::ExactValue;

@@ -83,6 +83,14 @@ def test_a_short_profile_does_not_free_positions(workspace):
     assert true_half_error(space.source, space.convert(), {"x": normal(4000, 64)}) < 0.01
 
 
+def test_a_divisor_with_no_epsilon_stays_float32_until_a_profile_has_seen_it(workspace):
+    body = "a = Abs(h); [bins] e = Exp(a); t = Transpose(e); u = Transpose(t); [ratio] y = Div(h, u)"
+    space = workspace(model_of(PRODUCT + body))
+    types = output_types(space.convert())
+    assert (types["product"], types["bins"], types["ratio"]) == (HALF, FLOAT, FLOAT)
+    assert output_types(space.profile({"x": X}).convert())["ratio"] == HALF
+
+
 def test_ids_in_a_float_output_stay_exact(workspace):
     body = "h = MatMul(x, many); i = ArgMax<axis=1>(h); f = Cast<to=1>(i); [pack] y = Concat<axis=1>(h, f)"
     space = workspace(model_of(body, many=normal(64, 4000)))
