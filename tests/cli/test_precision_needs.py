@@ -20,14 +20,13 @@ NUMBERS |= {
     "go": np.bool_(1),
 }
 PRODUCT = "[product] h = MatMul(x, w); "
-VARIANCE = """a = Add(h, twenty); m = ReduceMean<axes=[1]>(a); q = Mul(a, a); e = ReduceMean<axes=[1]>(q); s = Mul(m, m);
-    v = Sub(e, s); c = Max(v, zero); r = Sqrt(c); {} = Div(h, r)"""
+VARIANCE = """a = Add(h, twenty); m = ReduceMean<axes=[1]>(a); q = Mul(a, a); e = ReduceMean<axes=[1]>(q);
+    s = Mul(m, m); v = Sub(e, s); c = Max(v, zero); r = Sqrt(c); {} = Div(h, r)"""
 
 CASES = {
     "squares that vanish before a root": (
-        PRODUCT
-        + "p = Pow(h, two); g = MatMul(x, cosines); q = Mul(g, g); s = Add(p, q); r = Sqrt(s); b = Mul(r, million); a = Add(b, one); "
-        "y = Log(a)",
+        PRODUCT + "p = Pow(h, two); g = MatMul(x, cosines); q = Mul(g, g); s = Add(p, q); r = Sqrt(s); "
+        "b = Mul(r, million); a = Add(b, one); y = Log(a)",
         X * f32([[1], [1e-4]] * 16),
     ),
     "quiet bins under a logarithm": (

@@ -36,7 +36,8 @@ CASES = {
         {"table": f32([2]), "start": i64([0])}, {"x": (3,)},
     ),
     "a pool drops its last window": (
-        "float[1,1,10,5] x", "p = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x); " + SIZE_OF,
+        "float[1,1,10,5] x",
+        "p = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x); " + SIZE_OF,
         {}, {"x": (1, 1, 10, 5)},
     ),
     "a Resize rounds in float32": (

@@ -41,7 +41,7 @@ def test_a_comment_may_follow_a_name(read):
         'node_block_list = ["first"]; node_block_list = node_block_list + ["second"]\nprint(len(node_block_list))',
         'op_block_list = DEFAULT_OP_BLOCK_LIST + ["Tanh", "Resize"]\nnode_block_list: tuple[str] = ("second",)',
         'convert(\n  m,\n  op_block_list=["Tanh"]\n  + float16.DEFAULT_OP_BLOCK_LIST,\n  node_block_list={"second"}\n)',
-        '"""\nnode_block_list = ["third#2"]\n"""\nconvert("m", node_block_list=["first", "second"], op_block_list=None)',
+        '"""\nnode_block_list = ["third#2"]\n"""\nconvert(m, node_block_list=["first", "second"], op_block_list=None)',
     ],
 )
 def test_sums_of_literal_lists_are_read_whole(read, text):
