@@ -50,8 +50,8 @@ private slots:
         QTest::addColumn<int>("percent");
         for (const char* name : {"sdxl_unet", "tiny_unet_dynamo", "tiny_bert"})
             QTest::newRow(name) << name << 100;
-        // Its export reshapes a symbolic length to a fixed one, which leaves quotients that we do not name.
-        QTest::newRow("flux_transformer") << "flux_transformer" << 80;
+        // Its export reshapes a symbolic length to a fixed one, so the image's length is lost in the first block.
+        QTest::newRow("flux_transformer") << "flux_transformer" << 45;
     }
 
     void resolvesRealModels() {
@@ -63,6 +63,7 @@ private slots:
         for (const Value& value : model->values) {
             QVERIFY2(value.type.element != ElementType::Unknown, value.id.c_str());
             if (value.type.element == ElementType::Float32 && !value.constant) {
+                QVERIFY2(value.type.shape.has_value(), value.id.c_str());
                 ++floats;
                 resolved += describeShape(value.type.shape).find('?') == std::string::npos ? 1 : 0;
             }
