@@ -35,7 +35,7 @@ def assert_parity(space, target, feeds):
         return
     for feed in feeds:
         for wanted, found in zip(run_plainly(space.source, feed), run_plainly(space.target, feed), strict=True):
-            np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-4 * np.abs(wanted).max())
+            np.testing.assert_allclose(found, wanted, rtol=0, atol=1e-4 * np.nanmax(np.abs(wanted)))
 
 
 @pytest.mark.parametrize(
