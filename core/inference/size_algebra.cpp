@@ -221,7 +221,7 @@ Size SizeAlgebra::broadcast(const Size& left, const Size& right) {
         std::ranges::copy(parts.empty() ? Sizes{size} : parts, std::back_inserter(all));
     }
     std::ranges::sort(all);
-    all.erase(std::unique(all.begin(), all.end()), all.end());
+    all.erase(std::ranges::unique(all).begin(), all.end());
     // A size from 1 up to another is 1 whenever that is, so it widens nothing.
     Facts facts{.least = std::min(least(left), least(right))};
     std::ranges::copy_if(all, std::back_inserter(facts.parts), [&](const Size& part) {

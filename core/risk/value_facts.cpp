@@ -68,7 +68,7 @@ std::vector<double> combineCorners(const Node& node, const FactsTable& facts) {
 void tidy(std::vector<double>& corners) {
     std::erase_if(corners, [](double corner) { return corner == 0 || !std::isfinite(corner); });
     std::ranges::sort(corners, {}, [](double corner) { return std::abs(corner); });
-    corners.erase(std::unique(corners.begin(), corners.end()), corners.end());
+    corners.erase(std::ranges::unique(corners).begin(), corners.end());
     corners.resize(std::min(corners.size(), mostCorners));
 }
 

@@ -89,6 +89,18 @@ def difference_by_verify(folder, feed):
     return done.stdout + done.stderr if done.returncode and not verify("model.onnx").returncode else ""
 
 
+def joins_unequal_parts(model, feed):
+    """ONNX forbids it, but the runtime's Concat passes over an empty part whatever its other sizes are."""
+    for join in (node for node in model.graph.node if node.op_type == "Concat"):
+        probed = onnx.ModelProto.FromString(model.SerializeToString())
+        del probed.graph.output[:]
+        probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in set(join.input))
+        axis = onnx.helper.get_node_attr_value(join, "axis")
+        if len({tuple(np.delete(part.shape, axis)) for part in run_plainly(probed.SerializeToString(), feed)}) > 1:
+            return True
+    return False
+
+
 def compare(family, seed, folder):
     model, targets = FAMILIES[family](seed)
     rng = random.Random(seed)
@@ -104,6 +116,6 @@ def compare(family, seed, folder):
         return Outcome(True, f"for {target}: {done.stderr}")
     for feed, results in runs:
         found = difference_by_verify(folder, feed) if target == "cuda" else difference_in_runtime(fused, feed, results)
-        if found:
+        if found and not joins_unequal_parts(model, feed):
             return Outcome(True, f"for {target} at {[array.shape for array in feed.values()]}: {found}")
     return Outcome(True)

@@ -62,7 +62,7 @@ def reshape_constant(model, rng):
             array.reshape(array.shape + ones[:2]),
             array.reshape(-1),
             array.reshape(-1)[:1],
-            np.stack([array, -array]).reshape(2, *ones[1:], *array.shape),
+            np.stack([array, ~array if array.dtype == bool else -array]).reshape(2, *ones[1:], *array.shape),
         ]
     )
     tensor.CopyFrom(numpy_helper.from_array(array, tensor.name))
