@@ -116,6 +116,7 @@ def compare(family, seed, folder):
         return Outcome(True, f"for {target}: {done.stderr}")
     for feed, results in runs:
         found = difference_by_verify(folder, feed) if target == "cuda" else difference_in_runtime(fused, feed, results)
-        if found and not joins_unequal_parts(model, feed):
+        # Some kernels read past a constant that is too short, so that the original differs from itself.
+        if found and not difference_in_runtime(source, feed, results) and not joins_unequal_parts(model, feed):
             return Outcome(True, f"for {target} at {[array.shape for array in feed.values()]}: {found}")
     return Outcome(True)

@@ -77,7 +77,8 @@ def change_constant(model, rng):
 
 
 def feed_constant(model, rng):
-    tensor = rng.choice([each for each in model.graph.initializer if each.data_type == FLOAT])
+    fed = {value.name for value in model.graph.input}
+    tensor = rng.choice([each for each in model.graph.initializer if each.data_type == FLOAT and each.name not in fed])
     model.graph.input.append(helper.make_tensor_value_info(tensor.name, FLOAT, tensor.dims))
     if rng.random() < 0.5:
         model.graph.initializer.remove(tensor)
