@@ -3,25 +3,13 @@
 No GPU kernel runs, so only tensors that are merely copied to the "device" have meaningful ranges.
 """
 
-import shutil
-
 import numpy as np
-import pytest
 
 import cuda_stand_ins
-from harness import BIN, cli_error, cli_json, f32, normal, parse
+from harness import cli_error, cli_json, f32, normal, parse
 
 ON_CUDA = ["--device=cuda", "--runtime", cuda_stand_ins.RUNTIME]
 NEGATION = "g (float[n] x) => (float[n] y) { y = Neg(x) }"
-
-
-@pytest.fixture
-def double(tmp_path):
-    """The options with which cli() runs beside the double, which logs its calls."""
-    shutil.copy(BIN / "halfscope-cli", tmp_path)
-    shutil.copy(BIN.parent / "tests" / "libcuda_double.so", tmp_path / "libhalfscope_cuda.so")
-    env = cuda_stand_ins.environment() | {"HALFSCOPE_DOUBLE_LOG": tmp_path / "calls"}
-    return {"program": tmp_path / "halfscope-cli", "env": env}
 
 
 def calls_after_the_self_check(double):

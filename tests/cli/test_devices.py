@@ -1,7 +1,5 @@
 """Which device and runtime a run takes, and what it does when they fail."""
 
-import shutil
-
 import numpy as np
 import onnx
 import pytest
@@ -15,15 +13,6 @@ NEGATION = "g (float[n] x) => (float[n] y) { y = Neg(x) }"
 
 def profile(space, *flags, **options):
     return cli_json("profile", space.source, *flags, "-o", space.folder / "p", **options)
-
-
-@pytest.fixture
-def beside_double(tmp_path):
-    """The options with which cli() finds a CUDA device: the double of our module, and the stand-in libraries."""
-    shutil.copy(BIN / "halfscope-cli", tmp_path)
-    shutil.copy(BIN.parent / "tests" / "libcuda_double.so", tmp_path / "libhalfscope_cuda.so")
-    env = cuda_stand_ins.environment() | {"HALFSCOPE_DOUBLE_LOG": tmp_path / "calls"}
-    return {"program": tmp_path / "halfscope-cli", "env": env}
 
 
 def test_auto_never_takes_a_software_adapter(workspace):
@@ -56,12 +45,12 @@ def test_a_card_that_runs_out_of_memory_gives_way_and_leaves_no_zeros(workspace,
     assert "ran out of memory" in cli_error("time", space.source, *inputs, "--device=webgpu", env=env)
 
 
-def test_auto_prefers_cuda_and_moves_on_when_its_self_check_fails(workspace, beside_double, tmp_path):
+def test_auto_prefers_cuda_and_moves_on_when_its_self_check_fails(workspace, double, tmp_path):
     space = workspace(parse(NEGATION))
-    beside_double["env"] |= software_vulkan.as_a_card(tmp_path)
-    assert profile(space, "--runtime", cuda_stand_ins.RUNTIME, **beside_double)["device"] == "cuda:0"
-    beside_double["env"]["HALFSCOPE_DOUBLE_FAULT"] = "1"
-    report = profile(space, "--runtime", cuda_stand_ins.RUNTIME, **beside_double)
+    double["env"] |= software_vulkan.as_a_card(tmp_path)
+    assert profile(space, "--runtime", cuda_stand_ins.RUNTIME, **double)["device"] == "cuda:0"
+    double["env"]["HALFSCOPE_DOUBLE_FAULT"] = "1"
+    report = profile(space, "--runtime", cuda_stand_ins.RUNTIME, **double)
     assert report["device"] == "webgpu:0"
     assert "failed its self-check" in report["device_reason"]
 
@@ -101,15 +90,15 @@ def test_a_model_that_is_too_new_for_the_runtime_points_to_another(workspace, ir
     assert "--runtime" in message
 
 
-def test_time_binds_on_cuda(workspace, beside_double):
+def test_time_binds_on_cuda(workspace, double):
     space = workspace(parse(NEGATION))
     space.convert("--io=convert")
     flags = ["--device=cuda", "--runtime", cuda_stand_ins.RUNTIME, "--runs=4"]
-    report = cli_json("time", space.source, space.target, *flags, **beside_double)
+    report = cli_json("time", space.source, space.target, *flags, **double)
     assert (report["device"], [model["runs"] for model in report["models"]]) == ("cuda:0", [4, 4])
 
 
-def test_verify_on_cuda_says_when_the_runtime_is_not_the_planned_one(workspace, beside_double):
+def test_verify_on_cuda_says_when_the_runtime_is_not_the_planned_one(workspace, double):
     space = workspace(parse(NEGATION))
     flags = ["--device=cuda", "--runtime", cuda_stand_ins.RUNTIME]
     for release, is_warned in (("1.26", True), ("1.32", False)):
@@ -117,6 +106,6 @@ def test_verify_on_cuda_says_when_the_runtime_is_not_the_planned_one(workspace, 
         assert {entry.key: entry.value for entry in onnx.load(space.target).metadata_props}[
             "halfscope.onnxruntime_release"
         ] == release
-        report = cli_json("verify", space.source, space.target, *flags, code=(0, 3), **beside_double)
+        report = cli_json("verify", space.source, space.target, *flags, code=(0, 3), **double)
         assert any("was planned for" in warning for warning in report["warnings"]) == is_warned
         assert report["optimized"]
