@@ -19,10 +19,14 @@ std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Node& node
             continue;
         const std::optional<Choice> choice = source.rules.choiceOf(member);
         const Risk& risk = source.risks.ofNode[member];
-        const bool overflowsInside = origin.isNew && sumsInHalf && risk.blocks && risk.kind >= RiskKind::Mask;
+        // What a later node asks for is found again in the rewritten model. What a member asks for is hidden there.
+        const bool isCoarseInside =
+            risk.kind == RiskKind::ExactValue && std::ranges::count(origin.members, risk.asker) > 0;
+        const bool failsInside =
+            origin.isNew && sumsInHalf && risk.blocks && (risk.kind >= RiskKind::Mask || isCoarseInside);
         if (choice == Choice::Allow)
             allowed = {Choice::Allow, member};
-        else if (choice == Choice::Block || overflowsInside || source.subject->wasBlocked[member])
+        else if (choice == Choice::Block || failsInside || source.subject->wasBlocked[member])
             return MemberChoice{Choice::Block, member};
         else if (risk.blocks)
             hasOpenRisk = true;

@@ -78,6 +78,10 @@ Proposal proposeWindow(const Node& node, Sizes shape, Knowledge& knowledge) {
         return index < values.size() ? std::clamp<std::int64_t>(values[index], 0, INT32_MAX) : fallback;
     };
     for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
+        if (kernel[axis] <= 0) { // The kernel's size is open.
+            shape[axis + 2] = knowledge.algebra().unknown();
+            continue;
+        }
         const std::int64_t reach =
             setting("dilations", axis, 1) * (std::clamp<std::int64_t>(kernel[axis], 0, INT32_MAX) - 1);
         const std::int64_t padding = setting("pads", axis, 0) + setting("pads", axis + kernel.size(), 0);

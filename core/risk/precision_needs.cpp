@@ -76,9 +76,12 @@ private:
         if (node.is("Constant")) // It is stored as its readers want it.
             return;
         const Sensitivity sensitivity = sensitivityOf(node);
+        const auto isWeight = [&](ValueId input) { return isFixed(m_model, input); };
+        const bool appliesWeights =
+            sensitivity == Sensitivity::Product && std::ranges::any_of(present(node.inputs), isWeight);
         Tolerance result = m_rules.ordinary();
         for (const ValueId output : present(node.outputs)) {
-            const bool isTrained = sensitivity == Sensitivity::Product && m_facts[output].source == Source::Learned;
+            const bool isTrained = appliesWeights && m_facts[output].source == Source::Learned;
             note(id, judge(output, m_tolerated[output], isTrained ? graceOfTrainedProducts : 1));
             result.tighten(m_tolerated[output]);
         }

@@ -11,6 +11,8 @@ namespace {
 constexpr double halfAStep = 0.5;
 /// How far a sampling position may be off, in pixels.
 constexpr double samplingError = 1.0 / 32;
+/// From this size on, the rounding of a Softmax's score changes its weight by over a tenth in float16.
+constexpr double largeScore = 256;
 
 Tolerance withAbsolute(Tolerance tolerance, double absolute) {
     tolerance.absolute = absolute;
@@ -229,6 +231,9 @@ Tolerance Tolerances::forCentring(const Edge& edge) const {
         spread = std::min<double>(spread, 4 * std::sqrt(std::max(variance->min, 0.0F)));
     Tolerance wanted = edge.fresh;
     wanted.relative *= std::min(1.0, ratioOf(spread, edge.input.peak()));
+    // The highest scores decide. The lowest may be masked, so their size says nothing.
+    if (range && range->max > largeScore && has(edge.node, Trait::TakesMask))
+        wanted.relative = std::min(wanted.relative, m_rounding * largeScore / range->max);
     return wanted;
 }
 

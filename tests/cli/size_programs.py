@@ -76,7 +76,11 @@ class Program:
         if op == "ConvTranspose" and self.rng.random() < 0.4:
             settings["output_padding"] = [self.rng.randrange(stride) for stride in settings["strides"]]
         one_channel = self.node("Slice", x, i64([0]), i64([1]), i64([1]))
-        return self.node(op, one_channel, np.ones([1, 1, *settings["kernel_shape"]], np.float32), **settings)
+        kernel = np.ones([1, 1, *settings["kernel_shape"]], np.float32)
+        if self.rng.random() < 0.3:
+            del settings["kernel_shape"]
+            kernel = self.node("Slice", self.other(), i64([0, 0]), i64([1, 1]), i64([0, 1]))
+        return self.node(op, one_channel, kernel, **settings)
 
     def resize(self, x):
         if self.rng.random() < 0.6:

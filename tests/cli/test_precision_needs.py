@@ -25,8 +25,8 @@ VARIANCE = """a = Add(h, twenty); m = ReduceMean<axes=[1]>(a); q = Mul(a, a); e 
 
 CASES = {
     "squares that vanish before a root": (
-        PRODUCT + "p = Pow(h, two); g = MatMul(x, cosines); q = Mul(g, g); s = Add(p, q); r = Sqrt(s); "
-        "b = Mul(r, million); a = Add(b, one); y = Log(a)",
+        "t = Tanh(x); [product] h = MatMul(t, w); p = Pow(h, two); g = MatMul(t, cosines); q = Mul(g, g); "
+        "s = Add(p, q); r = Sqrt(s); b = Mul(r, million); a = Add(b, one); y = Log(a)",
         X * f32([[1], [1e-4]] * 16),
     ),
     "quiet bins under a logarithm": (
@@ -88,6 +88,24 @@ def test_a_divisor_with_no_epsilon_stays_float32_until_a_profile_has_seen_it(wor
     types = output_types(space.convert())
     assert (types["product"], types["bins"], types["ratio"]) == (HALF, FLOAT, FLOAT)
     assert output_types(space.profile({"x": X}).convert())["ratio"] == HALF
+
+
+@pytest.mark.parametrize(("gain", "wanted"), [(1, HALF), (10, FLOAT)])
+def test_attention_scores_stay_float32_when_they_are_large_and_not_when_they_are_masked(workspace, gain, wanted):
+    body = "t = Transpose(h); [scores] s = MatMul(h, t); a = Add(s, mask); [weigh] p = Softmax(a); y = MatMul(p, h)"
+    mask = f32([0] * 4 + [-10000] * 28)
+    types = output_types(workspace(model_of(PRODUCT + body, mask=mask)).profile({"x": X * gain}).convert())
+    assert (types["product"], types["scores"], types["weigh"]) == (HALF, wanted, wanted)
+
+
+@pytest.mark.parametrize(("gain", "wanted"), [(1, HALF), (10, FLOAT)])
+def test_a_fused_attention_with_large_scores_stays_float32(workspace, gain, wanted):
+    text = """g (float[1,32,64] x) => (float[1,32,64] y) { h = MatMul(x, w)  t = Transpose<perm=[0,2,1]>(h)
+        s = MatMul(h, t)  p = Softmax(s)  m = MatMul(p, h)  [last] y = MatMul(m, w) }"""
+    space = workspace(parse(text, w=W)).profile({"x": X[None] * gain})
+    converted = space.convert("--fuse=attention")
+    (attention,) = (node for node in converted.graph.node if node.op_type.endswith("Attention"))
+    assert (attention.name in space.blocked("--fuse=attention")) == (wanted == FLOAT)
 
 
 def test_ids_in_a_float_output_stay_exact(workspace):

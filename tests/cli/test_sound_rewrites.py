@@ -40,6 +40,9 @@ CASES = {
         "p = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x); " + SIZE_OF,
         {}, {"x": (1, 1, 10, 5)},
     ),
+    "a kernel has an open size": (
+        "float[1,1,9,9] x, float[1,1,k,k] w", "p = Conv(x, w); " + SIZE_OF, {}, {"x": (1, 1, 9, 9), "w": (1, 1, 4, 4)},
+    ),
     "a Resize rounds in float32": (
         "float[1,1,10,5] x", 'p = Resize(x, "", by); ' + SIZE_OF, {"by": f32([1, 1, 0.7, 1])}, {"x": (1, 1, 10, 5)},
     ),

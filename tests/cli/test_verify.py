@@ -11,7 +11,7 @@ from onnxruntime.transformers.float16 import convert_float_to_float16
 import skeletons
 from harness import cli, cli_error, cli_json, cli_until, f32, feeds_for, i64, normal, parse, true_half_error
 
-# The small differences are lost when each row is shifted far, which no tensor's range shows.
+# The small differences are lost when some rows are shifted far down, which no tensor's range shows.
 CANCELLATION = """g (float[4,32] x) => (float[4,32] y) {
     [first] h = MatMul(x, w)
     [up] u = Add(h, k)
@@ -23,7 +23,7 @@ FEED = {"x": normal(4, 32)}
 
 @pytest.fixture
 def space(workspace):
-    return workspace(parse(CANCELLATION, w=normal(32, 32, scale=0.2), k=f32([[4000], [-4000], [4000], [-4000]])))
+    return workspace(parse(CANCELLATION, w=normal(32, 32, scale=0.2), k=f32([[0], [-4000], [0], [-4000]])))
 
 
 def test_the_runtimes_naive_conversion_of_an_overflowing_model_fails(tmp_path):

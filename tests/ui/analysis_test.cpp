@@ -25,9 +25,9 @@ namespace {
 
 const std::string scores = "/mid_block/attention/MatMul";
 
-/// Shifting each row far loses its small differences, which no tensor's range shows.
+/// Shifting some rows far down loses its small differences, which no tensor's range shows.
 constexpr const char* cancellation =
-    R"(g (float[4,32] x) => (float[4,32] y) <float[4,1] k = {4000, -4000, 4000, -4000}> {
+    R"(g (float[4,32] x) => (float[4,32] y) <float[4,1] k = {0, -4000, 0, -4000}> {
     [first] h = Tanh(x)
     [up] u = Add(h, k)
     [down] d = Softmax(u)
