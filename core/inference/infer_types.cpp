@@ -101,6 +101,7 @@ public:
         : m_model(model), m_job(job), m_knowledge(model, std::move(known)), m_isInferred(model.graphs.size()) {}
 
     Knowledge& knowledge() { return m_knowledge; }
+    [[nodiscard]] const std::vector<ValueId>& disputed() const { return m_disputed; }
 
     NodeContext::Types inferGraph(GraphId id, const NodeContext::Types& inputs) {
         const Graph& graph = m_model.graphs[id];
@@ -189,8 +190,10 @@ private:
 
         if (isWellFormed && node.output(0) != none<ValueId>) {
             refineShape(node, m_knowledge);
-            if (forgetDisputedSizes(node, m_knowledge))
+            if (forgetDisputedSizes(node, m_knowledge)) {
                 m_trustsDeclaredSizes = false;
+                m_disputed.push_back(node.output(0));
+            }
             if (node.op == "EmbedLayerNormalization" && node.output(2) != none<ValueId>) // The sum, before the norm.
                 m_knowledge.type(node.output(2)) = m_knowledge.type(node.output(0));
             if (auto content = evaluateShapeArithmetic(node, m_knowledge))
@@ -261,7 +264,18 @@ private:
     IdVector<GraphId, bool> m_isInferred;
     /// Once one declared size has turned out stale or disputed, those that follow from it are so too.
     bool m_trustsDeclaredSizes = true;
+    std::vector<ValueId> m_disputed;
 };
+
+void markWhatLeadsTo(const std::vector<ValueId>& disputed, Model& model) {
+    for (const ValueId value : disputed)
+        model.values[value].leadsToDisputedSize = true;
+    const auto isMarked = [&](ValueId value) { return model.values[value].leadsToDisputedSize; };
+    for (const Node& node : model.nodes | std::views::reverse)
+        if (std::ranges::any_of(present(node.outputs), isMarked))
+            for (const ValueId input : present(node.inputs))
+                model.values[input].leadsToDisputedSize = true;
+}
 
 /// Inference has replaced names such as "None", by which a user may still give a size.
 void restoreInputNames(Model& model) {
@@ -311,6 +325,7 @@ Result<> inferTypes(Model& model, const JobContext& job) {
                                       : ShapeElement{0, identityOf(knowledge.algebra().name(size))};
             });
     }
+    markWhatLeadsTo(inference->disputed(), model);
     restoreInputNames(model);
     return job.checkpoint();
 }

@@ -52,6 +52,8 @@ struct Value {
     bool isGraphOutput = false;
     /// Whether it is an input, and no mere initializer that a model before IR version 4 had to list as one.
     bool canBeFed = false;
+    /// Whether it leads to a node for whose result onnx infers another size than ONNX Runtime's kernels give it.
+    bool leadsToDisputedSize = false;
 };
 
 struct Node {

@@ -89,15 +89,26 @@ def difference_by_verify(folder, feed):
     return done.stdout + done.stderr if done.returncode and not verify("model.onnx").returncode else ""
 
 
-def joins_unequal_parts(model, feed):
-    """ONNX forbids it, but the runtime's Concat passes over an empty part whatever its other sizes are."""
-    for join in (node for node in model.graph.node if node.op_type == "Concat"):
-        probed = onnx.ModelProto.FromString(model.SerializeToString())
-        del probed.graph.output[:]
-        probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in set(join.input))
-        axis = onnx.helper.get_node_attr_value(join, "axis")
-        if len({tuple(np.delete(part.shape, axis)) for part in run_plainly(probed.SerializeToString(), feed)}) > 1:
-            return True
+def shapes_read_by(node, model, feed):
+    probed = onnx.ModelProto.FromString(model.SerializeToString())
+    del probed.graph.output[:]
+    names = sorted(set(node.input))
+    probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
+    arrays = dict(zip(names, run_plainly(probed.SerializeToString(), feed), strict=True))
+    return [arrays[name].shape for name in node.input]
+
+
+def breaks_the_standard(model, feed):
+    """The runtime lets two things pass: a Concat skips an empty part of any shape, and a Conv reads past its bias."""
+    for node in model.graph.node:
+        if node.op_type == "Concat":
+            axis = onnx.helper.get_node_attr_value(node, "axis")
+            if len({tuple(np.delete(shape, axis)) for shape in shapes_read_by(node, model, feed)}) > 1:
+                return True
+        if node.op_type == "Conv" and len(node.input) == 3:
+            _, kernel, bias = shapes_read_by(node, model, feed)
+            if np.prod(bias) < kernel[0]:
+                return True
     return False
 
 
@@ -116,7 +127,7 @@ def compare(family, seed, folder):
         return Outcome(True, f"for {target}: {done.stderr}")
     for feed, results in runs:
         found = difference_by_verify(folder, feed) if target == "cuda" else difference_in_runtime(fused, feed, results)
-        # Some kernels read past a constant that is too short, so that the original differs from itself.
-        if found and not difference_in_runtime(source, feed, results) and not joins_unequal_parts(model, feed):
+        # Where the original differs from itself, a kernel has read memory that it should not.
+        if found and not difference_in_runtime(source, feed, results) and not breaks_the_standard(model, feed):
             return Outcome(True, f"for {target} at {[array.shape for array in feed.values()]}: {found}")
     return Outcome(True)

@@ -79,7 +79,7 @@ class Program:
         kernel = np.ones([1, 1, *settings["kernel_shape"]], np.float32)
         if self.rng.random() < 0.3:
             del settings["kernel_shape"]
-            kernel = self.node("Slice", self.other(), i64([0, 0]), i64([1, 1]), i64([0, 1]))
+            kernel = self.node("Slice", "z", i64([0, 0]), i64([1, 1]), i64([0, 1]))
         return self.node(op, one_channel, kernel, **settings)
 
     def resize(self, x):

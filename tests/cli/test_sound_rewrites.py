@@ -40,6 +40,12 @@ CASES = {
         "p = MaxPool<kernel_shape=[2,2], strides=[2,2], pads=[1,1,1,1], ceil_mode=1>(x); " + SIZE_OF,
         {}, {"x": (1, 1, 10, 5)},
     ),
+    "a fold would show a size that onnx infers wrongly": (
+        "float[1,1,10,7] x, float[1,1,1,3] q", "s = Shape(x); k = Gather(s, at); pads = Concat<axis=0>(none, k); "
+        'e = Pad(x, pads); both = AveragePool<auto_pad="SAME_UPPER", ceil_mode=1, kernel_shape=[1,1], '
+        "strides=[3,3]>(e); " + SUM_OF_EXPANDED,
+        {"at": i64([0]), "none": i64([0, 0, 0, 1, 0, 0, 0])}, {"x": (1, 1, 10, 7), "q": (1, 1, 1, 3)},
+    ),
     "a kernel has an open size": (
         "float[1,1,9,9] x, float[1,1,k,k] w", "p = Conv(x, w); " + SIZE_OF, {}, {"x": (1, 1, 9, 9), "w": (1, 1, 4, 4)},
     ),

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import signal
 import sys
 import tempfile
 import time
@@ -19,18 +20,23 @@ from differential import FAMILIES, Outcome, compare  # noqa: E402
 KEPT = TESTS.parent / "build" / "fuzz-fusions"
 
 
+def compare_in_time(family, seed, folder):
+    signal.alarm(20)  # It ends the process.
+    return compare(family, seed, folder)
+
+
 def outcomes(first_seed, folder):
-    """They come from another process, since some graphs crash the runtime."""
+    """They come from another process, since some graphs crash or hang the runtime."""
     worker = ProcessPoolExecutor(1)
     for seed in itertools.count(first_seed):
         for family in FAMILIES:
             (folder / "fused.onnx").unlink(missing_ok=True)
             try:
-                yield family, seed, worker.submit(compare, family, seed, folder).result()
+                yield family, seed, worker.submit(compare_in_time, family, seed, folder).result()
             except BrokenProcessPool:
                 worker = ProcessPoolExecutor(1)
                 was_fused = (folder / "fused.onnx").exists()
-                yield family, seed, Outcome(True, "the fused model crashes the runtime") if was_fused else Outcome()
+                yield family, seed, Outcome(True, "the fused model stops the runtime") if was_fused else Outcome()
 
 
 def main():

@@ -71,6 +71,13 @@ bool doesTheSame(const Draft& draft, const Node& first, const Node& second) {
            std::ranges::equal(first.proto->attribute(), second.proto->attribute(), isSameAttribute);
 }
 
+/// The runtime infers shapes with onnx as it loads, and trusts them. It must not learn a size that it would get wrong.
+Result<> checkThatSizeMayShow(const Value& value) {
+    if (value.leadsToDisputedSize && isInteger(value.type.element))
+        return fail("a constant here would lead onnx to infer a wrong size for a later node");
+    return {};
+}
+
 } // namespace
 
 Result<> foldConstant(Matcher& match, PatchBuilder& build) {
@@ -89,6 +96,7 @@ Result<> foldConstant(Matcher& match, PatchBuilder& build) {
     };
     if (std::ranges::all_of(value.uses, isFoldedLater) || !isExact(draft, output))
         return noMatch();
+    HS_TRY(checkThatSizeMayShow(value));
     build.replace(output, build.constant(value.type.element, dimsOf(match.shapeOf(output)), *numbers));
     return {};
 }
@@ -115,6 +123,7 @@ Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build) {
     });
     if (std::ranges::count(target, -1) > (mayBeEmpty ? 0 : 1))
         return noMatch();
+    HS_TRY(checkThatSizeMayShow(match.draft().values[node.input(1)]));
     const Attributes copies =
         findAttribute(*node.proto, "allowzero") ? Attributes{{"allowzero", std::int64_t{0}}} : Attributes();
     build.replaceBy(node.output(0),
