@@ -211,7 +211,7 @@ Tolerance Tolerances::throughProduct(const Edge& edge) const {
         const auto noiseAt = [&](double share) { return gain * data.quantile(share - 0.05, Zeros::LeaveOut); };
         const auto binsAt = [&](double share) { return edge.output.quantile(share + 0.05, Zeros::LeaveOut); };
         // Once a raw signal has shown such bins, those in its loudest frames count.
-        const double quiet = std::max(noiseAt(0.25) / 3, m_rounding * edge.output.peak());
+        const double quiet = std::clamp(m_rounding * edge.output.peak(), noiseAt(0.25) / 3, noiseAt(0.25));
         const bool hasQuietBins = binsAt(0.25) < quiet || binsAt(0.6) < noiseAt(0.6) / 3;
         const double noise = hasQuietBins && data.source != Source::Learned ? edge.output.peak() : noiseAt(0.25);
         wanted.relative *= std::min(1.0, ratioOf(std::max(edge.result.floor, binsAt(0.25)), noise));

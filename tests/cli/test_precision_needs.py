@@ -25,8 +25,8 @@ VARIANCE = """a = Add(h, twenty); m = ReduceMean<axes=[1]>(a); q = Mul(a, a); e 
 
 CASES = {
     "squares that vanish before a root": (
-        "t = Tanh(x); [product] h = MatMul(t, w); p = Pow(h, two); g = MatMul(t, cosines); q = Mul(g, g); "
-        "s = Add(p, q); r = Sqrt(s); b = Mul(r, million); a = Add(b, one); y = Log(a)",
+        PRODUCT + "p = Pow(h, two); g = MatMul(x, cosines); q = Mul(g, g); s = Add(p, q); r = Sqrt(s); "
+        "b = Mul(r, million); a = Add(b, one); y = Log(a)",
         X * f32([[1], [1e-4]] * 16),
     ),
     "quiet bins under a logarithm": (
