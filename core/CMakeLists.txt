@@ -13,7 +13,8 @@ set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADER
 # It brings the system's headers, with their macros.
 set_source_files_properties(base/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv)
+file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv
+  ../resources/report/*.css)
 foreach(file IN LISTS embedded)
   halfscope_embed(halfscope_core ${file})
 endforeach()

@@ -1,9 +1,20 @@
 #include "gpu/custom_op.h"
 
+#include "core/base/draws.h"
 #include "core/ranges/kernels.h"
 #include "gpu/runnable/runnable_model.h"
 
 namespace halfscope {
+namespace {
+
+Result<TensorView> makeOutputLike(const Runtime& runtime, OrtKernelContext* context, const TensorView& input) {
+    OrtValue* value = nullptr;
+    HS_TRY(runtime.check(
+        runtime.api().KernelContext_GetOutput(context, 0, input.shape.data(), input.shape.size(), &value)));
+    return viewTensor(runtime, value);
+}
+
+} // namespace
 
 CustomOp::CustomOp(Runtime runtime, const Description& description, Compute compute)
     : OrtCustomOp{}, m_runtime(std::move(runtime)), m_description(description), m_compute(std::move(compute)) {
@@ -60,10 +71,7 @@ CustomOp CustomOp::witness(const Runtime& runtime, Compute compute) {
 
 CustomOp CustomOp::round(const Runtime& runtime) {
     const auto compute = [runtime](OrtKernelContext* context, std::int64_t type, const TensorView& input) -> Result<> {
-        OrtValue* value = nullptr;
-        HS_TRY(runtime.check(
-            runtime.api().KernelContext_GetOutput(context, 0, input.shape.data(), input.shape.size(), &value)));
-        HS_ASSIGN(const TensorView output, viewTensor(runtime, value));
+        HS_ASSIGN(const TensorView output, makeOutputLike(runtime, context, input));
         return forEachPiece(runtime, context, input.data.size(), [&](std::size_t offset, std::size_t size) {
             roundThrough(static_cast<ElementType>(type), asFloats(input.data.subspan(offset, size)),
                          {reinterpret_cast<float*>(output.data.data() + offset), size / sizeof(float)});
@@ -71,6 +79,23 @@ CustomOp CustomOp::round(const Runtime& runtime) {
     };
     return {runtime,
             {RunnableModel::roundOp, RunnableModel::typeAttribute, cpu, 1, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
+            compute};
+}
+
+CustomOp CustomOp::disturb(const Runtime& runtime) {
+    const auto compute = [runtime](OrtKernelContext* context, std::int64_t bits, const TensorView& input) -> Result<> {
+        HS_ASSIGN(const TensorView output, makeOutputLike(runtime, context, input));
+        const double step = std::ldexp(1.0, -static_cast<int>(bits));
+        Draws draws(0);
+        std::ranges::transform(asFloats(input.data), reinterpret_cast<float*>(output.data.data()), [&](float number) {
+            // A whole number is a count, a rate or a mask, and is meant exactly.
+            const double change = number == std::floor(number) ? 0 : step * (2 * draws.uniform() - 1);
+            return static_cast<float>(number * (1 + change));
+        });
+        return {};
+    };
+    return {runtime,
+            {RunnableModel::disturbOp, RunnableModel::bitsAttribute, cpu, 1, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT},
             compute};
 }
 

@@ -18,6 +18,8 @@ public:
     static CustomOp witness(const Runtime& runtime, Compute compute);
     /// Rounds float32 through half precision, on the CPU.
     static CustomOp round(const Runtime& runtime);
+    /// See RunnableModel::disturbOp. It runs on the CPU.
+    static CustomOp disturb(const Runtime& runtime);
 
 private:
     struct Description {

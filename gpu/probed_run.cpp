@@ -119,10 +119,11 @@ Result<> runProbed(const Model& model, const SampleSource& samples, const Engine
                                                           .emulatesHalf = engine.kind == EngineKind::Cpu,
                                                           .emulatesSkipNormSums = run.emulatesSkipNormSums,
                                                           .spellsOutFor = lackingTargetOf(engine),
-                                                          .witnessesFusedNodes = engine.checker != nullptr},
+                                                          .witnessesFusedNodes = engine.checker != nullptr,
+                                                          .disturbedBits = run.disturbedBits},
                                                          job));
     Heartbeat heartbeat(job, run, samples.count);
-    std::deque<CustomOp> ops{CustomOp::round(engine.runtime),
+    std::deque<CustomOp> ops{CustomOp::round(engine.runtime), CustomOp::disturb(engine.runtime),
                              CustomOp::probe(engine.runtime, CustomOp::cpu, heartbeat.around(run.onCpu))};
     if (engine.kind == EngineKind::Cuda && run.onCuda)
         ops.push_back(CustomOp::probe(engine.runtime, CustomOp::cuda, heartbeat.around(run.onCuda)));

@@ -20,6 +20,7 @@ struct ProbedRun {
     /// Drops what the probes have seen of a sample that must be run again.
     std::function<Result<>()> forgetSample;
     bool emulatesSkipNormSums = false;
+    int disturbedBits = 0; ///< See Instrumentation.
     std::string activity = "Running";
 };
 

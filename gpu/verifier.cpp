@@ -1,6 +1,7 @@
 #include "gpu/verifier.h"
 
 #include "core/load/load_model.h"
+#include "core/model/half_format.h"
 #include "core/model/model_file.h"
 #include "core/ranges/kernels.h"
 #include "core/ranges/range_table.h"
@@ -13,12 +14,12 @@ namespace {
 
 using TakeTrace = std::function<Result<>(std::size_t sample, const Trace& trace)>;
 
-Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, bool sumsSkipNormsInHalf,
+/// `run` says how the model is to be changed; its probes are set here.
+Result<> traceModel(const Model& model, const SampleSource& samples, const Engine& engine, ProbedRun run,
                     const TakeTrace& take, const JobContext& job) {
-    ProbedRun run{.probed = activationsOf(model),
-                  .outputs = Session::Outputs::Keep,
-                  .emulatesSkipNormSums = sumsSkipNormsInHalf,
-                  .activity = formatted("Running {} on", model.file->path().filename().string())};
+    run.probed = activationsOf(model);
+    run.outputs = Session::Outputs::Keep;
+    run.activity = formatted("Running {} on", model.file->path().filename().string());
     std::vector<Glimpse> glimpses(run.probed.size());
     run.onCpu = [&](OrtKernelContext*, std::int64_t slot, const TensorView& tensor) -> Result<> {
         // Of a loop's turns the last counts, unless an earlier one went wrong.
@@ -86,9 +87,17 @@ Result<Verifier> Verifier::create(const ModelPtr& original, const SampleSource& 
     HS_ASSIGN(File traces, File::create(*folder / "traces"));
     Verifier verifier(original, samples, engine, folder, std::move(traces));
     HS_TRY(traceModel(
-        *original, samples, engine, false,
+        *original, samples, engine, {},
         [&](std::size_t, const Trace& trace) { return verifier.m_traces.append(trace); }, job));
     return verifier;
+}
+
+Result<> Verifier::traceInto(Judge& judge, const Model& model, const SampleSource& samples, const ProbedRun& run,
+                             const JobContext& job) const {
+    const auto compare = [&](std::size_t sample, const Trace& trace) {
+        return m_traces.read(sample).map([&](const Trace& wanted) { judge.add(wanted, trace); });
+    };
+    return traceModel(model, samples, m_engine, run, compare, job);
 }
 
 Result<> Verifier::judgeOptimized(const Model& converted, const SampleSource& samples, Judge& judge,
@@ -111,25 +120,41 @@ Result<> Verifier::judgeOptimized(const Model& converted, const SampleSource& sa
 
 Result<Verdict> Verifier::judge(const Model& converted, const Terms& terms, const JobContext& job) const {
     HS_TRY(requireComplete(converted));
-    HS_ASSIGN(Judge judge, Judge::create(*m_original, converted));
+    HS_ASSIGN(Judge judge, Judge::create(*m_original, converted, terms.measures));
     const SampleSource samples = fittedTo(converted, m_samples);
-    const auto compare = [&](std::size_t sample, const Trace& trace) {
-        return m_traces.read(sample).map([&](const Trace& wanted) { judge.add(wanted, trace); });
+    HS_TRY(traceInto(judge, converted, samples, {.emulatesSkipNormSums = terms.target.sumsSkipNormsInHalf}, job));
+    const auto verdictSoFar = [&] {
+        Verdict found = judge.verdict();
+        if (m_engine.kind != EngineKind::WebGpu) // Elsewhere the arithmetic is IEEE's, and the outputs tell the truth.
+            found.firstZeroed.clear();
+        return found;
     };
-    HS_TRY(traceModel(converted, samples, m_engine, terms.target.sumsSkipNormsInHalf, compare, job));
-    if (std::ranges::all_of(judge.verdict().outputs,
-                            [&](const Verdict::Output& output) { return output.maxError <= terms.hopelessError; }))
+    if (!terms.isHopeless || !terms.isHopeless(verdictSoFar()))
         HS_TRY(judgeOptimized(converted, samples, judge, job));
 
-    Verdict verdict = judge.verdict();
-    if (m_engine.kind != EngineKind::WebGpu) // Elsewhere the arithmetic is IEEE's, and the outputs tell the truth.
-        verdict.firstZeroed.clear();
+    Verdict verdict = verdictSoFar();
     verdict.samples = samples.count;
     verdict.hasRandomInputs = samples.isRandom;
     verdict.isEmulated = isEmulated(converted, m_engine);
     verdict.device = m_engine.deviceName();
     verdict.runtimeVersion = m_engine.runtime.version();
     return verdict;
+}
+
+Result<> Verifier::addNoiseFloors(Verdict& verdict, const Model& converted, const MeasureRules& measures,
+                                  const JobContext& job) const {
+    if (!verdict.firstNonFinite.empty())
+        return {};
+    const bool isBfloat = std::ranges::any_of(
+        converted.values, [](const Value& value) { return value.type.element == bfloat16.element; });
+    HS_ASSIGN(Judge judge, Judge::create(*m_original, *m_original, measures));
+    if (!traceInto(judge, *m_original, m_samples, {.disturbedBits = (isBfloat ? bfloat16 : float16).precisionBits},
+                   job))
+        return job.checkpoint();
+    const Verdict noise = judge.verdict();
+    for (std::size_t slot = 0; slot < noise.outputs.size(); ++slot)
+        verdict.outputs[slot].noiseFloor = noise.outputs[slot].figure;
+    return {};
 }
 
 } // namespace halfscope

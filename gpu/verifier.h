@@ -5,7 +5,7 @@
 #include "core/base/scratch_folder.h"
 #include "core/inputs/sample_source.h"
 #include "core/target/target.h"
-#include "gpu/engine.h"
+#include "gpu/probed_run.h"
 
 namespace halfscope {
 
@@ -21,14 +21,22 @@ public:
 
     struct Terms {
         const Target& target; ///< Emulation follows its sums.
-        /// A model whose error is past this already is not run again with the runtime's optimizations on.
-        double hopelessError = Verdict::infinity;
+        MeasureRules measures;
+        /// If it says so, the model is not run again with the runtime's optimizations on. It may be null.
+        std::function<bool(const Verdict&)> isHopeless;
     };
 
     /// Runs it with probes, and then as users will: with the runtime's default optimizations.
     [[nodiscard]] Result<Verdict> judge(const Model& converted, const Terms& terms, const JobContext& job) const;
 
+    /// Judges the original against itself, with its inputs and embeddings disturbed as by rounding to the format of
+    /// `converted`. It adds none where the conversion has made NaN, or the disturbed original does not run.
+    Result<> addNoiseFloors(Verdict& verdict, const Model& converted, const MeasureRules& measures,
+                            const JobContext& job) const;
+
 private:
+    Result<> traceInto(Judge& judge, const Model& model, const SampleSource& samples, const ProbedRun& run,
+                       const JobContext& job) const;
     Result<> judgeOptimized(const Model& converted, const SampleSource& samples, Judge& judge,
                             const JobContext& job) const;
 

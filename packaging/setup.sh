@@ -171,6 +171,20 @@ set_up_software_vulkan() {
     install_packages "$HALFSCOPE_SOFTWARE_VULKAN" "software Vulkan" "80 MB" "$packaging/software-vulkan.txt"
 }
 
+# A trained text encoder, and a Python that can tokenize for it, for the test of `auto`.
+set_up_small_model() {
+    local folder
+    folder=$cache/small-model-$(key_of "$packaging/tokenizer-requirements.txt" "$environment_pins")
+    export HALFSCOPE_SMALL_MODEL=$folder/model HALFSCOPE_TOKENIZING_PYTHON=$folder/bin/python
+    [[ -e $folder/.complete ]] && return
+    say "Installing transformers and the MiniLM model in $folder (once; downloads about 110 MB)"
+    python -m venv --clear --system-site-packages "$folder"
+    "$folder/bin/python" -m pip install --quiet --no-cache-dir --requirement "$packaging/tokenizer-requirements.txt"
+    "$folder/bin/hf" download Xenova/all-MiniLM-L6-v2 onnx/model.onnx config.json tokenizer.json tokenizer_config.json \
+        --quiet --local-dir "$HALFSCOPE_SMALL_MODEL" >/dev/null
+    touch "$folder/.complete"
+}
+
 # PyTorch and transformers, for the acceptance test alone. They need their own onnx and protobuf.
 set_up_exporter() {
     local folder

@@ -42,7 +42,7 @@ def cli_error(*arguments, code=1, **options):
 def cli_until(stage, *arguments):
     """The running program, once its progress has named `stage`."""
     run = subprocess.Popen(
-        [BIN / "halfscope-cli", *arguments, "--progress=json"],
+        [BIN / "halfscope-cli", arguments[0], "--progress=json", *arguments[1:]],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

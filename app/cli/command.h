@@ -41,6 +41,7 @@ struct Invocation {
 /// An exit code if there is nothing left to do, because help or a usage error was printed.
 std::variant<Invocation, ExitCode> parseCommandLine(std::span<const CommandEntry> entries, int count, char** values);
 
+CommandPtr makeAutoCommand();
 CommandPtr makeInfoCommand();
 CommandPtr makeProfileCommand();
 CommandPtr makeMergeCommand();

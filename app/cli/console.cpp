@@ -143,7 +143,8 @@ void Console::message(std::string_view kind, std::string_view text) {
 
 void Console::warn(std::span<const std::string> warnings) {
     for (const std::string& warning : warnings)
-        message("warning", m_warnings.emplace_back(warning));
+        if (std::ranges::count(m_warnings, warning) == 0) // A pipeline's models often give the same.
+            message("warning", m_warnings.emplace_back(warning));
 }
 
 void Console::fail(const Error& error) {

@@ -2,7 +2,8 @@
 #include "app/cli/plan_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
-#include "core/export/export_model.h"
+#include "core/pipeline/outcome.h"
+#include "core/pipeline/plan_folder.h"
 
 namespace halfscope::cli {
 namespace {
@@ -15,48 +16,61 @@ std::string describeFusion(const Conversion& conversion) {
                      formatCount(conversion.result->model->nodes.size()), effect.empty() ? "" : "; ", effect);
 }
 
+std::string describeExport(const Conversion& conversion, const Exported& exported) {
+    const PlanTotals& totals = exported.plan->totals;
+    return formatted("Wrote {}\n{} in {}, {} in float32 ({} blocked), {} added, {} of weights\n{}{}",
+                     join(textsOf(exported.files), " and "), countOf(totals.halfNodes, "node"),
+                     exported.plan->half->name, formatCount(totals.fullNodes), formatCount(totals.blockedNodes),
+                     countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes), describeFusion(conversion),
+                     describeSource(exported.ranges));
+}
+
 class ConvertCommand final : public Command {
 public:
     void addFlags(Flags& flags) override {
-        m_plan.addModel(flags);
-        flags.addFile("-o,--output", m_output, "The model to write").required();
+        m_plan.addModelOrFolder(flags);
+        flags.addFile("-o,--output", m_output, "The model or the folder to write").required();
         m_plan.addAll(flags);
     }
 
     [[nodiscard]] Result<> checkUsage() const override { return m_plan.checkUsage(); }
 
-    Result<> run(Console& console) override {
+    Result<> run(Console& console) override { return m_plan.isFolder() ? runOnFolder(console) : runOnFile(console); }
+
+private:
+    Result<> runOnFile(Console& console) const {
         HS_ASSIGN(const ConversionPtr conversion, m_plan.load(PlanFlags::Weights::LeaveToExport, console));
         HS_TRY(m_plan.checkOutput(*conversion, m_output));
         console.warn(runtimeWarnings(*conversion));
         HS_ASSIGN(const Exported exported,
                   exportModel(conversion->plan, *conversion->result->ranges, m_output, console.job()));
-        const PlanTotals& totals = exported.plan->totals;
-        std::vector<std::string> files;
-        std::ranges::transform(exported.files, std::back_inserter(files),
-                               [](const auto& path) { return path.string(); });
         console.warn(exported.warnings);
-        console.result({{"casts", totals.casts},
-                        {"casts_added", totals.addedCasts},
-                        {"casts_removed", totals.removedCasts},
-                        {"half_nodes", totals.halfNodes},
-                        {"full_nodes", totals.fullNodes},
-                        {"blocked_nodes", totals.blockedNodes},
-                        {"weight_bytes", totals.weightBytes},
-                        {"nodes", exported.plan->model().nodes.size()},
-                        {"release", exported.plan->target->release.name},
-                        {"target", exported.plan->target->key},
-                        {"files", files}},
-                       formatted("Wrote {}\n{} in {}, {} in float32 ({} blocked), {} added, {} of weights\n{}",
-                                 join(files, " and "), countOf(totals.halfNodes, "node"), exported.plan->half->name,
-                                 formatCount(totals.fullNodes), formatCount(totals.blockedNodes),
-                                 countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes),
-                                 describeFusion(*conversion) + describeSource(exported.ranges) +
-                                     describeRelease(*exported.plan) + "\n"));
+        console.result(planToJson(*exported.plan, exported.files),
+                       describeExport(*conversion, exported) + describeRelease(*exported.plan) + "\n");
         return {};
     }
 
-private:
+    Result<> runOnFolder(Console& console) const {
+        HS_ASSIGN(const Pipeline pipeline, Pipeline::open(m_plan.model()));
+        HS_TRY(checkPipelineOutput(pipeline, m_output));
+        HS_ASSIGN(const auto loaded, m_plan.loadEach(pipeline, PlanFlags::Weights::LeaveToExport, console));
+        HS_ASSIGN(const PlannedFolder planned, planFolder(pipeline, loaded, console.job()));
+        console.warn(planned.warnings);
+        HS_ASSIGN(const WrittenPipeline written, writePipeline(pipeline, planned.deliveries, m_output, console.job()));
+
+        Json json{{"files", textsOf(written.files)}};
+        std::string text;
+        for (std::size_t index = 0; index < loaded.size(); ++index) {
+            if (const std::optional<Exported>& exported = written.exports[index]) {
+                console.warn(exported->warnings);
+                json["models"][pipeline.members[index].name] = planToJson(*exported->plan, exported->files);
+                text += describeExport(*loaded[index], *exported) + "\n";
+            }
+        }
+        console.result(json, text + describeRelease(*loaded.front()->plan) + "\n");
+        return {};
+    }
+
     PlanFlags m_plan;
     std::filesystem::path m_output;
 };

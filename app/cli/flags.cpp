@@ -79,6 +79,11 @@ Flag Flags::addFiles(const std::string& name, std::vector<std::filesystem::path>
     return addRepeatable(name, "PATH", take, help);
 }
 
+void Flags::addCommandLine(std::vector<std::string>& words, const std::string& help) {
+    m_commandLine = &words;
+    m_command.footer("-- PROGRAM ARGS...  " + help);
+}
+
 Flag Flags::addNumber(const std::string& name, const std::function<Result<>(double)>& take, const std::string& help) {
     const auto check = [name, take](double value) { require(name, take(value)); };
     return Flag(m_command.add_option_function<double>(name, check, help));
@@ -102,13 +107,20 @@ std::variant<Invocation, ExitCode> parseCommandLine(std::span<const CommandEntry
     app.require_subcommand(0, 1);
     ConsoleOptions console;
     std::map<std::string, CommandPtr> commands;
+    std::span words(app.ensure_utf8(values), static_cast<std::size_t>(count));
     for (const CommandEntry& entry : entries) {
         Flags flags(*app.add_subcommand(entry.name, entry.summary));
         addConsoleFlags(flags, console);
         (commands[entry.name] = entry.make())->addFlags(flags);
+        // CLI11 would split a word such as "[a,b]", so it does not see the program's.
+        const auto mark = std::ranges::find(words, std::string_view("--"));
+        if (flags.commandLine() && mark != words.end() && std::string_view(entry.name) == words[1]) {
+            flags.commandLine()->assign(mark + 1, words.end());
+            words = {words.begin(), mark};
+        }
     }
     try {
-        app.parse(count, app.ensure_utf8(values));
+        app.parse(static_cast<int>(words.size()), words.data());
         if (app.get_subcommands().empty()) {
             std::cerr << app.help();
             return ExitCode::WrongUsage;

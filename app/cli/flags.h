@@ -5,8 +5,10 @@
 #include "core/base/result.h"
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace CLI {
@@ -38,6 +40,9 @@ public:
 
     explicit Flags(CLI::App& command) : m_command(command) {}
 
+    /// Where addCommandLine() wants them. Null if it was not called.
+    [[nodiscard]] std::vector<std::string>* commandLine() const { return m_commandLine; }
+
     /// The heading under which the help lists the flags that follow.
     void startGroup(const std::string& heading);
 
@@ -48,6 +53,8 @@ public:
                        const std::string& help);
     Flag addFile(const std::string& name, std::filesystem::path& path, const std::string& help);
     Flag addFiles(const std::string& name, std::vector<std::filesystem::path>& paths, const std::string& help);
+    /// The words after "--", as they are.
+    void addCommandLine(std::vector<std::string>& words, const std::string& help);
     Flag addNumber(const std::string& name, const std::function<Result<>(double)>& take, const std::string& help);
     Flag addCount(const std::string& name, std::uint64_t least, std::uint64_t most,
                   const std::function<void(std::uint64_t)>& take, const std::string& help);
@@ -68,7 +75,18 @@ public:
 
 private:
     CLI::App& m_command;
+    std::vector<std::string>* m_commandLine = nullptr;
 };
+
+/// Nothing unless all of the text is a number from 0 up.
+template <typename T>
+std::optional<T> countIn(std::string_view text) {
+    T count = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+    if (error != std::errc() || end != text.data() + text.size() || std::cmp_less(count, 0))
+        return {};
+    return count;
+}
 
 /// For a flag that only keeps its value.
 template <typename T>

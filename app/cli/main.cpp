@@ -7,14 +7,15 @@ namespace halfscope::cli {
 namespace {
 
 constexpr auto commands = std::to_array<CommandEntry>({
+    {"auto", "Convert a model or a pipeline's folder, and prove the result on real inputs", makeAutoCommand},
     {"info", "Show what a model declares", makeInfoCommand},
     {"profile", "Run a model, or a pipeline's folder, and measure every float tensor", makeProfileCommand},
-    {"merge", "Join profiles of one model, as if one run had had all their samples", makeMergeCommand},
+    {"merge", "Join profiles of one model or pipeline, as if one run had had all their samples", makeMergeCommand},
     {"ranges", "List the ranges in a profile", makeRangesCommand},
     {"risks", "List the nodes that are at risk or blocked, and why", makeRisksCommand},
-    {"convert", "Write a model in half precision", makeConvertCommand},
+    {"convert", "Write a model, or a pipeline's folder, in half precision", makeConvertCommand},
     {"script", "Write the block list as a script or a list", makeScriptCommand},
-    {"verify", "Compare a converted model with its original", makeVerifyCommand},
+    {"verify", "Compare a converted model or folder with its original", makeVerifyCommand},
     {"tune", "Find a small block list that meets an error limit", makeTuneCommand},
     {"time", "Measure how fast models run, side by side", makeTimeCommand},
     {"place", "Predict what runs on the GPU; with a conversion flag, for the converted model", makePlaceCommand},

@@ -7,6 +7,7 @@
 #include "core/interchange/placement_file.h"
 #include "core/interchange/runtime_log.h"
 #include "core/placement/reasons.h"
+#include "gpu/job/trials.h"
 #include "gpu/placement_log.h"
 
 namespace halfscope::cli {

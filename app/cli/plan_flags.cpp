@@ -20,7 +20,7 @@ constexpr std::array<RuleFlag, 4> ruleFlags{{{RuleKind::Node, "NAME", "a node, b
                                              {RuleKind::Pattern, "RE", "the nodes whose names hold a match"},
                                              {RuleKind::Op, "TYPE", "an op type"}}};
 
-std::vector<std::string> textsOf(std::span<const std::string_view> names) {
+std::vector<std::string> copiesOf(std::span<const std::string_view> names) {
     return {names.begin(), names.end()};
 }
 
@@ -28,6 +28,10 @@ std::vector<std::string> textsOf(std::span<const std::string_view> names) {
 
 void PlanFlags::addModel(Flags& flags, const std::string& name) {
     flags.addFile(name, m_model, "An .onnx file, or a .halfscope project").required();
+}
+
+void PlanFlags::addModelOrFolder(Flags& flags, const std::string& name) {
+    flags.addFile(name, m_model, "An .onnx file, a pipeline's folder, or a .halfscope project").required();
 }
 
 void PlanFlags::addProfile(Flags& flags) {
@@ -39,6 +43,7 @@ void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
     const auto takeRules = [this](const std::string& list) -> Result<> {
         HS_ASSIGN(const std::set<std::string> rules, chooseFusionRules(list));
         m_edits.emplace_back([rules](Project& project) { project.fusion.rules = rules; });
+        m_namesFusions = true;
         return {};
     };
     const auto takeSkipped = [this](const std::string& id) -> Result<> {
@@ -58,7 +63,7 @@ void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
     const auto raiseOpset = [this] {
         m_edits.emplace_back([](Project& project) { project.fusion.raisesOpset = true; });
     };
-    flags.addOneOf("--target", textsOf(Target::keys()), storeIn(m_target), "What the export is for");
+    flags.addOneOf("--target", copiesOf(Target::keys()), storeIn(m_target), "What the export is for");
     flags.addText("--fuse", "RULES", takeRules, "none, all, or the names of rules between commas").usually(usualRules);
     flags.addSwitch("--raise-opset", raiseOpset, "Let the onnx target use operators of later opsets");
     flags.addRepeatable("--skip-match", "ID", takeSkipped, "Leave this match as it is");
@@ -86,12 +91,13 @@ void PlanFlags::addFormatFlags(Flags& flags) {
     flags.addChoice<bool>("--io", {{"keep", false}, {"convert", true}}, takeInterface,
                           "Whether inputs and outputs keep their types");
     for (const bool converts : {true, false}) {
-        const auto take = [this, converts](const std::string& id) -> Result<> {
-            m_edits.emplace_back([id, converts](Project& project) { project.options.convertsEnd[id] = converts; });
+        const auto take = [this, converts](const std::string& pattern) -> Result<> {
+            m_ends.push_back({pattern, converts});
             return {};
         };
         flags.addRepeatable(converts ? "--convert-io" : "--keep-io", "NAME", take,
-                            converts ? "Convert this input or output" : "Keep the type of this input or output");
+                            formatted("{} this input or output, or of those that match it as a pattern",
+                                      converts ? "Convert the type of" : "Keep the type of"));
     }
     flags.addNumber("--threshold", takeThreshold, "Magnitudes past this put a node at risk").usually("50000 for fp16");
     flags.addSwitch("--ignore-kernels", ignoreKernels, "Narrow a node even if the GPU then has no kernel for it");
@@ -114,7 +120,7 @@ void PlanFlags::addRuleFlags(Flags& flags) {
 }
 
 void PlanFlags::addPinFlags(Flags& flags) {
-    flags.addOneOf("--release", textsOf(Release::names), storeIn(m_release), "The ONNX Runtime whose kernels count");
+    flags.addOneOf("--release", copiesOf(Release::names), storeIn(m_release), "The ONNX Runtime whose kernels count");
     flags.addFile("--placement", m_pinFile, "Pins, in our format or onnx-mlir's");
     for (const Device device : {Device::Cpu, Device::Gpu}) {
         for (const RuleFlag& flag : ruleFlags) {
@@ -129,15 +135,20 @@ void PlanFlags::addPinFlags(Flags& flags) {
     }
 }
 
-void PlanFlags::addAll(Flags& flags) {
+void PlanFlags::addAll(Flags& flags, const std::string& usualRules) {
     flags.startGroup("Conversion");
     addProfile(flags);
     addFormatFlags(flags);
-    addFusionFlags(flags, "none");
+    addFusionFlags(flags, usualRules);
     flags.startGroup("Block list");
     addRuleFlags(flags);
     flags.startGroup("Placement");
     addPinFlags(flags);
+}
+
+bool PlanFlags::isFolder() const {
+    std::error_code ignored;
+    return std::filesystem::is_directory(m_model, ignored);
 }
 
 bool PlanFlags::isProject() const {
@@ -145,8 +156,8 @@ bool PlanFlags::isProject() const {
 }
 
 bool PlanFlags::asksForConversion() const {
-    return isProject() || !m_edits.empty() || !m_profile.empty() || m_threshold || !m_rules.empty() ||
-           !m_listFiles.empty() || (m_target && m_target != "webgpu");
+    return isProject() || !m_edits.empty() || !m_ends.empty() || !m_profile.empty() || m_threshold ||
+           !m_rules.empty() || !m_listFiles.empty() || (m_target && m_target != "webgpu");
 }
 
 void PlanFlags::applyEdits(Project& project) const {
@@ -158,8 +169,6 @@ void PlanFlags::applyEdits(Project& project) const {
     options.threshold = m_threshold.value_or(options.threshold);
     options.target = m_target.value_or(options.target);
     options.release = m_release.value_or(options.release);
-    if (!m_profile.empty())
-        project.profile = m_profile;
 }
 
 Result<> PlanFlags::checkUsage() const {
@@ -200,9 +209,8 @@ Result<> PlanFlags::addRules(Project& project, const Subject& subject, Console& 
     return {};
 }
 
-Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
-    HS_ASSIGN(Project project, isProject() ? loadProject(m_model) : Project{.model = m_model});
-    HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, console.job()));
+Result<Source> PlanFlags::prepare(Project& project, const SubjectPtr& subject, Weights weights,
+                                  Console& console) const {
     const Model& model = *subject->model;
     HS_TRY(requireSound(model));
     const bool isComplete = requireComplete(model).has_value();
@@ -214,6 +222,8 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
         project.options.release = plannedTargetOf(model).release.name;
     }
     applyEdits(project);
+    for (const EndChoice& choice : m_ends)
+        applyEndChoice(choice, model, project.options);
     if (const Target& target = project.options.namedTarget(); m_release && *m_release != target.release.name)
         console.warn({{formatted("{} is known only for ONNX Runtime {}, so --release {} has no effect", target.title,
                                  target.release.name, *m_release)}});
@@ -223,13 +233,73 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
     HS_TRY(addRules(project, *subject, console));
     if (isComplete && weights == Weights::Scan)
         HS_TRY(scanWeights(model, ranges, console.job()));
-    const Source source{subject, std::make_shared<RangeTable>(std::move(ranges))};
-    HS_ASSIGN(ConversionPtr conversion, convert(source, project, nullptr, console.job()));
-    for (const Pin& pin : m_pins) // A file may serve many models, but a flag that names nothing is a slip.
-        if (conversion->isIdle(pin))
+    return Source{subject, std::make_shared<RangeTable>(std::move(ranges))};
+}
+
+/// A file may serve many models, but a flag that names nothing is a slip.
+Result<> PlanFlags::checkAllApply(std::span<const ConversionPtr> conversions) const {
+    for (const Pin& pin : m_pins)
+        if (std::ranges::all_of(conversions, [&](const ConversionPtr& each) { return each->isIdle(pin); }))
             return fail("the pin for {} matches no node", describe(pin));
+    // Each of the rest is tried on the first model by itself, for an error that suggests near names.
+    const Plan& first = *conversions.front()->sourcePlan;
+    PlanOptions idle;
+    for (const auto& rule : m_rules) {
+        const auto hasIt = [&](const ConversionPtr& each) {
+            return each->project.options.blockList.contains(rule.first);
+        };
+        if (std::ranges::none_of(conversions, hasIt))
+            idle.blockList.insert(rule);
+    }
+    for (const EndChoice& choice : m_ends) {
+        PlanOptions unused;
+        const auto hasIt = [&](const ConversionPtr& each) {
+            return applyEndChoice(choice, *each->source->model, unused);
+        };
+        if (std::ranges::none_of(conversions, hasIt))
+            idle.convertsEnd[choice.pattern] = choice.converts;
+    }
+    if (idle != PlanOptions())
+        HS_TRY(replan(first, *conversions.front()->source->ranges, idle));
+    return {};
+}
+
+Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
+    HS_ASSIGN(Project project, isProject() ? loadProject(m_model) : Project{.model = m_model});
+    HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, console.job()));
+    if (hasProfile())
+        project.profile = m_profile;
+    HS_ASSIGN(const Source source, prepare(project, subject, weights, console));
+    HS_ASSIGN(ConversionPtr conversion, convert(source, project, nullptr, console.job()));
+    HS_TRY(checkAllApply({&conversion, 1}));
     console.warn(rewriteWarnings(*conversion));
     return conversion;
+}
+
+Result<std::vector<ConversionPtr>> PlanFlags::loadEach(const Pipeline& pipeline, Weights weights,
+                                                       Console& console) const {
+    std::vector<ConversionPtr> conversions;
+    const auto loadMember = [&](const Member& member) -> Result<ConversionPtr> {
+        Project project{.model = member.path};
+        HS_ASSIGN(const SubjectPtr subject, loadSubject(member.path, console.job()));
+        if (std::error_code ignored; std::filesystem::is_directory(m_profile, ignored)) {
+            HS_ASSIGN(project.profile, findProfileFor(*subject->model, m_profile, console.job()));
+        } else if (hasProfile() && pipeline.members.size() > 1) {
+            return fail("--profile must name the folder that the profile command wrote for this pipeline");
+        } else {
+            project.profile = m_profile;
+        }
+        HS_ASSIGN(const Source source, prepare(project, subject, weights, console));
+        return convertMember(source, project, console.job());
+    };
+    for (const Member& member : pipeline.members) {
+        HS_ASSIGN(conversions.emplace_back(), within(printable(member.name), loadMember(member)));
+    }
+    const auto isProfiled = [](const ConversionPtr& each) { return !each->project.profile.empty(); };
+    if (hasProfile() && std::ranges::none_of(conversions, isProfiled))
+        return fail("{} holds no profile of a model in {}", m_profile.string(), pipeline.root.string());
+    HS_TRY(checkAllApply(conversions));
+    return conversions;
 }
 
 } // namespace halfscope::cli

@@ -3,6 +3,8 @@
 #include "app/cli/console.h"
 #include "app/cli/flags.h"
 #include "app/cli/outputs.h"
+#include "core/pipeline/member_plans.h"
+#include "core/pipeline/pipeline.h"
 
 namespace halfscope::cli {
 
@@ -19,14 +21,19 @@ public:
     enum class Replaces : std::uint8_t { Nothing, List, Pins };
 
     void addModel(Flags& flags, const std::string& name = "MODEL");
+    void addModelOrFolder(Flags& flags, const std::string& name = "MODEL");
     void addProfile(Flags& flags);
     void addFusionFlags(Flags& flags, const std::string& usualRules);
     /// The profile, the fusions, and all that is about precisions and pins.
-    void addAll(Flags& flags);
+    void addAll(Flags& flags, const std::string& usualRules = "none");
 
     [[nodiscard]] Result<> checkUsage() const;
 
     [[nodiscard]] const std::filesystem::path& model() const { return m_model; }
+    [[nodiscard]] bool isFolder() const;
+    [[nodiscard]] bool hasProfile() const { return !m_profile.empty(); }
+    /// Whether the target and the fusions are left to the command.
+    [[nodiscard]] bool leavesFusionsOpen() const { return !m_target && !m_namesFusions && !isProject(); }
     /// Whether anything was said about a conversion. The release, WebGPU and pins alone only say where a model runs.
     [[nodiscard]] bool asksForConversion() const;
     [[nodiscard]] const std::optional<std::string>& target() const { return m_target; }
@@ -38,6 +45,9 @@ public:
 
     /// Loads the model and the files, and converts.
     [[nodiscard]] Result<ConversionPtr> load(Weights weights, Console& console) const;
+    /// The same for each model of a folder. A flag must name something in one of them, and `--profile` is a folder.
+    [[nodiscard]] Result<std::vector<ConversionPtr>> loadEach(const Pipeline& pipeline, Weights weights,
+                                                              Console& console) const;
 
 private:
     using Edit = std::function<void(Project&)>;
@@ -47,6 +57,9 @@ private:
     void addPinFlags(Flags& flags);
     [[nodiscard]] bool isProject() const;
     void applyEdits(Project& project) const;
+    /// Completes the project, whose model is the subject's.
+    Result<Source> prepare(Project& project, const SubjectPtr& subject, Weights weights, Console& console) const;
+    Result<> checkAllApply(std::span<const ConversionPtr> conversions) const;
     Result<> addRules(Project& project, const Subject& subject, Console& console) const;
 
     std::filesystem::path m_model;
@@ -60,6 +73,8 @@ private:
     BlockList m_rules;
     std::vector<Pin> m_pins;
     std::vector<Edit> m_edits;
+    std::vector<EndChoice> m_ends;
+    bool m_namesFusions = false;
 };
 
 } // namespace halfscope::cli

@@ -4,11 +4,9 @@
 #include "app/cli/run_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
-#include "core/inputs/captures.h"
-#include "core/inputs/sample_folders.h"
-#include "core/interchange/file_kinds.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
+#include "core/pipeline/pipeline.h"
 #include "gpu/profiler.h"
 #include "gpu/runnable/runnable_model.h"
 
@@ -30,17 +28,44 @@ Failure keepPartial(const Profile& profile, const Error& cause, std::size_t want
                 path.string());
 }
 
+/// One of so many equal shares of the samples. The last is also number 0, so job arrays may count from 0 or from 1.
+struct Shard {
+    std::size_t number = 1;
+    std::size_t count = 1;
+
+    static Result<Shard> parse(const std::string& text) {
+        const std::vector<std::string_view> parts = split(text, '/');
+        const auto number = countIn<std::size_t>(parts.front());
+        const auto count = countIn<std::size_t>(parts.back());
+        if (parts.size() != 2 || !number || !count || *count == 0 || *number > *count)
+            return fail("expected I/N with I at most N, such as 2/8, found '{}'", printable(text));
+        return Shard{.number = *number, .count = *count};
+    }
+
+    [[nodiscard]] SampleSource of(const SampleSource& samples) const {
+        std::vector<std::size_t> indices;
+        for (std::size_t index = (number == 0 ? count : number) - 1; index < samples.count; index += count)
+            indices.push_back(index);
+        return subsetOf(samples, indices);
+    }
+};
+
 struct Task {
     fs::path model;
     InputFlags inputs;
     fs::path output;
+    Shard shard;
 };
 
-Result<Report> profileOne(const Task& task, Devices& devices, Console& console) {
+/// Nothing if the shard has no sample.
+Result<std::optional<Report>> profileOne(const Task& task, Devices& devices, Console& console) {
     HS_ASSIGN(const ModelPtr model, loadModel(task.model, console.job()));
     HS_TRY(checkOutput(*model, task.inputs.files, task.output));
     HS_TRY(requireComplete(*model));
-    HS_ASSIGN(const SampleSource samples, task.inputs.load(model, console));
+    HS_ASSIGN(const SampleSource all, task.inputs.load(model, console));
+    const SampleSource samples = task.shard.of(all);
+    if (samples.count == 0)
+        return std::nullopt;
     Profiled profiled;
     std::string deviceReason;
     const auto profileOn = [&](const Engine& engine) -> Result<> {
@@ -66,36 +91,20 @@ Result<Report> profileOne(const Task& task, Devices& devices, Console& console) 
     return report;
 }
 
-/// Nothing tells which of a pipeline's models any other sample is for.
-Result<> requireOnlyCaptures(const fs::path& root, const std::vector<Capture>& captures) {
-    for (const fs::path& path : entriesOf(root).value_or(std::vector{root}))
-        if (std::ranges::count(captures, path, &Capture::folder) == 0 && holdsAnySample(path))
-            return fail("the model is a folder, and {} is not what capture_inputs.py recorded for one of its models. "
-                        "Name an .onnx file, or move those samples into their model's capture",
-                        path.string());
-    return {};
-}
-
 /// One run for each recorded model, by the name of its folder of samples.
 Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& console) {
-    const std::vector<fs::path> models = modelsIn(task.model);
+    HS_ASSIGN(const Pipeline pipeline, Pipeline::open(task.model));
+    HS_ASSIGN(const MatchedCaptures captures, matchCaptures(pipeline, task.inputs.files));
+    for (const Capture& capture : captures.unmatched)
+        console.warn({{formatted("no one model in {} fits the samples in {}; profile that model by itself",
+                                 task.model.string(), capture.folder.string())}});
     std::map<std::string, Task> runs;
-    for (const fs::path& root : task.inputs.files) {
-        HS_ASSIGN(const std::vector<Capture> captures, capturesIn(root));
-        HS_TRY(requireOnlyCaptures(root, captures));
-        for (const Capture& capture : captures) {
-            const fs::path model = recordedModel(capture, models);
-            if (model.empty()) {
-                console.warn({{formatted("no one model in {} fits the samples in {}; profile that model by itself",
-                                         task.model.string(), capture.folder.string())}});
-                continue;
-            }
-            const std::string name = capture.folder.filename().string();
-            Task& run = runs[name];
-            run.model = model;
-            run.output = task.output / (name + ".profile");
-            run.inputs.files.push_back(capture.folder);
-        }
+    for (const auto& [model, ofModel] : captures.byModel) {
+        std::string name = ofModel.front().folder.filename().string();
+        while (runs.contains(name)) // Two recordings may have given one name to different models.
+            name += "-2";
+        Task& run = runs[name] = {.model = model, .output = task.output / (name + ".profile"), .shard = task.shard};
+        std::ranges::transform(ofModel, std::back_inserter(run.inputs.files), &Capture::folder);
     }
     if (runs.empty())
         return fail("{} is a folder. Name an .onnx file, or give --inputs a folder that capture_inputs.py recorded for "
@@ -110,29 +119,34 @@ public:
         flags.addFile("MODEL", m_task.model, "An .onnx file, or a pipeline's folder").required();
         flags.addFile("-o,--output", m_task.output, "The profile to write; for a pipeline, a folder").required();
         m_task.inputs.addTo(flags);
+        const auto takeShard = [this](const std::string& text) {
+            return Shard::parse(text).map(storeIn(m_task.shard));
+        };
+        flags.addText("--shard", "I/N", takeShard, "Take only the Ith of N shares of the samples; merge joins them");
         addRuntimeFlags(flags, m_runtime);
     }
 
     Result<> run(Console& console) override {
         Devices devices(m_runtime);
         std::error_code problem;
-        if (!fs::is_directory(m_task.model, problem))
-            return profileOne(m_task, devices, console).map([&](const Report& report) {
-                console.result(report.json, report.text);
-            });
+        if (!fs::is_directory(m_task.model, problem)) {
+            HS_ASSIGN(const std::optional<Report> report, profileOne(m_task, devices, console));
+            if (!report)
+                return fail("this shard has no sample, since there are fewer samples than shards");
+            console.result(report->json, report->text);
+            return {};
+        }
 
         HS_ASSIGN(const auto runs, splitPipeline(m_task, console));
         if (fs::create_directories(m_task.output, problem); problem)
             return fail("cannot make the folder {}: {}", m_task.output.string(), problem.message());
-        Report all{{{"samples", 0}, {"run_seconds", 0}}};
+        Report all = emptyPipelineReport();
         for (const auto& [name, run] : runs) {
-            HS_ASSIGN(const Report report, within(name, profileOne(run, devices, console)));
-            all.json["models"][name] = report.json;
-            all.json["device"] = report.json["device"];
-            all.json["samples"] =
-                all.json["samples"].get<std::uint64_t>() + report.json["samples"].get<std::uint64_t>();
-            all.json["run_seconds"] = all.json["run_seconds"].get<double>() + report.json["run_seconds"].get<double>();
-            all.text += report.text;
+            HS_ASSIGN(const std::optional<Report> report, within(name, profileOne(run, devices, console)));
+            if (report)
+                addToPipelineReport(all, name, *report);
+            else
+                console.note(formatted("this shard has no sample of {}", printable(name)));
         }
         console.result(all.json, all.text);
         return {};

@@ -25,4 +25,16 @@ Report reportOn(const Profile& profile, const std::filesystem::path& path) {
     return report;
 }
 
+Report emptyPipelineReport() {
+    return {{{"samples", 0}, {"run_seconds", 0}, {"models", Json::object()}}};
+}
+
+void addToPipelineReport(Report& all, const std::string& name, const Report& ofModel) {
+    all.json["models"][name] = ofModel.json;
+    all.json["device"] = ofModel.json["device"];
+    all.json["samples"] = all.json["samples"].get<std::uint64_t>() + ofModel.json["samples"].get<std::uint64_t>();
+    all.json["run_seconds"] = all.json["run_seconds"].get<double>() + ofModel.json["run_seconds"].get<double>();
+    all.text += ofModel.text;
+}
+
 } // namespace halfscope::cli

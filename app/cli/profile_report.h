@@ -15,4 +15,7 @@ Json runToJson(const Profile& profile);
 /// On a profile that was written to `path`.
 Report reportOn(const Profile& profile, const std::filesystem::path& path);
 
+Report emptyPipelineReport();
+void addToPipelineReport(Report& all, const std::string& name, const Report& ofModel);
+
 } // namespace halfscope::cli

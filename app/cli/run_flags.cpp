@@ -2,21 +2,10 @@
 
 #include "core/base/text.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace halfscope::cli {
 namespace {
-
-/// Nothing unless all of the text is a number from 0 up.
-template <typename T>
-std::optional<T> countIn(std::string_view text) {
-    T count = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-    if (error != std::errc() || end != text.data() + text.size() || count < 0)
-        return {};
-    return count;
-}
 
 Result<> takeDevice(const std::string& device, RuntimeSettings& runtime) {
     const std::vector<std::string_view> parts = split(device, ':');
@@ -35,11 +24,10 @@ Result<> takeDevice(const std::string& device, RuntimeSettings& runtime) {
 
 } // namespace
 
-void InputFlags::addTo(Flags& flags) {
+std::vector<Flag> InputFlags::addTo(Flags& flags) {
     flags.startGroup("Inputs");
     const Flag inputs = flags.addFiles(
         "--inputs", files, "Samples: .npz, .npy, .pb or Polygraphy's JSON, or a folder; without it, inputs are random");
-    addDims(flags, random.dims, "The size of a dimension of random inputs").excludes(inputs);
     const auto takeDistribution = [this](const std::string& text) -> Result<> {
         const std::size_t equals = text.rfind('=');
         if (equals == std::string::npos)
@@ -47,16 +35,17 @@ void InputFlags::addTo(Flags& flags) {
         HS_ASSIGN(random.distributions[text.substr(0, equals)], Distribution::parse(text.substr(equals + 1)));
         return {};
     };
-    flags
-        .addRepeatable("--distribution", "INPUT=D", takeDistribution,
-                       "normal(MEAN,DEVIATION), uniform(LOW,HIGH), integers(LOW,HIGH) or constant(X)")
-        .excludes(inputs);
-    flags.addCount("--samples", 1, 1'000'000, storeIn(random.count), "How many random samples to run")
-        .usually("1")
-        .excludes(inputs);
-    flags.addCount("--seed", 0, UINT64_MAX, storeIn(random.seed), "The seed of random inputs")
-        .usually("0")
-        .excludes(inputs);
+    std::vector<Flag> added{
+        addDims(flags, random.dims, "The size of a dimension of random inputs"),
+        flags.addRepeatable(
+            "--distribution", "INPUT=D", takeDistribution,
+            "normal(MEAN,DEVIATION), uniform(LOW,HIGH), integers(LOW,HIGH), constant(X) or count(START)"),
+        flags.addCount("--samples", 1, 1'000'000, storeIn(random.count), "How many random samples to run").usually("1"),
+        flags.addCount("--seed", 0, UINT64_MAX, storeIn(random.seed), "The seed of random inputs").usually("0")};
+    for (const Flag forRandom : added)
+        forRandom.excludes(inputs);
+    added.push_back(inputs);
+    return added;
 }
 
 Result<SampleSource> InputFlags::load(const ModelPtr& model, Console& console) const {
@@ -98,14 +87,36 @@ Flag addOptimization(Flags& flags, GraphOptimizationLevel& level) {
                                                    storeIn(level), "The runtime's graph optimization");
 }
 
-Flag addErrorLimit(Flags& flags, double& limit) {
-    const auto take = [&limit](double given) -> Result<> {
+Flag addErrorLimit(Flags& flags, const std::function<void(double)>& take) {
+    const auto check = [take](double given) -> Result<> {
         if (!std::isfinite(given) || given < 0)
             return fail("expected a number from 0 up");
-        limit = given;
+        take(given);
         return {};
     };
-    return flags.addNumber("--max-error", take, "The largest difference allowed, over an output's largest magnitude");
+    return flags.addNumber("--max-error", check, "The largest difference allowed, over an output's largest magnitude");
+}
+
+Flag addMeasures(Flags& flags, MeasureRules& rules) {
+    const auto take = [&rules](const std::string& text) {
+        return MeasureRule::parse(text).map([&](const MeasureRule& rule) { rules.push_back(rule); });
+    };
+    return flags.addRepeatable("--measure", "[OUTPUT=]NAME[:LIMIT]", take,
+                               "Judge by auto, max-error, kl, cosine, psnr, spectral or boxes");
+}
+
+Result<> checkMeasures(const MeasureRules& rules, std::span<const ModelPtr> models) {
+    std::vector<std::string_view> outputs;
+    for (const ModelPtr& model : models)
+        for (const ValueId output : model->graphs[mainGraph].outputs)
+            outputs.push_back(model->values[output].name);
+    return checkMeasureRules(rules, outputs);
+}
+
+Steps stepsOn(Console& console) {
+    return {.job = console.job(),
+            .note = [&console](const std::string& text) { console.note(text); },
+            .warn = [&console](const std::vector<std::string>& warnings) { console.warn(warnings); }};
 }
 
 Result<> runOnDevice(Devices& devices, const Demand& demand, Console& console, const Devices::Work& work) {

@@ -6,8 +6,8 @@
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/interchange/block_list_file.h"
+#include "gpu/job/trials.h"
 #include "gpu/profiler.h"
-#include "gpu/verifier.h"
 
 namespace halfscope::cli {
 namespace {
@@ -24,33 +24,6 @@ Result<ConversionPtr> withProfile(const ConversionPtr& given, const SampleSource
     HS_ASSIGN(RangeTable ranges, profiledRanges(model, profiled.profile, console.job()));
     const Source source{given->sourcePlan->subject, std::make_shared<RangeTable>(std::move(ranges))};
     return convert(source, given->project, nullptr, console.job());
-}
-
-struct Tuning {
-    ConversionPtr start;
-    Tuned tuned;
-    Verdict lastVerdict;
-};
-
-Result<Tuning> tuneOn(const Engine& engine, const ConversionPtr& given, const SampleSource& samples,
-                      const TuningGoal& goal, Console& console) {
-    HS_ASSIGN(const ConversionPtr start, withProfile(given, samples, engine, console));
-    const Stage& stage = *start->result;
-    HS_ASSIGN(const WorkPtr work, countWork(*stage.model, *stage.ranges, {}));
-    HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
-    // The errors must be those of the nodes that the plan has, so a fused model is compared with itself in float32.
-    HS_ASSIGN(const Verifier verifier, Verifier::create(stage.model, samples, engine, console.job()));
-
-    const Verifier::Terms terms{.target = *start->plan->target, .hopelessError = goal.maxError};
-    Verdict last;
-    const auto tryPlan = [&](const PlanPtr& plan, const JobContext& job) -> Result<Verdict> {
-        HS_ASSIGN(const ModelPtr converted, exportForTrial(plan, *stage.ranges, *folder, job));
-        HS_ASSIGN(last, verifier.judge(*converted, terms, job));
-        return last;
-    };
-    HS_ASSIGN(const Tuned tuned, tune(start->plan, *stage.ranges, *work, goal, tryPlan, console.job()));
-    console.warn(cautionsOn(last, engine, terms.target));
-    return Tuning{start, tuned, last};
 }
 
 /// What `tuned` blocks beyond `given`, the plan of the flags alone, as the source model knows it.
@@ -127,7 +100,7 @@ public:
     void addFlags(Flags& flags) override {
         m_plan.addModel(flags);
         flags.addFile("-o,--output", m_output, "The block list to write").required();
-        addErrorLimit(flags, m_goal.maxError).required();
+        addErrorLimit(flags, storeIn(m_goal.maxError)).required();
         flags.addCount("--trials", 1, 10'000, storeIn(m_goal.mostTrials), "The most conversions to try")
             .usually(std::to_string(m_goal.mostTrials));
         m_inputs.addTo(flags);
@@ -144,13 +117,16 @@ public:
         HS_TRY(checkOutput(*model, m_inputs.files, m_output));
         HS_ASSIGN(const SampleSource samples, m_inputs.load(model, console));
         Devices devices(m_runtime);
+        ConversionPtr start;
         Tuning tuning;
         const auto work = [&](const Engine& engine) -> Result<> {
-            HS_ASSIGN(tuning, tuneOn(engine, given, samples, m_goal, console));
+            HS_ASSIGN(start, withProfile(given, samples, engine, console));
+            HS_ASSIGN(tuning, tuneOn(engine, *start, samples, m_goal, {}, console.job()));
+            console.warn(cautionsOn(tuning.lastVerdict, engine, *start->plan->target));
             return {};
         };
         HS_TRY(runOnDevice(devices, Demand::toJudge(*model, *given->plan->target), console, work));
-        const auto& [start, tuned, lastVerdict] = tuning;
+        const auto& [tuned, lastVerdict] = tuning;
         HS_TRY(writeWholeFile(m_output, blockListToJson(start->blockListOf(*tuned.plan), *model)));
         reportTuning(addedNodes(*start, *given->plan, *tuned.plan), tuned, lastVerdict, m_output, console);
         console.setLimitMet(tuned.isMet);

@@ -52,6 +52,17 @@ bool hasLostElements(const Glimpse& wanted, const Glimpse& found) {
     return false;
 }
 
+void mergeMeasure(Verdict::Output& output, const Verdict::Output& other) {
+    if (other.excess > output.excess) {
+        output.excess = other.excess;
+        output.figure = other.figure;
+    }
+    if (output.topAgreement && other.topAgreement)
+        output.topAgreement = std::min(*output.topAgreement, *other.topAgreement);
+    for (std::size_t sample = 0; sample < other.excessBySample.size(); ++sample)
+        output.excessBySample[sample] = std::max(output.excessBySample[sample], other.excessBySample[sample]);
+}
+
 } // namespace
 
 Judge::Judge(const Model& original, const Model& converted)
@@ -65,7 +76,7 @@ Judge::Judge(const Model& original, const Model& converted)
     }
 }
 
-Result<Judge> Judge::create(const Model& original, const Model& converted) {
+Result<Judge> Judge::create(const Model& original, const Model& converted, const MeasureRules& rules) {
     Judge judge(original, converted);
     const std::vector<ValueId>& wanted = original.graphs[mainGraph].outputs;
     const std::vector<ValueId>& found = converted.graphs[mainGraph].outputs;
@@ -77,14 +88,28 @@ Result<Judge> Judge::create(const Model& original, const Model& converted) {
                         printable(name));
         judge.m_outputSlots.push_back(same == found.end() ? judge.m_outputs.size()
                                                           : static_cast<std::size_t>(same - found.begin()));
-        judge.m_outputs.emplace_back(std::string(name));
+        judge.m_outputs.emplace_back(std::string(name), rules);
     }
+    judge.m_optimizedOutputs = judge.m_outputs;
     return judge;
 }
 
+void Judge::compareOutputs(std::vector<OutputComparison>& comparisons, const std::vector<Array>& wanted,
+                           const std::vector<Array>& found) const {
+    const std::vector<ValueId>& outputs = m_original->graphs[mainGraph].outputs;
+    const auto slotNamed = [&](std::string_view word) {
+        const auto has = [&](ValueId id) { return m_original->values[id].name.find(word) != std::string_view::npos; };
+        return static_cast<std::size_t>(std::ranges::find_if(outputs, has) - outputs.begin());
+    };
+    Detections detections;
+    if (const std::size_t logits = slotNamed("logit"); logits < outputs.size() && slotNamed("box") < outputs.size())
+        detections = findDetections(wanted[logits], found[m_outputSlots[logits]]);
+    for (std::size_t slot = 0; slot < comparisons.size(); ++slot)
+        comparisons[slot].add(wanted[slot], found[m_outputSlots[slot]], detections);
+}
+
 void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
-    for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
-        m_outputs[slot].add(ofOriginal.outputs[slot], ofConverted.outputs[m_outputSlots[slot]]);
+    compareOutputs(m_outputs, ofOriginal.outputs, ofConverted.outputs);
     for (std::size_t slot = 0; slot < m_counterparts.size(); ++slot) {
         if (const auto counterpart = m_counterparts[slot]) {
             float& error = m_errors[m_originalProbes[*counterpart]];
@@ -96,13 +121,13 @@ void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
 }
 
 void Judge::addOptimized(const Trace& ofOriginal, const std::vector<Array>& outputs) {
-    m_optimizedOutputs.resize(m_outputs.size(), OutputComparison(""));
-    for (std::size_t slot = 0; slot < m_outputs.size(); ++slot)
-        m_optimizedOutputs[slot].add(ofOriginal.outputs[slot], outputs[m_outputSlots[slot]]);
+    m_ranOptimized = true;
+    compareOutputs(m_optimizedOutputs, ofOriginal.outputs, outputs);
 }
 
 void Judge::failOptimized(const std::string& reason) {
-    OutputComparison failed("");
+    m_ranOptimized = true;
+    OutputComparison failed("", {});
     failed.refuse("run fails", reason);
     m_optimizedOutputs.assign(m_outputs.size(), failed);
 }
@@ -112,6 +137,7 @@ void Judge::mergeOptimized(Verdict& verdict) const {
         const Verdict::Output optimized = m_optimizedOutputs[slot].result();
         Verdict::Output& output = verdict.outputs[slot];
         verdict.optimizedError = std::max(verdict.optimizedError.value_or(0), optimized.maxError);
+        mergeMeasure(output, optimized);
         if (optimized.maxError <= output.maxError + optimizersRounding)
             continue;
         output.maxError = optimized.maxError;
@@ -192,7 +218,8 @@ Verdict Judge::verdict() const {
     Verdict verdict{.nodes = nodeErrors()};
     for (const OutputComparison& output : m_outputs)
         verdict.outputs.push_back(output.result());
-    mergeOptimized(verdict);
+    if (m_ranOptimized)
+        mergeOptimized(verdict);
     if (m_firstZeroed != none<NodeId>)
         verdict.firstZeroed = m_converted->nodes[m_firstZeroed].id;
     if (m_firstNonFinite == SIZE_MAX)

@@ -10,7 +10,7 @@ namespace halfscope {
 class Judge {
 public:
     /// Fails if the outputs cannot be paired.
-    static Result<Judge> create(const Model& original, const Model& converted);
+    static Result<Judge> create(const Model& original, const Model& converted, const MeasureRules& rules = {});
 
     void add(const Trace& ofOriginal, const Trace& ofConverted);
 
@@ -23,6 +23,8 @@ public:
 
 private:
     Judge(const Model& original, const Model& converted);
+    void compareOutputs(std::vector<OutputComparison>& comparisons, const std::vector<Array>& wanted,
+                        const std::vector<Array>& found) const;
     void findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted);
     void findFirstZeroed(const Trace& ofOriginal, const Trace& ofConverted);
     void mergeOptimized(Verdict& verdict) const;
@@ -37,8 +39,9 @@ private:
     std::vector<std::optional<std::size_t>> m_counterparts;
     std::vector<std::size_t> m_outputSlots; ///< The other way round, for outputs.
     std::vector<OutputComparison> m_outputs;
-    std::vector<OutputComparison> m_optimizedOutputs; ///< Empty unless there was such a run.
-    IdVector<ValueId, float> m_errors;                ///< Negative while unknown.
+    std::vector<OutputComparison> m_optimizedOutputs;
+    bool m_ranOptimized = false;
+    IdVector<ValueId, float> m_errors; ///< Negative while unknown.
     std::size_t m_firstNonFinite = SIZE_MAX;
     NodeId m_firstZeroed = none<NodeId>; ///< Of the converted model.
 };

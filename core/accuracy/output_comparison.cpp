@@ -10,6 +10,8 @@ namespace {
 
 /// Converters put a large number in place of an infinity, and none less than this.
 constexpr double smallestStandIn = 1e4;
+/// Logits may also be read one by one, through a sigmoid. So their max error has a loose limit of its own.
+constexpr double mostLogitError = 0.2;
 
 std::string describeForm(const Array& array) {
     switch (array.form) {
@@ -73,13 +75,30 @@ double OutputComparison::Tally::wrongShare() const {
     return wrongLabels == 0 ? 0 : static_cast<double>(wrongLabels) / static_cast<double>(labels);
 }
 
-void OutputComparison::add(const Array& wanted, const Array& found) {
+void OutputComparison::add(const Array& wanted, const Array& found, const Detections& detections) {
     Tally tally;
     compare(wanted, found, tally);
     if (const double cosine = tally.cosine(); std::isnan(cosine) || cosine < m_cosine)
         m_cosine = cosine;
     if (tally.wrongShare() > m_worstLabels.wrongShare())
         m_worstLabels = tally;
+
+    const bool isEmpty = wanted.form == Array::Form::Tensor && wanted.bytes.empty() && wanted.texts.empty();
+    if (!m_criterion && !isEmpty) {
+        m_criterion = criterionFor(m_rules, m_name, wanted, detections.size());
+        // Labels and containers have no other measure, whatever a rule for many outputs says.
+        if (m_criterion->measure != Measure::MaxError &&
+            (wanted.form != Array::Form::Tensor || holdsTexts(wanted) || holdsLabels(wanted)))
+            m_criterion = Criterion::usual(Measure::MaxError);
+    }
+    if (m_criterion && m_criterion->measure != Measure::MaxError && !isEmpty)
+        tally.reading = takeReading(m_criterion->measure, wanted, found, detections);
+    m_samples.push_back(tally);
+}
+
+void OutputComparison::refuse(Tally& tally, std::string mismatch, std::string note) {
+    tally.isRefused = true;
+    refuse(std::move(mismatch), std::move(note));
 }
 
 void OutputComparison::refuse(std::string mismatch, std::string note) {
@@ -92,17 +111,17 @@ void OutputComparison::refuse(std::string mismatch, std::string note) {
 void OutputComparison::compare(const Array& wanted, const Array& found, Tally& tally) {
     using enum Array::Form;
     if (wanted.form == Opaque || found.form == Opaque) {
-        refuse("not compared", "values of its type cannot be read from the runtime");
+        refuse(tally, Verdict::notCompared, "values of its type cannot be read from the runtime");
     } else if (wanted.form != found.form || holdsTexts(wanted) != holdsTexts(found)) {
-        refuse("type differs", formatted("it changed from {} to {}", describeForm(wanted), describeForm(found)));
+        refuse(tally, "type differs", formatted("it changed from {} to {}", describeForm(wanted), describeForm(found)));
     } else if (wanted.form == Tensor) {
         compareTensors(wanted, found, tally);
     } else if (wanted.form == Map && !hasSameElements(wanted.items.front(), found.items.front())) {
-        refuse("keys differ", "its map has other keys");
+        refuse(tally, "keys differ", "its map has other keys");
     } else if (wanted.form == Map) {
         compare(wanted.items.back(), found.items.back(), tally);
     } else if (wanted.items.size() != found.items.size()) {
-        refuse("length differs",
+        refuse(tally, "length differs",
                formatted("its length changed from {} to {}", wanted.items.size(), countOf(found.items.size(), "item")));
     } else {
         for (std::size_t index = 0; index < wanted.items.size(); ++index)
@@ -115,9 +134,9 @@ void OutputComparison::compareTensors(const Array& wanted, const Array& found, T
         const std::string shapes = formatted("its shape changed from [{}] to [{}]", describeExtents(wanted.shape),
                                              describeExtents(found.shape));
         if (const std::optional<std::size_t> axis = onlyDifferingAxis(wanted, found))
-            refuse("length differs", formatted("{}: another length on axis {}", shapes, *axis));
+            refuse(tally, "length differs", formatted("{}: another length on axis {}", shapes, *axis));
         else
-            refuse("shape differs", shapes);
+            refuse(tally, "shape differs", shapes);
         return;
     }
     if (holdsTexts(wanted)) {
@@ -131,7 +150,8 @@ void OutputComparison::compareTensors(const Array& wanted, const Array& found, T
     const Result<std::vector<double>> got = numbersIn(found);
     if (!want || !got || want->size() != got->size()) {
         if (!hasSameElements(wanted, found))
-            refuse("elements differ", formatted("it is {}, whose error cannot be measured", describeForm(found)));
+            refuse(tally, "elements differ",
+                   formatted("it is {}, whose error cannot be measured", describeForm(found)));
         return;
     }
     compareNumbers(*want, *got, tally);
@@ -162,16 +182,59 @@ void OutputComparison::compareNumbers(std::span<const double> wanted, std::span<
         m_hasCompared = true;
         if (std::isinf(want)) {
             if (std::isnan(got) || (want > 0 ? got : -got) < smallestStandIn)
-                refuse("infinity lost", formatted("it has {} where the original has {}", got, want));
+                refuse(tally, "infinity lost", formatted("it has {} where the original has {}", got, want));
             continue;
         }
         m_peak = std::max(m_peak, std::abs(want));
-        m_largestDifference =
-            std::max(m_largestDifference, std::isfinite(got) ? std::abs(got - want) : Verdict::infinity);
+        tally.largestDifference =
+            std::max(tally.largestDifference, std::isfinite(got) ? std::abs(got - want) : Verdict::infinity);
         tally.product += want * got;
         tally.wantedSquares += want * want;
         tally.foundSquares += got * got;
         tally.isExact = tally.isExact && got == want;
+    }
+}
+
+double OutputComparison::errorOf(const Tally& tally) const {
+    if (tally.isRefused)
+        return Verdict::infinity;
+    if (tally.wrongLabels > 0)
+        return tally.wrongShare();
+    return m_peak > 0 ? tally.largestDifference / m_peak : tally.largestDifference;
+}
+
+void OutputComparison::addMeasure(Verdict::Output& output) const {
+    output.criterion = m_criterion.value_or(Criterion::usual(Measure::MaxError));
+    const Measure measure = output.criterion.measure;
+    std::uint64_t choices = 0;
+    std::uint64_t sameChoices = 0;
+    std::optional<double> worst;
+    for (const Tally& tally : m_samples) {
+        const double error = errorOf(tally);
+        std::optional<double> figure;
+        if (tally.reading && (measure == Measure::Spectral || !tally.isRefused))
+            figure = tally.reading->figure;
+        else if (measure == Measure::MaxError || tally.isRefused)
+            figure = std::isfinite(error) ? error : std::nan("");
+        double excess = figure ? output.criterion.excessOf(*figure) : 0;
+        if (figure && (!worst || excess > *worst)) {
+            worst = excess;
+            output.figure = *figure;
+        }
+        if (measure == Measure::Kl && error > mostLogitError && excess <= 1) {
+            excess = error / mostLogitError;
+            output.note = "its unlikely classes have moved far, which the KL divergence does not weigh";
+        }
+        output.excessBySample.push_back(excess);
+        output.excess = std::max(output.excess, excess);
+        choices += tally.reading.value_or(Reading()).choices;
+        sameChoices += tally.reading.value_or(Reading()).sameChoices;
+    }
+    if (choices > 0)
+        output.topAgreement = static_cast<double>(sameChoices) / static_cast<double>(choices);
+    if (!output.isJudged() || (m_samples.empty() && !output.mismatch.empty())) {
+        output.figure = std::nan("");
+        output.excess = Verdict::infinity;
     }
 }
 
@@ -181,7 +244,7 @@ Verdict::Output OutputComparison::result() const {
         output.mismatch = m_mismatch;
         output.note = m_note;
     } else if (m_hasSkipped && !m_hasCompared) {
-        output.mismatch = "not compared";
+        output.mismatch = Verdict::notCompared;
         output.note = "the original is NaN everywhere; give it inputs that suit it";
     } else if (m_worstLabels.wrongLabels > 0) {
         output.maxError = m_worstLabels.wrongShare();
@@ -189,10 +252,13 @@ Verdict::Output OutputComparison::result() const {
         output.note = formatted("in the worst sample it differs in {} of {}", formatCount(m_worstLabels.wrongLabels),
                                 countOf(m_worstLabels.labels, "element"));
     } else {
-        output.maxError = m_peak > 0 ? m_largestDifference / m_peak : m_largestDifference;
+        output.maxError = 0;
+        for (const Tally& tally : m_samples)
+            output.maxError = std::max(output.maxError, errorOf(tally));
         output.cosine = m_cosine;
         output.note = m_hasSkipped ? "the original has NaN; only its other elements count" : "";
     }
+    addMeasure(output);
     return output;
 }
 

@@ -9,6 +9,13 @@ namespace halfscope {
 
 namespace {
 
+/// Moving an element counts as an operation, so that no node is free.
+double operationsOf(const Model& model, const Work& work, NodeId node) {
+    const ValueId output = model.nodes[node].output(0);
+    return work.nodes[node].matrixOperations +
+           std::max({work.nodes[node].otherOperations, output == none<ValueId> ? 0 : work.elements[output], 1.0});
+}
+
 class Tuner {
 public:
     Tuner(PlanPtr start, const RangeTable& ranges, const Work& work, const TuningGoal& goal, const TryPlan& tryPlan,
@@ -43,25 +50,7 @@ private:
 
     [[nodiscard]] bool hasTrials() const { return m_result.trials.size() < m_goal.mostTrials; }
 
-    /// Moving an element counts as an operation, so that no node is free.
-    [[nodiscard]] double costOf(NodeId node) const {
-        const ValueId output = m_model.nodes[node].output(0);
-        return m_work.nodes[node].matrixOperations +
-               std::max(
-                   {m_work.nodes[node].otherOperations, output == none<ValueId> ? 0 : m_work.elements[output], 1.0});
-    }
-
-    [[nodiscard]] double fullShareOf(const Plan& plan) const {
-        double full = 0;
-        double all = 0;
-        for (const NodeId node : m_model.nodes.ids()) {
-            const bool computes = !m_model.nodes[node].is("Constant") && m_model.nodes[node].bodies.empty();
-            const Precision precision = computes ? plan.nodes[node].precision : Precision::Other;
-            full += precision == Precision::Full ? costOf(node) : 0;
-            all += precision == Precision::Other ? 0 : costOf(node);
-        }
-        return all > 0 ? full / all : 0;
-    }
+    [[nodiscard]] double costOf(NodeId node) const { return operationsOf(m_model, m_work, node); }
 
     /// Whether the limit holds with these nodes blocked too.
     Result<bool> attempt(const Nodes& added) {
@@ -78,8 +67,8 @@ private:
                              [&](const Progress&) { m_job.report(stage, m_result.trials.size(), m_goal.mostTrials); }};
         HS_ASSIGN(m_verdict, m_tryPlan(m_plan, job));
 
-        const Trial& trial = m_result.trials.emplace_back(added.size(), m_verdict.maxError(), fullShareOf(*m_plan),
-                                                          m_verdict.mismatch());
+        const Trial& trial = m_result.trials.emplace_back(added.size(), m_goal.errorOf(m_verdict),
+                                                          fullShareOf(*m_plan, m_work), m_verdict.mismatch());
         const bool isMet = trial.error <= m_goal.maxError;
         if (!m_result.plan || (m_result.isMet ? isMet && trial.fullShare <= m_result.best.fullShare
                                               : trial.error < m_result.best.error)) {
@@ -201,6 +190,19 @@ private:
 };
 
 } // namespace
+
+double fullShareOf(const Plan& plan, const Work& work) {
+    const Model& model = plan.model();
+    double full = 0;
+    double all = 0;
+    for (const NodeId node : model.nodes.ids()) {
+        const bool computes = !model.nodes[node].is("Constant") && model.nodes[node].bodies.empty();
+        const Precision precision = computes ? plan.nodes[node].precision : Precision::Other;
+        full += precision == Precision::Full ? operationsOf(model, work, node) : 0;
+        all += precision == Precision::Other ? 0 : operationsOf(model, work, node);
+    }
+    return all > 0 ? full / all : 0;
+}
 
 Result<Tuned> tune(const PlanPtr& start, const RangeTable& ranges, const Work& work, const TuningGoal& goal,
                    const TryPlan& tryPlan, const JobContext& job) {

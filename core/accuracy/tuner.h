@@ -9,6 +9,7 @@ namespace halfscope {
 struct TuningGoal {
     double maxError = Verdict::usualLimit;
     std::size_t mostTrials = 30;
+    std::function<double(const Verdict&)> errorOf = &Verdict::maxError;
 };
 
 struct Trial {
@@ -31,6 +32,9 @@ struct Tuned {
     bool wasStopped = false;
     bool isOutOfReach = false; ///< Nothing was left to block.
 };
+
+/// Of the operations, the share that a plan leaves in float32.
+double fullShareOf(const Plan& plan, const Work& work);
 
 using TryPlan = std::function<Result<Verdict>(const PlanPtr& plan, const JobContext& job)>;
 

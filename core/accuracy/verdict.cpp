@@ -5,6 +5,22 @@
 
 namespace halfscope {
 
+std::string Verdict::Output::describeFigure() const {
+    if (std::isnan(figure) && !mismatch.empty())
+        return mismatch;
+    // Rounding down, since 100% must mean all.
+    return criterion.describe(figure) +
+           (topAgreement ? formatted(", same top token {}%", std::floor(*topAgreement * 1000) / 10) : "");
+}
+
+double Verdict::excess() const {
+    double worst = firstZeroed.empty() ? 0 : infinity;
+    for (const Output& output : outputs)
+        if (output.isJudged())
+            worst = std::max(worst, output.excess);
+    return worst;
+}
+
 double Verdict::maxError() const {
     if (!firstZeroed.empty())
         return infinity;
@@ -41,7 +57,14 @@ Json verdictToJson(const Model& original, const Verdict& verdict) {
                            {"max_error", finiteOrNull(output.maxError)},
                            {"cosine", finiteOrNull(output.cosine)},
                            {"note", output.note},
-                           {"mismatch", textOrNull(output.mismatch)}});
+                           {"mismatch", textOrNull(output.mismatch)},
+                           {"measure", keyOf(output.criterion.measure)},
+                           {"limit", output.criterion.limit},
+                           {"figure", finiteOrNull(output.figure)},
+                           {"meets_measure", output.excess <= 1},
+                           {"top_agreement", finiteOrNull(output.topAgreement.value_or(Verdict::infinity))},
+                           {"noise_floor", finiteOrNull(output.noiseFloor.value_or(Verdict::infinity))},
+                           {"chaotic", output.isChaotic()}});
     Json nodes = Json::array();
     for (const NodeId id : verdict.nodes.ids())
         if (const Node& node = original.nodes[id]; verdict.nodes[id].isKnown())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/accuracy/measure.h"
 #include "core/base/json_fwd.h"
 #include "core/base/result.h"
 #include "core/model/model.h"
@@ -10,6 +11,7 @@ namespace halfscope {
 struct Verdict {
     static constexpr double usualLimit = 0.05;
     static constexpr double infinity = std::numeric_limits<double>::infinity();
+    static constexpr const char* notCompared = "not compared";
 
     struct Output {
         std::string name;
@@ -20,6 +22,22 @@ struct Verdict {
         std::string note; ///< Why it could not be compared as usual.
         /// A few words that stand in place of the error where none can be measured, such as "length differs".
         std::string mismatch;
+
+        /// The measure that fits the output or was chosen for it, and what it shows. See Reading.
+        Criterion criterion;
+        double figure = 0;
+        std::optional<double> topAgreement; ///< For logits, the share of choices with the same token on top.
+        /// See Criterion::excessOf(). The first is the worst of the second, which has one for each sample.
+        double excess = 0;
+        std::vector<double> excessBySample;
+        /// The figure of the original against itself under a disturbance of rounding's size, if that was measured.
+        std::optional<double> noiseFloor;
+
+        [[nodiscard]] bool isJudged() const { return mismatch != notCompared; }
+        /// Whether the original itself misses the limit when it is disturbed.
+        [[nodiscard]] bool isChaotic() const { return noiseFloor && criterion.excessOf(*noiseFloor) > 1; }
+        /// "KL divergence 2.1e-05, top token 100%".
+        [[nodiscard]] std::string describeFigure() const;
     };
 
     struct NodeError {
@@ -51,6 +69,8 @@ struct Verdict {
 
     /// Infinite if an overflow came out as zeros, however little that changed the outputs.
     [[nodiscard]] double maxError() const;
+    /// The worst of the outputs that could be judged, each by its own criterion. Up to 1 meets them all.
+    [[nodiscard]] double excess() const;
     /// That of the first output which has one.
     [[nodiscard]] std::string mismatch() const;
     [[nodiscard]] bool ranOnWebGpu() const { return device.starts_with("webgpu"); }

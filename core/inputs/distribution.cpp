@@ -9,15 +9,20 @@ namespace halfscope {
 namespace {
 
 /// In the order of Distribution::Kind.
-constexpr std::array<std::string_view, 4> kindNames{"normal", "uniform", "integers", "constant"};
+constexpr std::array<std::string_view, 5> kindNames{"normal", "uniform", "integers", "constant", "count"};
+
+bool takesOneNumber(Distribution::Kind kind) {
+    return kind == Distribution::Kind::Constant || kind == Distribution::Kind::Count;
+}
 
 } // namespace
 
-double Distribution::draw(Draws& draws) const {
+double Distribution::draw(Draws& draws, std::int64_t position) const {
     switch (kind) {
     case Kind::Normal: return first + (second * draws.normal());
     case Kind::Uniform: return first + ((second - first) * draws.uniform());
     case Kind::Integers: return first + draws.below(second - first);
+    case Kind::Count: return first + static_cast<double>(position);
     case Kind::Constant: break;
     }
     return first;
@@ -25,12 +30,13 @@ double Distribution::draw(Draws& draws) const {
 
 std::string Distribution::text() const {
     const std::string_view name = kindNames[static_cast<std::size_t>(kind)];
-    return kind == Kind::Constant ? formatted("{}({})", name, first) : formatted("{}({}, {})", name, first, second);
+    return takesOneNumber(kind) ? formatted("{}({})", name, first) : formatted("{}({}, {})", name, first, second);
 }
 
 Result<Distribution> Distribution::parse(std::string_view text) {
     const Failure malformed =
-        fail("expected normal(MEAN, DEVIATION), uniform(LOW, HIGH), integers(LOW, HIGH) or constant(VALUE), found '{}'",
+        fail("expected normal(MEAN, DEVIATION), uniform(LOW, HIGH), integers(LOW, HIGH), constant(VALUE) or "
+             "count(START), found '{}'",
              printable(text));
     text = trimmed(text);
     const std::size_t open = text.find('(');
@@ -45,9 +51,9 @@ Result<Distribution> Distribution::parse(std::string_view text) {
             return malformed;
     }
     const auto kind = static_cast<Kind>(name - kindNames.begin());
-    if (numbers.size() != (kind == Kind::Constant ? 1U : 2U))
+    if (numbers.size() != (takesOneNumber(kind) ? 1U : 2U))
         return malformed;
-    if (kind == Kind::Normal ? numbers.back() < 0 : kind != Kind::Constant && numbers.back() <= numbers.front())
+    if (kind == Kind::Normal ? numbers.back() < 0 : !takesOneNumber(kind) && numbers.back() <= numbers.front())
         return fail("in '{}', {}", printable(text),
                     kind == Kind::Normal ? "the deviation is negative" : "HIGH must be above LOW");
     return Distribution{kind, numbers.front(), numbers.back()};

@@ -8,6 +8,7 @@
 
 #include <numeric>
 #include <onnx/onnx_pb.h>
+#include <re2/re2.h>
 
 namespace halfscope {
 namespace {
@@ -42,7 +43,7 @@ std::int64_t usualSize(const Model& model, const Value& input, const Shape& shap
         return *channels;
     if (mentions(name, {"channel"}))
         return 4; // A latent's.
-    // A decoder's first step. Its mask, named "past_sequence_length + 1" or so, then covers just the prompt.
+    // A decoder's first step.
     if (mentions(name, {"past"}) && !mentions(name, {"+"}))
         return 0;
     if (mentions(name, {"height", "width"}) || (shape.size() == 4 && axis >= 2 && !mentions(name, {"seq"})))
@@ -99,10 +100,57 @@ Result<Array> drawInput(const Value& input, const DimSizes& dims, const Distribu
     if (count > mostElements)
         return fail("it would have {} elements; choose smaller dimensions", formatNumber(count));
     std::vector<double> numbers(static_cast<std::size_t>(count));
-    std::ranges::generate(numbers, [&] { return distribution.draw(draws); });
+    for (std::int64_t index = 0; double& number : numbers)
+        number = distribution.draw(draws, shape.empty() ? 0 : index++ % shape.back());
     if (!isFloat(input.type.element))
         std::ranges::transform(numbers, numbers.begin(), [](double number) { return std::floor(number); });
     return makeArray(input.type.element, std::move(shape), numbers);
+}
+
+/// The size of the one dimension whose plain name suits.
+std::optional<std::int64_t> soleSize(const DimSizes& dims, const std::function<bool(std::string_view)>& suits) {
+    std::vector<std::int64_t> sizes;
+    for (const auto& [name, size] : dims)
+        if (!mentions(name, {"+", "total", "encoder"}) && suits(name))
+            sizes.push_back(size);
+    return sizes.size() == 1 ? std::optional(sizes.front()) : std::nullopt;
+}
+
+std::optional<std::int64_t> pastLength(const DimSizes& dims) {
+    return soleSize(dims, [](std::string_view name) { return mentions(name, {"past"}); });
+}
+
+/// The size that a name such as "past + sequence" or "2*batch" stands for, if it can be worked out.
+std::optional<std::int64_t> computedSize(std::string_view name, const DimSizes& dims) {
+    const auto isNew = [](std::string_view each) { return mentions(each, {"seq"}) && !mentions(each, {"past"}); };
+    const std::optional<std::int64_t> past = pastLength(dims);
+    const std::optional<std::int64_t> added = soleSize(dims, isNew);
+    // optimum calls the mask's length "past_sequence_length + 1", however many tokens are new.
+    if (past && added && (mentions(name, {"total"}) || (mentions(name, {"past"}) && name.ends_with("+ 1"))))
+        return *past + *added;
+    if (!mentions(name, {"+", "*"}))
+        return {};
+    double sum = 0;
+    for (const std::string_view term : split(name, '+')) {
+        double product = 1;
+        for (const std::string_view spaced : split(term, '*')) {
+            const std::string_view factor = trimmed(spaced);
+            std::int64_t size = 0;
+            if (const auto known = dims.find(factor); known != dims.end())
+                size = known->second;
+            else if (!RE2::FullMatch(factor, R"((\d+))", &size))
+                return {};
+            product *= static_cast<double>(size);
+        }
+        sum += product;
+    }
+    return static_cast<std::int64_t>(std::min(sum, 2 * mostElements));
+}
+
+void computeSizes(DimSizes& dims, const DimSizes& given) {
+    for (auto& [name, size] : dims)
+        if (!given.contains(name))
+            size = computedSize(name, dims).value_or(size);
 }
 
 } // namespace
@@ -116,6 +164,7 @@ DimSizes openDims(const Model& model) {
             if (!shape[axis].isFixed())
                 dims.emplace(dimName(input, shape, axis), usualSize(model, input, shape, axis));
     }
+    computeSizes(dims, {});
     return dims;
 }
 
@@ -128,6 +177,7 @@ Result<DimSizes> chooseDims(const Model& model, const DimSizes& given) {
                         names.empty() ? "none" : printable(join(names, ", ")));
         dims[name] = size;
     }
+    computeSizes(dims, given);
     return dims;
 }
 
@@ -147,6 +197,8 @@ Distribution usualDistribution(const Model& model, ValueId input) {
         return {Constant, 1};
     if (mentions(value.name, {"use_cache"}))
         return {Constant, 0};
+    if (mentions(value.name, {"position_id", "cache_position"}))
+        return {Count, 0};
     if (const auto rows = isInteger(value.type.element) ? tableSize(model, input) : std::nullopt)
         return {Integers, 0, static_cast<double>(*rows)};
     if (mentions(value.name, {"timestep"}) || value.name == "t")
@@ -176,6 +228,9 @@ Result<SampleSource> randomSamples(const ModelPtr& model, const RandomInputs& se
         else
             notices.push_back(formatted("random samples leave out the optional input '{}'", id));
     }
+    for (Distribution& distribution : std::views::values(distributions))
+        if (distribution.kind == Distribution::Kind::Count) // New tokens stand after those in the cache.
+            distribution.first = static_cast<double>(pastLength(dims).value_or(0));
     const std::vector<std::string> names(std::views::keys(distributions).begin(),
                                          std::views::keys(distributions).end());
     for (const auto& [name, distribution] : settings.distributions) {

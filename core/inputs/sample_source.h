@@ -22,6 +22,10 @@ struct SampleSource {
     std::vector<std::string> notices;
 };
 
+SampleSource concatenated(const std::vector<SampleSource>& sources);
+/// Those at `indices`, in that order.
+SampleSource subsetOf(const SampleSource& samples, const std::vector<std::size_t>& indices);
+
 /// Each path is a file or folder that docs/formats.md lists.
 /// Arrays are checked against the model's inputs, and converted where only their type differs.
 Result<SampleSource> samplesFromFiles(const ModelPtr& model, const std::vector<std::filesystem::path>& paths);
@@ -40,6 +44,8 @@ struct RandomInputs {
     std::size_t count = 1;
     std::uint64_t seed = 0;
     std::map<std::string, Distribution, std::less<>> distributions; ///< By the input's id.
+
+    bool operator==(const RandomInputs&) const = default;
 };
 
 /// The open dimensions of the model's inputs, each with its usual size. One without a name is called INPUT:AXIS.

@@ -78,7 +78,7 @@ std::string explain(const Placement& placement, NodeId node) {
 std::vector<std::string> placementWarnings(const Model& model, const Placement& placement) {
     std::vector<std::string> warnings;
     if (placement.graph.opset > placement.gpu->release.newestOpset)
-        warnings.push_back(formatted("the model will not load: it has opset {}, and ONNX Runtime {} takes at most {}",
+        warnings.push_back(formatted("{}it has opset {}, and ONNX Runtime {} takes at most {}", willNotLoad,
                                      placement.graph.opset, placement.gpu->release.name,
                                      placement.gpu->release.newestOpset));
     const auto tell = [&](auto isMeant, std::string_view before, std::string_view after) {
@@ -89,7 +89,7 @@ std::vector<std::string> placementWarnings(const Model& model, const Placement& 
                                          explainStep(placement, placement.stepOf[nodes.front()])));
     };
     tell([&](NodeId node) { return placement.sites[node] == Site::Unrunnable; },
-         "the model will not load: no provider can run ", "");
+         formatted("{}no provider can run ", willNotLoad), "");
     tell([&](NodeId node) { return isOverruled(placement, node); }, "",
          formatted(" will run on the CPU in spite of a pin to {}", placement.gpu->title));
     return warnings;

@@ -5,6 +5,9 @@
 
 namespace halfscope {
 
+/// How the gravest of placementWarnings() start.
+inline constexpr std::string_view willNotLoad = "the model will not load: ";
+
 /// The `device` of `place --json`.
 std::string_view deviceOf(const Placement& placement, NodeId node);
 

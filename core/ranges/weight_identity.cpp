@@ -1,5 +1,6 @@
 #include "core/ranges/weight_identity.h"
 
+#include "core/base/digest.h"
 #include "core/load/identity.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
@@ -7,16 +8,11 @@
 #include "core/ranges/range_table.h"
 
 #include <absl/crc/crc32c.h>
-#include <xxhash.h>
 
 #include <mutex>
 
 namespace halfscope {
 namespace {
-
-std::string hashText(std::string_view text) {
-    return formatted("{:016x}", XXH3_64bits(text.data(), text.size()));
-}
 
 Result<std::string> stampOfFiles(const Model& model) {
     std::string stamps;
@@ -24,7 +20,7 @@ Result<std::string> stampOfFiles(const Model& model) {
         HS_ASSIGN(const File file, data->open());
         stamps += file.stamp() + "\n";
     }
-    return hashText(stamps);
+    return digestOf(stamps);
 }
 
 Result<std::string> digestOfWeights(const Model& model, const JobContext& job) {
@@ -58,7 +54,7 @@ Result<std::string> digestOfWeights(const Model& model, const JobContext& job) {
             whole = absl::ConcatCrc32c(whole, piece.crc, piece.size);
         crcs += formatted("{:08x}", static_cast<std::uint32_t>(whole));
     }
-    return hashText(crcs);
+    return digestOf(crcs);
 }
 
 /// For a profile with no digest. A change that leaves every range as it was goes unseen.

@@ -1,5 +1,6 @@
 #include "gpu/runnable/runnable_model.h"
 
+#include "core/base/unique_names.h"
 #include "core/model/half_format.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
@@ -43,6 +44,35 @@ onnx::NodeProto& makeWitness(ModelCopy& copy, const onnx::NodeProto& fused, std:
     return witness;
 }
 
+/// Where the numbers of a run come in: a float input, or the rows that tokens look up.
+bool isEntry(const Model& model, const Value& value) {
+    if (!value.type.isTensorOf(ElementType::Float32) || value.constant)
+        return false;
+    if (value.producer == none<NodeId>)
+        return value.graph == mainGraph && value.isGraphInput;
+    const Node& node = model.nodes[value.producer];
+    return node.is("Gather") && node.hasInput(0) && model.values[node.input(0)].constant != nullptr;
+}
+
+void disturbEntries(const Model& model, ModelCopy& copy, NodeLists& lists, int bits) {
+    UniqueNames names;
+    for (const Value& value : model.values)
+        names.reserve(value.name);
+    for (const Value& value : model.values) {
+        if (!isEntry(model, value))
+            continue;
+        onnx::NodeProto& node = copy.makeNode(formatted("{}/{}", value.id, RunnableModel::disturbOp));
+        node.set_domain(RunnableModel::domain);
+        node.set_op_type(RunnableModel::disturbOp);
+        setIntAttribute(node, RunnableModel::bitsAttribute, bits);
+        node.add_input(std::string(value.name));
+        node.add_output(names.claim(node.input(0) + "/disturbed"));
+        lists.nodes[value.graph].push_back(&node);
+        for (const Use& use : value.uses)
+            std::ranges::replace(*copy.node(use.node).mutable_input(), node.input(0), node.output(0));
+    }
+}
+
 } // namespace
 
 bool hasHalfTensors(const Model& model) {
@@ -66,6 +96,8 @@ Result<RunnableModel> makeRunnable(const Model& model, const Instrumentation& in
     const bool isEmulated = instrumentation.emulatesHalf && hasHalfTensors(model);
     if (isEmulated)
         HS_TRY(emulateHalf(model, copy, lists, instrumentation.emulatesSkipNormSums));
+    if (instrumentation.disturbedBits > 0)
+        disturbEntries(model, copy, lists, instrumentation.disturbedBits);
     if (device)
         result.expandedNodes = spellOutMissingOps(model, *device, copy, lists, isEmulated);
 

@@ -26,6 +26,9 @@ struct RunnableModel {
     /// Rounds float32 through the element type in its attribute.
     static constexpr const char* roundOp = "Round";
     static constexpr const char* typeAttribute = "through";
+    /// Moves each float32 element at random, by as much as rounding to the bits in its attribute might.
+    static constexpr const char* disturbOp = "Disturb";
+    static constexpr const char* bitsAttribute = "bits";
 
     std::string bytes;
     std::filesystem::path dataFolder; ///< What the weights' locations are relative to.
@@ -45,6 +48,8 @@ struct Instrumentation {
     /// If set, those of the runtime's own operators that it lacks are spelled out, as far as we can.
     const Target* spellsOutFor = nullptr;
     bool witnessesFusedNodes = false;
+    /// If above zero, float inputs and embeddings are disturbed as by rounding to so many bits.
+    int disturbedBits = 0;
 };
 
 bool hasHalfTensors(const Model& model);

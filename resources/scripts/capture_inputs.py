@@ -186,10 +186,10 @@ class _Recording:
         self.has_warned = False
         self.lock = threading.Lock()
 
-    def is_due(self, every: int, cap: int) -> bool:
+    def is_due(self, wants: Callable[[int], bool], cap: int) -> bool:
         with self.lock:
             self.calls += 1
-            if (self.calls - 1) % every:
+            if not wants(self.calls):
                 return False
             if self.taken == cap:
                 self.past_cap += 1
@@ -246,13 +246,29 @@ class _Recording:
         return None
 
 
-class _Recorder:
-    def __init__(self, root: Path, every: int, cap: int) -> None:
-        self.root, self.every, self.cap = root, every, cap
+class Recorder:
+    """Records each model's calls below `root`. `wants` is asked with the number of a call, counted from 1."""
+
+    def __init__(self, root: Path, wants: Callable[[int], bool], cap: int) -> None:
+        self.root, self.wants, self.cap = root, wants, cap
         self.recordings: dict[object, _Recording] = {}
         self.earlier_counts = {folder: len(_samples(folder)) for folder in _captured_models(root)}
 
-    def patch(self, module: ModuleType) -> None:
+    def start(self) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime otherwise reports to its makers as it is imported.
+        if _SESSION_MODULE in sys.modules:
+            self._patch(sys.modules[_SESSION_MODULE])
+        else:
+            sys.meta_path.insert(0, _PatchingFinder(self._patch))
+
+    def move_to(self, root: Path) -> None:
+        """Starts over in another folder, with the same sessions."""
+        self.root = root
+        for recording in self.recordings.values():
+            recording.root, recording.folder = root, None
+            recording.calls = recording.taken = 0
+
+    def _patch(self, module: ModuleType) -> None:
         """Changes the classes themselves, which reaches every alias and subclass of them."""
         session, binding = module.InferenceSession, module.IOBinding
         _after(session, "__init__", self._note_model)
@@ -285,7 +301,7 @@ class _Recorder:
         @functools.wraps(original)
         def run(session: Any, *arguments: Any, **keywords: Any) -> Any:
             recording = vars(session).get("_halfscope_recording")
-            if not recording or not recording.is_due(self.every, self.cap):
+            if not recording or not recording.is_due(self.wants, self.cap):
                 return original(session, *arguments, **keywords)
             # Read before the run, which may write over an input; save after it, since it may refuse the feed.
             failure = None
@@ -434,12 +450,8 @@ def _main() -> None:
     if not options.is_module and not Path(options.command[0]).is_file():
         parser.error(f"{options.command[0]} is not a file")
 
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime otherwise reports to its makers as it is imported.
-    recorder = _Recorder(options.output.resolve(), options.every, options.max)
-    if _SESSION_MODULE in sys.modules:
-        recorder.patch(sys.modules[_SESSION_MODULE])
-    else:
-        sys.meta_path.insert(0, _PatchingFinder(recorder.patch))
+    recorder = Recorder(options.output.resolve(), lambda call: (call - 1) % options.every == 0, options.max)
+    recorder.start()
     atexit.register(recorder.report)  # The first to register runs last, after the program's threads and handlers.
     _run_as_main(options.command, options.is_module)
 

@@ -11,6 +11,8 @@ TASKS = {
     "google/flan-t5-small": "text2text-generation-with-past",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "text-generation-with-past",
     "sentence-transformers/all-MiniLM-L6-v2": "feature-extraction",
+    "openai/whisper-tiny": "automatic-speech-recognition-with-past",
+    "facebook/detr-resnet-50": "object-detection",
 }
 
 
@@ -24,10 +26,19 @@ def exported(tmp_path_factory):
         folder = root / name.split("/")[1]
         if not folder.exists():
             command = [Path(os.environ["HALFSCOPE_EXPORTER"]).with_name("optimum-cli"), "export", "onnx", "-m", name]
-            flags = ["--task", TASKS[name], "--library-name", "transformers", "--no-post-process"]
+            flags = ["--task", TASKS[name], "--library-name", "transformers"]
             subprocess.run([*command, *flags, folder], check=True, capture_output=True)
         return folder
 
     yield export
     if not kept:
         shutil.rmtree(root)
+
+
+@pytest.fixture(scope="session")
+def librivox(tmp_path_factory):
+    """Five read sentences at 16 kHz, from Debian's package of LibriVox recordings for PocketSphinx."""
+    folder = tmp_path_factory.mktemp("librivox")
+    subprocess.run(["apt-get", "download", "pocketsphinx-testdata"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(["dpkg", "--extract", next(folder.glob("*.deb")), folder], check=True)
+    return sorted(folder.glob("**/librivox/*.wav"))

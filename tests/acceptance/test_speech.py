@@ -20,22 +20,20 @@ KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 
 @pytest.fixture(scope="module")
 def downloads(tmp_path_factory):
-    """Two packages that carry models, and Debian's package of LibriVox recordings for PocketSphinx."""
+    """Two packages that carry models."""
     folder = tmp_path_factory.mktemp("speech")
     packages = ["openwakeword==0.4.0", "onnx-asr==0.12.0"]
     subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", *packages], cwd=folder, check=True)
     for wheel in folder.glob("*.whl"):
         zipfile.ZipFile(wheel).extractall(folder)
-    subprocess.run(["apt-get", "download", "pocketsphinx-testdata"], cwd=folder, check=True, capture_output=True)
-    subprocess.run(["dpkg", "--extract", next(folder.glob("*.deb")), folder], check=True)
     return folder
 
 
 @pytest.fixture(scope="module")
-def recordings(downloads):
+def recordings(librivox):
     """Five sentences at 16 kHz. The first two are profiled, and the others judge."""
     found = []
-    for path in sorted(downloads.glob("**/librivox/*.wav")):
+    for path in librivox:
         with wave.open(str(path)) as file:
             found.append(f32(np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768)[None])
     assert len(found) == 5

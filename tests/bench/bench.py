@@ -28,10 +28,10 @@ _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.enviro
 print(time.perf_counter() - start, usage.ru_maxrss / 1024)
 sys.exit(status != 0)"""
 PLAIN_RUN = """import sys, time, numpy, onnxruntime
-session, feed = onnxruntime.InferenceSession(sys.argv[1]), dict(numpy.load(sys.argv[2]))
+session = onnxruntime.InferenceSession(sys.argv[1])
 start = time.perf_counter()
-for _ in range(int(sys.argv[3])):
-    assert all(numpy.isfinite(output).all() for output in session.run(None, feed))
+for sample in sys.argv[2:]:
+    assert all(numpy.isfinite(output).all() for output in session.run(None, dict(numpy.load(sample))))
 open(sys.argv[2] + ".seconds", "w").write(str(time.perf_counter() - start))"""
 
 
@@ -131,16 +131,16 @@ def bench_export(folder):
         shutil.rmtree(path.parent)
 
 
-def unet_sample(path, side):
+def unet_sample(path, side, seed=0):
     sizes = {"height": side, "width": side, "sequence_length": 77}
     arrays = {
-        port["name"]: np.random.default_rng(0)
+        port["name"]: np.random.default_rng(seed)
         .standard_normal([dim if isinstance(dim, int) else sizes.get(dim, 1) for dim in port["shape"]])
         .astype(port["type"])
         for port in cli_json("info", path)["inputs"]
     }
-    np.savez(path.with_suffix(".npz"), **arrays)
-    return path.with_suffix(".npz")
+    np.savez(saved := path.with_suffix(f".{seed}.npz"), **arrays)
+    return saved
 
 
 def bench_profile(folder):
@@ -149,7 +149,7 @@ def bench_profile(folder):
     sample = unet_sample(path, 64)
     saved = path.with_suffix(".profile")
     profile = (CLI, "profile", path, "--device=cpu", *("--inputs", sample) * 3, "-o", saved)
-    ours, peer = compare(profile, (sys.executable, "-c", PLAIN_RUN, path, sample, "3"), runs=1)
+    ours, peer = compare(profile, (sys.executable, "-c", PLAIN_RUN, path, *[sample] * 3), runs=1)
     report("profile, sd15_unet at 64x64, load and three samples", ours, "plain run", peer)
     each, plain = json.loads(saved.read_text())["run"]["seconds"] / 3, float(Path(f"{sample}.seconds").read_text()) / 3
     print(f"  a sample: {each:.2f} s against {plain:.2f} s, ratio {each / plain:.2f}")
@@ -158,6 +158,19 @@ def bench_profile(folder):
     path.with_suffix(".onnx.data").unlink()
     path = skeletons.fill("sdxl_unet", folder)
     print("profile, sdxl_unet at 64x64:", cost_of(CLI, "profile", path, "--device=cpu", "-o", saved))
+
+
+def bench_auto(folder):
+    """auto, against a plain float32 run of the same samples"""
+    path = skeletons.fill("sd15_unet", folder)
+    samples = [unet_sample(path, 64, seed) for seed in range(4)]
+    inputs = [f"--inputs={sample}" for sample in samples]
+    flags = ("--device=cpu", "--target=cuda", "--fresh", "--work", folder / "work", "-o", folder / "half.onnx")
+    ours, peer = compare(
+        (CLI, "auto", path, *inputs, *flags), (sys.executable, "-c", PLAIN_RUN, path, *samples), runs=1
+    )
+    report("auto, sd15_unet at 64x64, four samples", ours, "plain run", peer)
+    print(f"  memory ratio {ours.mebibytes / peer.mebibytes:.2f}")
 
 
 def bench_analyse(folder):

@@ -5,6 +5,7 @@ import pytest
 
 import cuda_stand_ins
 from harness import BIN, Workspace
+from pipelines import Pipeline
 
 
 @pytest.fixture
@@ -12,6 +13,11 @@ def workspace(tmp_path):
     """Saves a model in a fresh folder."""
     numbers = itertools.count()
     return lambda model, **save_options: Workspace(tmp_path / str(next(numbers)), model, **save_options)
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    return Pipeline(tmp_path / "home")
 
 
 @pytest.fixture

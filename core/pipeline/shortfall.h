@@ -1,0 +1,31 @@
+#pragma once
+
+// From the figures of a run to a verdict.
+
+#include "core/pipeline/outcome.h"
+
+namespace halfscope {
+
+/// Like Verdict::excess(), but a chaotic output may move a few times as far as the noise alone moves it. The noise
+/// floors are those of `withFloors`, a verdict on the same outputs.
+double shortfallOf(const Verdict& verdict, const Verdict& withFloors);
+
+/// The samples whose shortfall is above 1, the worst first. If the miss is no one sample's, it is all of them.
+std::vector<std::size_t> missedSamples(const Verdict& verdict);
+
+/// By the kernels that the plan's target has. Empty if it would load.
+std::string whyItCannotLoad(const Plan& plan);
+
+struct Evidence {
+    std::size_t groups = 0; ///< Prompts, files or generations.
+    std::size_t unseenGroups = 0;
+};
+
+struct Finding {
+    Proof proof = Proof::Unproven;
+    std::string reason;
+};
+
+Finding weigh(const Verdict& verdict, const Evidence& evidence);
+
+} // namespace halfscope
