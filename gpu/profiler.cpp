@@ -1,5 +1,6 @@
 #include "gpu/profiler.h"
 
+#include "core/inputs/sample_groups.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
 #include "core/ranges/kernels.h"
@@ -67,6 +68,14 @@ Result<Profiled> profileModel(const Model& model, const SampleSource& samples, c
                               const JobContext& job) {
     HS_TRY(requireComplete(model));
     HS_ASSIGN(const std::set<std::string> fed, checkSamples(samples, job));
+    std::map<std::size_t, std::string> digests;
+    SampleSource noted = samples;
+    noted.get = [&](std::size_t index) {
+        Result<Sample> sample = samples.get(index);
+        if (sample)
+            digests[index] = digestOfSample(*sample);
+        return sample;
+    };
     Profile profile{.modelName = model.file->path().filename().string(),
                     .fingerprint = model.fingerprint,
                     .device = engine.deviceName(),
@@ -99,11 +108,12 @@ Result<Profiled> profileModel(const Model& model, const SampleSource& samples, c
                     profile.tensors[value.id].merge(*seen);
             }
         }
+        profile.sampleDigests.insert(digests[sample]);
         profile.runSeconds += seconds;
         ++profile.samples;
         return {};
     };
-    const Result<> ran = runProbed(model, samples, engine, run, job);
+    const Result<> ran = runProbed(model, noted, engine, run, job);
     if (!ran && profile.samples == 0)
         return Failure(ran.error());
     profile.neverRan = findNeverRan(model, std::move(isSilent));

@@ -42,6 +42,7 @@ public:
         addSourceFlags(flags);
         addRuntimeFlags(flags, m_runtime);
         m_plan.addAll(flags, "all");
+        m_plan.rescaleByDefault();
     }
 
     [[nodiscard]] Result<> checkUsage() const override {
@@ -115,10 +116,18 @@ private:
         return checkOutputs();
     }
 
-    /// One whose folder is still missing replaces nothing.
+    [[nodiscard]] Result<> checkReport() const {
+        if (m_report.empty())
+            return {};
+        const fs::path report = resolved(m_report);
+        if (!lowerCase(report.extension().string()).starts_with(".htm") || report == resolved(m_request.output))
+            return fail("the report {} needs a name of its own that ends in .html", m_report.string());
+        return checkWritable(report);
+    }
+
+    /// One that does not exist yet replaces nothing.
     [[nodiscard]] Result<> checkOutputs() const {
-        if (m_report.lexically_normal() == m_request.output.lexically_normal())
-            return fail("the report and the output cannot have the same name");
+        HS_TRY(checkReport());
         Paths read = m_promptFiles;
         std::ranges::copy(m_inputs.files, std::back_inserter(read));
         std::ranges::copy(m_request.samples.recording.media, std::back_inserter(read));

@@ -9,11 +9,18 @@ namespace halfscope::cli {
 namespace {
 
 std::string describeFusion(const Conversion& conversion) {
-    if (!conversion.isRewritten())
+    if (conversion.project.fusion.rules.empty())
         return {};
     const std::string effect = describe(conversion.effectOf(nullptr));
     return formatted("{} became {}{}{}\n", countOf(conversion.source->model->nodes.size(), "node"),
                      formatCount(conversion.result->model->nodes.size()), effect.empty() ? "" : "; ", effect);
+}
+
+std::string describeRescalings(const Conversion& conversion) {
+    std::string text;
+    for (const Rescaling& rescaling : conversion.result->rescalings)
+        text += formatted("Rescaled: {}\n", rescaling.describe());
+    return text;
 }
 
 std::string describeExport(const Conversion& conversion, const Exported& exported) {
@@ -21,8 +28,8 @@ std::string describeExport(const Conversion& conversion, const Exported& exporte
     return formatted("Wrote {}\n{} in {}, {} in float32 ({} blocked), {} added, {} of weights\n{}{}",
                      join(textsOf(exported.files), " and "), countOf(totals.halfNodes, "node"),
                      exported.plan->half->name, formatCount(totals.fullNodes), formatCount(totals.blockedNodes),
-                     countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes), describeFusion(conversion),
-                     describeSource(exported.ranges));
+                     countOf(totals.addedCasts, "Cast"), formatBytes(totals.weightBytes),
+                     describeFusion(conversion) + describeRescalings(conversion), describeSource(exported.ranges));
 }
 
 class ConvertCommand final : public Command {
@@ -45,7 +52,7 @@ private:
         HS_ASSIGN(const Exported exported,
                   exportModel(conversion->plan, *conversion->result->ranges, m_output, console.job()));
         console.warn(exported.warnings);
-        console.result(planToJson(*exported.plan, exported.files),
+        console.result(planToJson(*exported.plan, conversion->result->rescalings, exported.files),
                        describeExport(*conversion, exported) + describeRelease(*exported.plan) + "\n");
         return {};
     }
@@ -63,7 +70,8 @@ private:
         for (std::size_t index = 0; index < loaded.size(); ++index) {
             if (const std::optional<Exported>& exported = written.exports[index]) {
                 console.warn(exported->warnings);
-                json["models"][pipeline.members[index].name] = planToJson(*exported->plan, exported->files);
+                json["models"][pipeline.members[index].name] =
+                    planToJson(*exported->plan, loaded[index]->result->rescalings, exported->files);
                 text += describeExport(*loaded[index], *exported) + "\n";
             }
         }

@@ -64,7 +64,8 @@ void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
         m_edits.emplace_back([](Project& project) { project.fusion.raisesOpset = true; });
     };
     flags.addOneOf("--target", copiesOf(Target::keys()), storeIn(m_target), "What the export is for");
-    flags.addText("--fuse", "RULES", takeRules, "none, all, or the names of rules between commas").usually(usualRules);
+    flags.addText("--fuse", "RULES", takeRules, "none, all, or names of rules between commas; -NAME leaves one out")
+        .usually(usualRules);
     flags.addSwitch("--raise-opset", raiseOpset, "Let the onnx target use operators of later opsets");
     flags.addRepeatable("--skip-match", "ID", takeSkipped, "Leave this match as it is");
     flags.addText("--only-match", "ID", takeOnly, "Apply only this match, and the clean-up");
@@ -140,6 +141,11 @@ void PlanFlags::addAll(Flags& flags, const std::string& usualRules) {
     addProfile(flags);
     addFormatFlags(flags);
     addFusionFlags(flags, usualRules);
+    for (const bool rescales : {true, false}) {
+        const auto take = [this, rescales] { m_rescales = rescales; };
+        flags.addSwitch(rescales ? "--rescale" : "--no-rescale", take,
+                        rescales ? "Scale weights by powers of two, so that large tensors fit" : "Do not do that");
+    }
     flags.startGroup("Block list");
     addRuleFlags(flags);
     flags.startGroup("Placement");
@@ -156,7 +162,7 @@ bool PlanFlags::isProject() const {
 }
 
 bool PlanFlags::asksForConversion() const {
-    return isProject() || !m_edits.empty() || !m_ends.empty() || !m_profile.empty() || m_threshold ||
+    return isProject() || !m_edits.empty() || !m_ends.empty() || m_rescales || !m_profile.empty() || m_threshold ||
            !m_rules.empty() || !m_listFiles.empty() || (m_target && m_target != "webgpu");
 }
 
@@ -165,6 +171,7 @@ void PlanFlags::applyEdits(Project& project) const {
         project.fusion.rules = m_usualRules;
     for (const Edit& edit : m_edits)
         edit(project);
+    project.fusion.rescales = m_rescales.value_or(project.fusion.rescales);
     PlanOptions& options = project.options;
     options.threshold = m_threshold.value_or(options.threshold);
     options.target = m_target.value_or(options.target);
@@ -230,6 +237,8 @@ Result<Source> PlanFlags::prepare(Project& project, const SubjectPtr& subject, W
 
     HS_ASSIGN(RangeTable ranges, loadRanges(model, project.profile, console.job()));
     console.warn(ranges.notices);
+    if (m_rescales == true && !hasProfile() && project.profile.empty() && weights == Weights::LeaveToExport)
+        console.warn({{"--rescale goes by the ranges in a profile, so it does nothing without --profile"}});
     HS_TRY(addRules(project, *subject, console));
     if (isComplete && weights == Weights::Scan)
         HS_TRY(scanWeights(model, ranges, console.job()));

@@ -26,6 +26,8 @@ public:
     void addFusionFlags(Flags& flags, const std::string& usualRules);
     /// The profile, the fusions, and all that is about precisions and pins.
     void addAll(Flags& flags, const std::string& usualRules = "none");
+    /// Before the flags are read, so that they can still say otherwise.
+    void rescaleByDefault() { m_rescales = true; }
 
     [[nodiscard]] Result<> checkUsage() const;
 
@@ -74,6 +76,7 @@ private:
     std::vector<Pin> m_pins;
     std::vector<Edit> m_edits;
     std::vector<EndChoice> m_ends;
+    std::optional<bool> m_rescales;
     bool m_namesFusions = false;
 };
 

@@ -36,7 +36,8 @@ public:
         const bool isOurs = m_format == ScriptFormat::Command;
         const std::size_t blocked = (isOurs ? conversion->plan : conversion->sourcePlan)->totals.blockedNodes;
         if (conversion->isRewritten() && !isOurs)
-            console.warn({{"only --format command carries fusions; this file is for the model without them"}});
+            console.warn(
+                {{"only --format command carries fusions and rescaling; this file is for the model without them"}});
         console.warn(conversion->plan->warnings);
         console.result({{"blocked_nodes", blocked}, {"files", {m_output.string()}}},
                        formatted("Wrote {}, which blocks {}\n", m_output.string(), countOf(blocked, "node")));

@@ -176,7 +176,10 @@ private:
                 all.json["models"][name] = report.json;
                 all.text += formatted("{}\n{}\n", printable(name), report.text);
             } else {
-                isMet = !passOver(pipeline, originals, isJudged, index).counts;
+                const ModelOutcome passed = passOver(pipeline, originals, isJudged, index);
+                std::error_code ignored;
+                isMet = !passed.counts && (passed.delivery.kind == Delivery::Kind::LeftOut ||
+                                           fs::exists(pipeline.placeOf(path, folder), ignored));
                 all.json["not_judged"].push_back(name);
                 all.text += formatted("{} was not judged: {}\n\n", printable(name),
                                       sources[index].empty() ? "no sample is for it" : "the converted folder lacks it");

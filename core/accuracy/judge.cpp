@@ -1,6 +1,7 @@
 #include "core/accuracy/judge.h"
 
 #include "core/base/text.h"
+#include "core/model/scale_record.h"
 #include "core/ops/op_info.h"
 #include "core/ranges/range_table.h"
 
@@ -17,7 +18,7 @@ constexpr double smallestNormalHalf = 0x1p-14;
 constexpr double optimizersRounding = 1e-4;
 
 /// Negative if they cannot be compared.
-float relativeError(const Glimpse& wanted, const Glimpse& found) {
+float relativeError(const Glimpse& wanted, const Glimpse& found, double rescaler) {
     if (wanted.count != found.count || wanted.count == 0)
         return -1;
     double difference = 0;
@@ -25,7 +26,7 @@ float relativeError(const Glimpse& wanted, const Glimpse& found) {
     bool hasMask = wanted.nonFinite > 0;
     for (std::size_t index = 0; index < wanted.elements.size(); ++index) {
         const double want = wanted.elements[index];
-        const double got = found.elements[index];
+        const double got = found.elements[index] * rescaler;
         const bool isMasked = want < mildestMask && got < 0;
         hasMask = hasMask || isMasked;
         if (std::isfinite(want) && !isMasked) {
@@ -69,8 +70,18 @@ Judge::Judge(const Model& original, const Model& converted)
     : m_original(&original), m_converted(&converted), m_tensors(original, converted),
       m_originalProbes(activationsOf(original)), m_convertedProbes(activationsOf(converted)),
       m_errors(original.values.size(), -1) {
+    const ScaleRecord originalScales = recordedScales(original);
+    const ScaleRecord convertedScales = recordedScales(converted);
     for (const ValueId id : m_convertedProbes) {
-        const auto found = std::ranges::equal_range(m_originalProbes, m_tensors.of(id));
+        // Both records go by the source's ids, and the export may have renamed the tensor.
+        const ValueId counterpart = m_tensors.of(id);
+        const auto exponentIn = [&](const ScaleRecord& record) {
+            const auto entry =
+                counterpart == none<ValueId> ? record.end() : record.find(original.values[counterpart].id);
+            return entry == record.end() ? 0 : entry->second;
+        };
+        m_rescalers.push_back(std::ldexp(1.0F, exponentIn(convertedScales) - exponentIn(originalScales)));
+        const auto found = std::ranges::equal_range(m_originalProbes, counterpart);
         m_counterparts.push_back(found.empty() ? std::nullopt
                                                : std::optional<std::size_t>(found.begin() - m_originalProbes.begin()));
     }
@@ -113,11 +124,13 @@ void Judge::add(const Trace& ofOriginal, const Trace& ofConverted) {
     for (std::size_t slot = 0; slot < m_counterparts.size(); ++slot) {
         if (const auto counterpart = m_counterparts[slot]) {
             float& error = m_errors[m_originalProbes[*counterpart]];
-            error = std::max(error, relativeError(ofOriginal.probes[*counterpart], ofConverted.probes[slot]));
+            error = std::max(
+                error, relativeError(ofOriginal.probes[*counterpart], ofConverted.probes[slot], m_rescalers[slot]));
         }
     }
     findFirstNonFinite(ofOriginal, ofConverted);
     findFirstZeroed(ofOriginal, ofConverted);
+    ++m_samples;
 }
 
 void Judge::addOptimized(const Trace& ofOriginal, const std::vector<Array>& outputs) {
@@ -181,8 +194,10 @@ void Judge::findFirstNonFinite(const Trace& ofOriginal, const Trace& ofConverted
         else if (producer != none<NodeId>)
             mayBeNonFinite[id] = std::ranges::any_of(present(m_converted->nodes[producer].inputs),
                                                      [&](ValueId input) { return mayBeNonFinite[input]; });
-        if (ofConverted.probes[slot].nonFinite > 0 && !mayBeNonFinite[id] && producer != none<NodeId>)
+        if (ofConverted.probes[slot].nonFinite > 0 && !mayBeNonFinite[id] && producer != none<NodeId>) {
             m_firstNonFinite = slot;
+            m_sampleOfNonFinite = m_samples;
+        }
     }
 }
 
@@ -226,6 +241,7 @@ Verdict Judge::verdict() const {
         return verdict;
     const Node* first = &m_converted->nodes[m_converted->values[m_convertedProbes[m_firstNonFinite]].producer];
     verdict.firstNonFinite = first->name.empty() ? first->id : std::string(first->name);
+    verdict.sampleOfNonFinite = m_sampleOfNonFinite;
     verdict.firstNonFiniteId = first->id;
     for (ValueId id = m_convertedProbes[m_firstNonFinite];
          id != none<ValueId> && verdict.firstNonFiniteInOriginal == none<NodeId>;) {

@@ -37,12 +37,16 @@ private:
     std::vector<ValueId> m_convertedProbes;
     /// For each probe of the converted model, that of the original.
     std::vector<std::optional<std::size_t>> m_counterparts;
+    /// For each of those too, what brings it to the scale of the original's.
+    std::vector<float> m_rescalers;
     std::vector<std::size_t> m_outputSlots; ///< The other way round, for outputs.
     std::vector<OutputComparison> m_outputs;
     std::vector<OutputComparison> m_optimizedOutputs;
     bool m_ranOptimized = false;
     IdVector<ValueId, float> m_errors; ///< Negative while unknown.
     std::size_t m_firstNonFinite = SIZE_MAX;
+    std::size_t m_sampleOfNonFinite = 0;
+    std::size_t m_samples = 0;
     NodeId m_firstZeroed = none<NodeId>; ///< Of the converted model.
 };
 

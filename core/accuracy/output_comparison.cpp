@@ -176,10 +176,10 @@ void OutputComparison::compareNumbers(std::span<const double> wanted, std::span<
         const double want = wanted[index];
         const double got = found[index];
         if (std::isnan(want)) {
-            m_hasSkipped = true;
+            tally.hasSkipped = true;
             continue;
         }
-        m_hasCompared = true;
+        tally.hasCompared = true;
         if (std::isinf(want)) {
             if (std::isnan(got) || (want > 0 ? got : -got) < smallestStandIn)
                 refuse(tally, "infinity lost", formatted("it has {} where the original has {}", got, want));
@@ -225,6 +225,8 @@ void OutputComparison::addMeasure(Verdict::Output& output) const {
             excess = error / mostLogitError;
             output.note = "its unlikely classes have moved far, which the KL divergence does not weigh";
         }
+        if (tally.hasSkipped && !tally.hasCompared)
+            output.blankSamples.push_back(output.excessBySample.size());
         output.excessBySample.push_back(excess);
         output.excess = std::max(output.excess, excess);
         choices += tally.reading.value_or(Reading()).choices;
@@ -240,10 +242,11 @@ void OutputComparison::addMeasure(Verdict::Output& output) const {
 
 Verdict::Output OutputComparison::result() const {
     Verdict::Output output{.name = m_name, .maxError = Verdict::infinity, .cosine = std::nan("")};
+    const bool hasSkipped = std::ranges::any_of(m_samples, &Tally::hasSkipped);
     if (!m_mismatch.empty()) {
         output.mismatch = m_mismatch;
         output.note = m_note;
-    } else if (m_hasSkipped && !m_hasCompared) {
+    } else if (hasSkipped && std::ranges::none_of(m_samples, &Tally::hasCompared)) {
         output.mismatch = Verdict::notCompared;
         output.note = "the original is NaN everywhere; give it inputs that suit it";
     } else if (m_worstLabels.wrongLabels > 0) {
@@ -256,7 +259,7 @@ Verdict::Output OutputComparison::result() const {
         for (const Tally& tally : m_samples)
             output.maxError = std::max(output.maxError, errorOf(tally));
         output.cosine = m_cosine;
-        output.note = m_hasSkipped ? "the original has NaN; only its other elements count" : "";
+        output.note = hasSkipped ? "the original has NaN; only its other elements count" : "";
     }
     addMeasure(output);
     return output;

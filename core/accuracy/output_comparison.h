@@ -27,6 +27,8 @@ private:
         std::uint64_t wrongLabels = 0;
         double largestDifference = 0;
         bool isRefused = false;
+        bool hasCompared = false; ///< Any element at all.
+        bool hasSkipped = false;  ///< An element that is NaN in the original.
         std::optional<Reading> reading;
 
         [[nodiscard]] double cosine() const;
@@ -49,8 +51,6 @@ private:
     double m_peak = 0;
     double m_cosine = 1;
     Tally m_worstLabels;
-    bool m_hasCompared = false; ///< Any element at all.
-    bool m_hasSkipped = false;  ///< An element that is NaN in the original.
 };
 
 } // namespace halfscope

@@ -75,17 +75,21 @@ double dot(Row first, Row second) {
 
 /// The mean over the vectors, so that a few long ones do not hide the rest. It divides by the mean of the squared
 /// lengths: that is the cosine where they are equal, and less where a vector has grown or shrunk.
+/// The worst vector weighs at least a hundredth, since it may be the only one that is read.
 double meanCosine(const Rows& wanted, const Rows& found) {
     if (wanted.count() == 0)
         return 1;
     // A vector that is next to nothing beside the others has no direction to speak of.
     const double negligible = 1e-6 * dot(wanted.numbers, wanted.numbers) / static_cast<double>(wanted.count());
     double sum = 0;
+    double worst = 1;
     for (std::size_t row = 0; row < wanted.count(); ++row) {
         const double squares = dot(wanted[row], wanted[row]) + dot(found[row], found[row]);
-        sum += squares <= negligible ? 1 : 2 * dot(wanted[row], found[row]) / squares;
+        const double cosine = squares <= negligible ? 1 : 2 * dot(wanted[row], found[row]) / squares;
+        sum += cosine;
+        worst = std::min(worst, cosine);
     }
-    return sum / static_cast<double>(wanted.count());
+    return std::min(sum / static_cast<double>(wanted.count()), 1 - ((1 - worst) / 100));
 }
 
 /// The peak is the original's range, since pictures come scaled in several ways.

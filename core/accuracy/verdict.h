@@ -30,6 +30,7 @@ struct Verdict {
         /// See Criterion::excessOf(). The first is the worst of the second, which has one for each sample.
         double excess = 0;
         std::vector<double> excessBySample;
+        std::vector<std::size_t> blankSamples; ///< Those in which the original is NaN everywhere.
         /// The figure of the original against itself under a disturbance of rounding's size, if that was measured.
         std::optional<double> noiseFloor;
 
@@ -64,6 +65,7 @@ struct Verdict {
 
     /// The id of the first node whose overflow came out as zeros. WebGPU gives those where CUDA gives NaN.
     std::string firstZeroed;
+    std::size_t sampleOfNonFinite = 0; ///< Where `firstNonFinite` was seen.
     /// The largest error with the runtime's default optimizations on. Nothing if that was not run.
     std::optional<double> optimizedError;
 

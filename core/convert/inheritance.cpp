@@ -10,7 +10,14 @@ struct MemberChoice {
     NodeId member;
 };
 
-std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Node& node, const Lineage::Origin& origin) {
+std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Stage& stage, NodeId id) {
+    const Node& node = stage.model->nodes[id];
+    const Lineage& lineage = stage.fromSource;
+    const bool isMaskSafe = hasBoundedMask(*stage.model, *stage.ranges, node);
+    const Lineage::Origin origin = lineage.originOf(id);
+    // What overflowed before may fit now. The rewritten model's own risks tell.
+    const bool isScaled =
+        std::ranges::any_of(valuesAround(node), [&](ValueId value) { return lineage.exponentOf(value) != 0; });
     const bool sumsInHalf = origin.sumsInHalf && (!has(node, Trait::SkipNorm) || source.target->sumsSkipNormsInHalf);
     std::optional<MemberChoice> allowed;
     bool hasOpenRisk = false;
@@ -22,8 +29,10 @@ std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Node& node
         // What a later node asks for is found again in the rewritten model. What a member asks for is hidden there.
         const bool isCoarseInside =
             risk.kind == RiskKind::ExactValue && std::ranges::count(origin.members, risk.asker) > 0;
-        const bool failsInside =
-            origin.isNew && sumsInHalf && risk.blocks && (risk.kind >= RiskKind::Mask || isCoarseInside);
+        const bool isFromMask = risk.kind == RiskKind::Mask || risk.kind == RiskKind::NotFinite;
+        const bool isTooLarge = risk.kind >= RiskKind::Mask && !(isMaskSafe && isFromMask) &&
+                                !(isScaled && risk.kind != RiskKind::NotFinite);
+        const bool failsInside = origin.isNew && sumsInHalf && risk.blocks && (isTooLarge || isCoarseInside);
         if (choice == Choice::Allow)
             allowed = {Choice::Allow, member};
         else if (choice == Choice::Block || failsInside || source.subject->wasBlocked[member])
@@ -58,7 +67,7 @@ Result<PlanPtr> planRewritten(const SubjectPtr& subject, const Stage& stage, con
     for (const NodeId id : model.nodes.ids()) {
         const Lineage::Origin origin = stage.fromSource.originOf(id);
         const bool isNamedItself = own.ruleOf(id) && !sourceRules.contains(*own.ruleOf(id));
-        const std::optional<MemberChoice> found = choiceOfMembers(sourcePlan, model.nodes[id], origin);
+        const std::optional<MemberChoice> found = choiceOfMembers(sourcePlan, stage, id);
         if (found && found->choice != own.choiceOf(id) && !isNamedItself)
             inheritance[id] = inheritFrom(sourcePlan, *found);
         const auto isPinned = [&](NodeId member) { return sourcePlan.pins.deviceOf(member) == Device::Cpu; };

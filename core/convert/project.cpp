@@ -26,13 +26,15 @@ Result<> checkProjectKeys(const Json& json) {
                      {"format", "version", "model", "profile", "threshold", "io", "converts_io", "to", "release",
                       "keeps_kernels", "fusion", "block", "allow", "pins", "onnx_mlir"}));
     HS_TRY(checkKeysAt(json, "model", {"path", "fingerprint"}));
-    return checkKeysAt(json, "fusion", {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match"});
+    return checkKeysAt(json, "fusion",
+                       {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match", "rescales"});
 }
 
 FusionOptions readFusion(const Json& json) {
     FusionOptions fusion;
     fusion.rules = json.value("rules", fusion.rules);
     fusion.raisesOpset = json.value("raises_opset", false);
+    fusion.rescales = json.value("rescales", false);
     fusion.skipped = json.value("skipped", fusion.skipped);
     fusion.onlyMatch = json.value("only_match", "");
     if (json.contains("dequantized")) {
@@ -105,6 +107,8 @@ Result<> saveProject(const Project& project, const fs::path& path) {
                       {"dequantized", fusion.dequantized}};
     if (!fusion.onlyMatch.empty())
         json["fusion"]["only_match"] = fusion.onlyMatch;
+    if (fusion.rescales)
+        json["fusion"]["rescales"] = true;
     writeRules(project.options.blockList, json);
     writePins(project.options.pins, json);
     return writeWholeFile(path, dumpJson(json, 2) + "\n");

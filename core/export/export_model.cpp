@@ -33,7 +33,7 @@ fs::path freeDataPath(const fs::path& target) {
 std::vector<fs::path> dataOfReplacedExport(const fs::path& target, const ModelFile& source) {
     std::error_code ignored;
     const auto replaced = ModelFile::read(target);
-    if (!replaced || fs::is_symlink(target, ignored) || !isOurExport(**replaced))
+    if (!replaced || fs::is_symlink(target, ignored) || !findMetadata((*replaced)->proto(), sourceKey))
         return {};
     std::vector<fs::path> paths;
     const std::string ownPrefix = fs::weakly_canonical(target, ignored).string() + ".";
@@ -118,10 +118,6 @@ Result<std::vector<fs::path>> commit(const ExportClaim& claim, StagedFile& model
 }
 
 } // namespace
-
-bool isOurExport(const ModelFile& file) {
-    return findMetadata(file.proto(), sourceKey) != nullptr;
-}
 
 const Target& plannedTargetOf(const Model& exported) {
     const std::string* key = findMetadata(exported.file->proto(), targetKey);

@@ -21,8 +21,6 @@ struct Exported {
 Result<Exported> exportModel(PlanPtr plan, RangeTable ranges, const std::filesystem::path& target,
                              const JobContext& job = {});
 
-bool isOurExport(const ModelFile& file);
-
 /// What an export of ours records that it was planned for. The default for any other model.
 const Target& plannedTargetOf(const Model& exported);
 

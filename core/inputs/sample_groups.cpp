@@ -21,19 +21,6 @@ std::vector<double> elementsOf(const Array& array) {
     return decodeNumbers(array.type, array.bytes).value_or(std::vector<double>());
 }
 
-std::string digestOfSample(const Sample& sample) {
-    std::string parts;
-    for (const auto& [name, array] : sample) {
-        const std::string_view bytes(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
-        parts += formatted("\n{} {} {}", name, nameOf(array.type), digestOf(bytes));
-        for (const std::int64_t size : array.shape)
-            parts += formatted(" {}", size);
-        for (const std::string& text : array.texts)
-            parts += digestOf(text);
-    }
-    return digestOf(parts);
-}
-
 bool isBlankState(const Array& array) {
     return isFloat(array.type) && array.shape.size() >= 2 &&
            std::ranges::all_of(elementsOf(array), [](double number) { return number == 0; });
@@ -75,6 +62,42 @@ bool isSameComputedArray(const Array& first, const Array& second) {
            std::ranges::any_of(elementsOf(first), [](double number) { return number != std::floor(number); });
 }
 
+/// As a latent is from one step of denoising to the next.
+bool isCorrelated(const Array& first, const Array& second) {
+    if (!isFloat(first.type) || first.shape != second.shape || sizeOf(first) <= largestSetting)
+        return false;
+    const auto centred = [](std::vector<double> numbers) {
+        const double mean = std::accumulate(numbers.begin(), numbers.end(), 0.0) / static_cast<double>(numbers.size());
+        for (double& number : numbers)
+            number -= mean;
+        return numbers;
+    };
+    const auto dot = [](const std::vector<double>& left, const std::vector<double>& right) {
+        return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+    };
+    const std::vector<double> before = centred(elementsOf(first));
+    const std::vector<double> now = centred(elementsOf(second));
+    return first.bytes != second.bytes && before.size() == now.size() &&
+           dot(before, now) > 0.7 * std::sqrt(dot(before, before) * dot(now, now));
+}
+
+/// More than one new token in each row of a padded buffer.
+bool differsMuch(const Array& first, const Array& second) {
+    if (first.type != second.type || first.shape != second.shape || first.texts != second.texts)
+        return true;
+    if (first.bytes == second.bytes)
+        return false;
+    const std::vector<double> before = elementsOf(first);
+    const std::vector<double> now = elementsOf(second);
+    const auto changed = std::transform_reduce(before.begin(), before.end(), now.begin(), std::int64_t{0}, std::plus(),
+                                               std::not_equal_to());
+    return first.shape.size() < 2 ? changed > 1 : changed > first.shape.front();
+}
+
+bool isRowOfTokens(const Array& first, const Array& /*second*/) {
+    return isInteger(first.type) && !first.shape.empty() && first.shape.back() >= 8;
+}
+
 bool isChangedSetting(const Array& first, const Array& second) {
     return sizeOf(first) <= largestSetting && first.bytes != second.bytes;
 }
@@ -105,9 +128,13 @@ private:
             return true;
         if (holdsForAnyInput(m_recent.back(), sample, hasGrownFrom))
             return true;
+        if (holdsForAnyInput(m_recent.back(), sample, isRowOfTokens) &&
+            !holdsForAnyInput(m_recent.back(), sample, differsMuch))
+            return true;
         return std::ranges::any_of(m_recent, [&](const Sample& earlier) {
-            return holdsForAnyInput(earlier, sample, isSameComputedArray) &&
-                   holdsForAnyInput(earlier, sample, isChangedSetting);
+            return holdsForAnyInput(earlier, sample, isChangedSetting) &&
+                   (holdsForAnyInput(earlier, sample, isSameComputedArray) ||
+                    holdsForAnyInput(earlier, sample, isCorrelated));
         });
     }
 
@@ -129,6 +156,19 @@ SampleSource joined(const std::vector<SampleSource>& sources, const std::vector<
 }
 
 } // namespace
+
+std::string digestOfSample(const Sample& sample) {
+    std::string parts;
+    for (const auto& [name, array] : sample) {
+        const std::string_view bytes(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
+        parts += formatted("\n{} {} {}", name, nameOf(array.type), digestOf(bytes));
+        for (const std::int64_t size : array.shape)
+            parts += formatted(" {}", size);
+        for (const std::string& text : array.texts)
+            parts += digestOf(text);
+    }
+    return digestOf(parts);
+}
 
 SampleSource concatenated(const std::vector<SampleSource>& sources) {
     std::vector<SamplePlace> places;

@@ -11,6 +11,8 @@ namespace halfscope {
 
 using Groups = std::set<std::size_t>;
 
+std::string digestOfSample(const Sample& sample);
+
 /// Samples, each with the prompt or file that it comes from. One that repeats another is left out.
 struct GroupedSamples {
     SampleSource samples;
@@ -23,7 +25,7 @@ struct GroupedSamples {
 
 enum class Grouping : std::uint8_t {
     OneForEachSource,
-    /// A sample joins the last group if it looks like a next step. In doubt it does.
+    /// A sample joins the last group if it looks like a next step.
     Detect,
 };
 

@@ -6,6 +6,7 @@
 #include "core/interchange/block_list_file.h"
 #include "core/interchange/quoting.h"
 #include "core/model/model_file.h"
+#include "core/rewrite/fusion/registry.h"
 
 namespace halfscope {
 
@@ -175,7 +176,11 @@ std::vector<std::string> flagsFor(const PlanOptions& options, const FusionOption
         flags.push_back("--target=" + options.target);
     if (fusion.rules.empty())
         return flags;
-    flags.push_back("--fuse=" + join(std::vector(fusion.rules.begin(), fusion.rules.end()), ","));
+    std::string rules = join(std::vector(fusion.rules.begin(), fusion.rules.end()), ",");
+    for (const std::string& needed : chooseFusionRules(rules).value_or(fusion.rules))
+        if (!fusion.rules.contains(needed))
+            rules += ",-" + needed;
+    flags.push_back("--fuse=" + rules);
     if (fusion.raisesOpset)
         flags.emplace_back("--raise-opset");
     for (const std::string& id : fusion.skipped)
@@ -196,6 +201,8 @@ std::string commandScript(const Conversion& conversion) {
     std::vector<std::vector<std::string>> lines{
         {"halfscope-cli", "convert", plan.model().file->path().string(), "-o", targetName(plan)},
         flagsFor(project.options, project.fusion)};
+    if (!conversion.result->rescalings.empty()) // No flag can stand in for the ranges that the scales come from.
+        lines.push_back({"--rescale", "--profile=" + project.profile.string()});
     for (const auto& [rule, choice] : blocks)
         lines.push_back({formatted("{}={}", flagOf(rule.kind, choice), rule.name)});
     for (const NodeId id : plan.model().nodes.ids())

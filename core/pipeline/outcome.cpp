@@ -7,21 +7,23 @@
 namespace halfscope {
 namespace {
 
+constexpr double nearlyAll = 0.9;
+
 std::string_view describeRiskKind(RiskKind kind) {
     switch (kind) {
-    case RiskKind::ExactValue: return "need finer steps";
-    case RiskKind::Underflow: return "would lose small values";
-    case RiskKind::Mask: return "carry an attention mask";
-    case RiskKind::KernelSum: return "would overflow in a kernel's sum";
-    case RiskKind::Weight: return "have weights that do not fit";
-    case RiskKind::NotFinite: return "hold infinities even in float32";
-    default: return "would overflow";
+    case RiskKind::ExactValue: return "finer steps";
+    case RiskKind::Underflow: return "small values";
+    case RiskKind::Mask: return "an attention mask";
+    case RiskKind::KernelSum: return "overflow in a kernel's sum";
+    case RiskKind::Weight: return "weights that do not fit";
+    case RiskKind::NotFinite: return "infinities that float32 has too";
+    default: return "overflow";
     }
 }
 
 std::string_view whyFull(const Plan& plan, const Plan& untuned, NodeId node) {
     if (plan.nodes[node].isBlocked() && !untuned.nodes[node].isBlocked())
-        return "were added by tuning, to meet the limit";
+        return "the limit, by tuning";
     const auto inherited = plan.inherited.find(node);
     if (inherited != plan.inherited.end() && inherited->second.kind != RiskKind::None)
         return describeRiskKind(inherited->second.kind);
@@ -29,17 +31,17 @@ std::string_view whyFull(const Plan& plan, const Plan& untuned, NodeId node) {
     case Cause::Risk: return describeRiskKind(plan.risks.ofNode[node].kind);
     case Cause::Rule:
     case Cause::Recorded:
-    case Cause::Pinned: return "were blocked or pinned by choice";
+    case Cause::Pinned: return "your rules or pins";
     case Cause::Schema:
-    case Cause::Kernel: return "have no half-precision kernel";
-    default: return "only pass values on between float32 nodes";
+    case Cause::Kernel: return "lack of a half-precision kernel";
+    default: return "passing float32 values on";
     }
 }
 
 std::string describeFullNodes(const ModelOutcome& model) {
     std::vector<std::string> parts;
     for (const FullNodes& group : fullNodesOf(model))
-        parts.push_back(formatted("{} that {}", countOf(group.count, "node"), group.why));
+        parts.push_back(formatted("{} for {}", countOf(group.count, "node"), group.why));
     if (parts.empty())
         return "nothing";
     return formatted("{:.1f}% of the compute: {}", 100 * model.fullShare, join(parts, "; "));
@@ -78,7 +80,7 @@ Json modelToJson(const ModelOutcome& model) {
         json["ok"] = model.verdict->excess() <= 1;
         json["limit"] = model.worstOutput() ? Json(model.worstOutput()->criterion.limit) : Json();
     }
-    json.update(planToJson(plan, model.files));
+    json.update(planToJson(plan, model.delivery.rescalings, model.files));
     json["held_out_samples"] = model.unseenSamples;
     json["profiled_samples"] = model.delivery.ranges->run.value_or(Profile()).samples;
     json["trials"] = model.trials;
@@ -127,7 +129,7 @@ ModelOutcome passOver(const Pipeline& pipeline, std::span<const ModelPtr> models
                       std::size_t index) {
     const std::string& name = pipeline.members[index].name;
     for (std::size_t other = 0; other < models.size(); ++other)
-        if (wasCalled[other] && areAlternatives(*models[index], *models[other]))
+        if (wasCalled[other] && areAlternatives(pipeline.members[index].path, pipeline.members[other].path))
             return {.name = name,
                     .reason = formatted("the run used {} in its place", printable(pipeline.members[other].name)),
                     .counts = false,
@@ -180,7 +182,15 @@ std::vector<Fact> factsOn(const ModelOutcome& model) {
     facts.push_back(
         {"Size", formatted("{} of weights became {}", formatBytes(model.delivery.source->file->store().totalBytes()),
                            formatBytes(model.delivery.plan->totals.weightBytes))});
+    if (const std::vector<Rescaling>& all = model.delivery.rescalings; !all.empty())
+        facts.push_back(
+            {"Rescaled", all.front().describe() +
+                             (all.size() > 1 ? formatted("; and {}", countOf(all.size() - 1, "more group")) : "")});
     facts.push_back({"Float32", describeFullNodes(model)});
+    if (model.fullShare >= nearlyAll)
+        facts.push_back({"Caution", "nearly all of the compute stays in float32, so the conversion gains little"});
+    if (model.delivery.plan->totals.weightBytes > model.delivery.source->file->store().totalBytes())
+        facts.push_back({"Caution", "it has grown, since some weights are kept in two forms"});
     if (model.speedUp && model.verdict)
         facts.push_back(
             {"Speed", formatted("{:.2f} times as fast as the original, on {}", *model.speedUp, model.verdict->device)});
@@ -208,7 +218,11 @@ std::vector<std::string> textsOf(std::span<const std::filesystem::path> paths) {
     return texts;
 }
 
-Json planToJson(const Plan& plan, std::span<const std::filesystem::path> files) {
+Json planToJson(const Plan& plan, std::span<const Rescaling> rescalings, std::span<const std::filesystem::path> files) {
+    Json rescaled = Json::array();
+    for (const Rescaling& each : rescalings)
+        rescaled.push_back(
+            {{"largest", each.largest}, {"peak", each.peak}, {"exponent", each.exponent}, {"tensors", each.tensors}});
     const PlanTotals& totals = plan.totals;
     return {{"casts", totals.casts},
             {"casts_added", totals.addedCasts},
@@ -218,6 +232,7 @@ Json planToJson(const Plan& plan, std::span<const std::filesystem::path> files) 
             {"blocked_nodes", totals.blockedNodes},
             {"weight_bytes", totals.weightBytes},
             {"nodes", plan.model().nodes.size()},
+            {"rescaled", rescaled},
             {"release", plan.target->release.name},
             {"target", plan.target->key},
             {"files", textsOf(files)}};

@@ -77,7 +77,7 @@ std::vector<std::string> closingLinesOf(const Outcome& outcome);
 std::vector<std::string> textsOf(std::span<const std::filesystem::path> paths);
 
 /// The keys of `convert --json` that tell of a plan.
-Json planToJson(const Plan& plan, std::span<const std::filesystem::path> files);
+Json planToJson(const Plan& plan, std::span<const Rescaling> rescalings, std::span<const std::filesystem::path> files);
 Json outcomeToJson(const Outcome& outcome);
 
 } // namespace halfscope

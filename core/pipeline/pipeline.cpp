@@ -1,10 +1,9 @@
 #include "core/pipeline/pipeline.h"
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "core/inputs/sample_folders.h"
-#include "core/interchange/file_kinds.h"
 #include "core/load/load_model.h"
-#include "core/model/model_file.h"
 
 #include <re2/re2.h>
 
@@ -29,23 +28,46 @@ Result<> requireOnlyCaptures(const fs::path& root, const std::vector<Capture>& c
     return {};
 }
 
-std::string firstWordOf(const fs::path& model) {
-    const std::string stem = model.stem().string();
-    return stem.substr(0, stem.find_first_of("_-."));
+/// Its name without what says how it was quantized or optimized.
+std::string plainStemOf(const fs::path& model) {
+    static const RE2 variant(
+        R"((?i)([-_.](quant(ized)?|q?u?int[48]\w*|q[48](f16)?|bnb4|b?fp?16|opt(imized)?|o[1-4]))+$)");
+    std::string stem = model.stem().string();
+    RE2::Replace(&stem, variant, "");
+    return stem;
 }
 
-std::string_view firstOutputOf(const Model& model) {
-    const std::vector<ValueId>& outputs = model.graphs[mainGraph].outputs;
-    return outputs.empty() ? std::string_view() : model.values[outputs.front()].name;
+bool isPartOfMerged(std::string part, const std::string& merged) {
+    RE2::Replace(&part, "_with_past", "");
+    return part + "_merged" == merged;
 }
 
 } // namespace
+
+Result<std::vector<fs::path>> visibleFilesIn(const fs::path& folder) {
+    std::vector<fs::path> files;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
+         !error && entry != fs::end(entry); entry.increment(error)) {
+        if (entry->path().filename().string().starts_with('.'))
+            entry.disable_recursion_pending();
+        if (std::error_code ignored; entry->is_regular_file(ignored))
+            files.push_back(entry->path());
+    }
+    if (error)
+        return fail("cannot read the folder {}: {}", folder.string(), error.message());
+    std::ranges::sort(files);
+    return files;
+}
 
 Result<Pipeline> Pipeline::open(const fs::path& root) {
     if (std::error_code ignored; !fs::is_directory(root, ignored))
         return Pipeline{.root = root, .members = {{.name = root.stem().string(), .path = root}}};
     Pipeline pipeline{.root = root, .isFolder = true};
-    const std::vector<fs::path> models = modelsIn(root);
+    HS_ASSIGN(std::vector<fs::path> models, visibleFilesIn(root));
+    std::erase_if(models, [](const fs::path& file) {
+        return lowerCase(file.extension().string()) != ".onnx" || file.filename().string().starts_with('.');
+    });
     if (models.empty())
         return fail("the folder {} holds no .onnx file; 'optimum-cli export onnx' makes those from PyTorch's",
                     root.string());
@@ -81,20 +103,11 @@ Result<MatchedCaptures> matchCaptures(const Pipeline& pipeline, std::span<const 
     return matched;
 }
 
-bool areAlternatives(const Model& first, const Model& second) {
-    const fs::path& firstPath = first.file->path();
-    const fs::path& secondPath = second.file->path();
-    const auto isOneOf = [&](const char* word) {
-        return firstPath.stem().string().find(word) != std::string::npos ||
-               secondPath.stem().string().find(word) != std::string::npos;
-    };
-    const auto extends = [](const fs::path& longer, const fs::path& shorter) {
-        return RE2::FullMatch(longer.stem().string(), RE2::QuoteMeta(shorter.stem().string()) + "[-_.][^0-9].*");
-    };
-    const bool isVariant =
-        isOneOf("_merged") || isOneOf("_with_past") || extends(firstPath, secondPath) || extends(secondPath, firstPath);
-    return isVariant && firstPath.parent_path() == secondPath.parent_path() &&
-           firstWordOf(firstPath) == firstWordOf(secondPath) && firstOutputOf(first) == firstOutputOf(second);
+bool areAlternatives(const fs::path& first, const fs::path& second) {
+    const std::string one = plainStemOf(first);
+    const std::string other = plainStemOf(second);
+    return first.parent_path() == second.parent_path() &&
+           (one == other || isPartOfMerged(one, other) || isPartOfMerged(other, one));
 }
 
 } // namespace halfscope

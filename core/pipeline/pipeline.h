@@ -37,6 +37,9 @@ struct MatchedCaptures {
 Result<MatchedCaptures> matchCaptures(const Pipeline& pipeline, std::span<const std::filesystem::path> roots);
 
 /// Whether an exporter wrote both as ways to do one job, as with merged and unmerged decoders or quantized copies.
-bool areAlternatives(const Model& first, const Model& second);
+bool areAlternatives(const std::filesystem::path& first, const std::filesystem::path& second);
+
+/// The files below a folder, through links. Hidden folders, such as .git, are left out.
+Result<std::vector<std::filesystem::path>> visibleFilesIn(const std::filesystem::path& folder);
 
 } // namespace halfscope

@@ -1,6 +1,7 @@
 #include "core/pipeline/shortfall.h"
 
 #include "core/base/text.h"
+#include "core/ops/op_info.h"
 #include "core/placement/reasons.h"
 
 #include <numeric>
@@ -40,6 +41,9 @@ std::string describeMiss(const Verdict& verdict) {
 
 /// Why an output that has not failed is no proof either. Empty if all are.
 std::string findDoubt(const Verdict& verdict) {
+    if (!verdict.firstNonFinite.empty())
+        return formatted("the outputs meet their limits, but {} makes NaN or infinity where the original does not",
+                         printable(verdict.firstNonFinite));
     for (const Verdict::Output& output : verdict.outputs) {
         if (!output.isJudged())
             return formatted("output '{}' cannot be judged: {}", printable(output.name), output.note);
@@ -69,6 +73,8 @@ std::vector<std::size_t> missedSamples(const Verdict& verdict) {
     for (const Verdict::Output& output : verdict.outputs)
         for (std::size_t sample = 0; sample < output.excessBySample.size(); ++sample)
             shortfalls[sample] = std::max(shortfalls[sample], blameFor(output.excessBySample[sample], output, output));
+    if (!verdict.firstNonFinite.empty())
+        shortfalls[verdict.sampleOfNonFinite] = Verdict::infinity;
     std::vector<std::size_t> samples(verdict.samples);
     std::iota(samples.begin(), samples.end(), 0);
     std::ranges::stable_sort(samples, std::greater(), [&](std::size_t sample) { return shortfalls[sample]; });
@@ -87,20 +93,44 @@ std::string whyItCannotLoad(const Plan& plan) {
     return {};
 }
 
+std::string findUntriedNode(const Plan& plan, const Profile& profile, const Verdict& verdict) {
+    const Model& model = plan.model();
+    for (const Graph& graph : model.graphs) {
+        if (std::ranges::any_of(graph.nodes, [&](NodeId id) { return verdict.nodes[id].isKnown(); }))
+            continue;
+        for (const NodeId id : graph.nodes) {
+            const Node& node = model.nodes[id];
+            const bool computes =
+                infoOf(node).family != OpFamily::Movement && !node.is("Constant") && node.bodies.empty();
+            if (computes && plan.nodes[id].precision == Precision::Half && profile.neverRan.contains(node.id))
+                return node.id;
+        }
+    }
+    return {};
+}
+
 Finding weigh(const Verdict& verdict, const Evidence& evidence) {
     if (shortfallOf(verdict, verdict) > 1)
         return {Proof::Failed, describeMiss(verdict)};
+    const std::string doubt = findDoubt(verdict);
     if (verdict.hasRandomInputs)
-        return {Proof::Unproven, "the inputs were random, and those understate real ranges. Give --prompts, --media, "
-                                 "--inputs, or your program after --"};
-    if (const std::string doubt = findDoubt(verdict); !doubt.empty())
+        return {Proof::Unproven,
+                formatted("the inputs were random, and those understate real ranges. {}Give prompts, media, "
+                          "saved samples or your own program",
+                          doubt.empty() ? "" : "On them, " + doubt + ". ")};
+    if (!doubt.empty())
         return {Proof::Unproven, doubt};
+    if (!evidence.untriedNode.empty())
+        return {Proof::Unproven, formatted("no sample took the branch that holds {}. Give one that does, or keep the "
+                                           "branch in float32 with a rule",
+                                           printable(evidence.untriedNode))};
     if (evidence.groups < 2)
         return {Proof::Unproven, "all samples come from one prompt, file or generation, so none could be held out of "
                                  "the profile. Give several"};
-    if (evidence.unseenGroups == 0)
-        return {Proof::Unproven, "it meets the limit, but only after the profile has seen all samples, so none is left "
-                                 "to judge it fairly. Give more"};
+    if (evidence.unseenSamples == 0)
+        return {Proof::Unproven,
+                "it meets the limit, but the profile has seen all samples that can be judged, so none is "
+                "left to judge it fairly. Give more"};
     return {Proof::Proven, "every output met its limit, also on real samples that the profile had not seen"};
 }
 

@@ -21,6 +21,26 @@ void removeWithFolder(const File& lock) {
 
 } // namespace
 
+fs::path resolved(const fs::path& path) {
+    std::error_code ignored;
+    const fs::path absolute = fs::absolute(path, ignored);
+    fs::path whole = fs::weakly_canonical(absolute, ignored);
+    if (whole.empty())
+        whole = absolute;
+    return whole.has_filename() ? whole : whole.parent_path();
+}
+
+Result<> checkWritable(const fs::path& path) {
+    std::error_code ignored;
+    fs::path folder = resolved(path).parent_path();
+    while (!fs::exists(folder, ignored) && folder.has_relative_path())
+        folder = folder.parent_path();
+    if (!fs::is_directory(folder, ignored))
+        return fail("cannot write {}: {} is no folder", path.string(), folder.string());
+    HS_TRY(StagedFile::create(workFilePath(folder, 0, ".trial")));
+    return {};
+}
+
 Result<> makeParentsOf(const fs::path& path) {
     std::error_code error;
     const fs::path parent = fs::absolute(path, error).parent_path();

@@ -1,20 +1,13 @@
 #include "core/pipeline/write_pipeline.h"
 
-#include "core/interchange/file_kinds.h"
 #include "core/model/model_file.h"
+#include "core/pipeline/output_record.h"
 #include "core/pipeline/staged_folder.h"
 
 namespace halfscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Absolute, with no link in it and no slash at its end.
-fs::path resolved(const fs::path& path) {
-    std::error_code ignored;
-    const fs::path whole = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-    return whole.has_filename() ? whole : whole.parent_path();
-}
 
 Result<> copyFile(const fs::path& from, const fs::path& to) {
     HS_TRY(makeParentsOf(to));
@@ -36,32 +29,24 @@ std::set<fs::path> replacedFiles(std::span<const Delivery> deliveries) {
     return replaced;
 }
 
-/// The models of ours in an earlier output, and their data.
-std::set<fs::path> exportedFilesIn(const fs::path& folder) {
-    std::set<fs::path> files;
-    for (const fs::path& path : modelsIn(folder))
-        if (const auto model = ModelFile::read(path); model && isOurExport(**model))
-            for (const DataFile* file : (*model)->store().files())
-                files.insert(file->path);
-    return files;
+Failure wouldReplace(const fs::path& file) {
+    return fail("{} was changed or added by you, and the export would replace it; move it away, or choose another "
+                "output",
+                file.string());
 }
 
-Result<> keepAdditions(const fs::path& earlier, const fs::path& staged) {
-    const std::set<fs::path> exported = exportedFilesIn(earlier);
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(earlier, error); !error && entry != fs::end(entry);
-         entry.increment(error)) {
-        const fs::path place = staged / entry->path().lexically_relative(earlier);
-        std::error_code problem;
-        const bool isFolder = fs::is_directory(entry->symlink_status(problem));
-        if (isFolder || exported.contains(entry->path()) || fs::exists(fs::symlink_status(place, problem)))
-            continue;
-        HS_TRY(makeParentsOf(place));
-        fs::copy(entry->path(), place, fs::copy_options::copy_symlinks, problem);
-        if (problem)
-            return fail("cannot keep {}: {}", entry->path().string(), problem.message());
+Result<> keepUsersFiles(const fs::path& earlier, const fs::path& staged) {
+    HS_ASSIGN(const std::vector<fs::path> names, usersFilesIn(earlier));
+    for (const fs::path& name : names) {
+        std::error_code error;
+        if (fs::exists(staged / name, error))
+            return wouldReplace(earlier / name);
+        HS_TRY(makeParentsOf(staged / name));
+        fs::copy(earlier / name, staged / name, fs::copy_options::copy_symlinks, error);
+        if (error)
+            return fail("cannot keep {}: {}", (earlier / name).string(), error.message());
     }
-    return error ? fail("cannot read {}: {}", earlier.string(), error.message()) : Result<>();
+    return {};
 }
 
 Result<WrittenPipeline> exportMembers(const Pipeline& pipeline, std::span<const Delivery> deliveries,
@@ -80,32 +65,7 @@ Result<WrittenPipeline> exportMembers(const Pipeline& pipeline, std::span<const 
     return written;
 }
 
-Result<> checkWritable(const fs::path& output) {
-    std::error_code ignored;
-    fs::path folder = output.parent_path();
-    while (!fs::exists(folder, ignored) && folder.has_relative_path())
-        folder = folder.parent_path();
-    HS_TRY(StagedFile::create(workFilePath(folder, 0, ".trial")));
-    return {};
-}
-
 } // namespace
-
-Result<std::vector<fs::path>> visibleFilesIn(const fs::path& folder) {
-    std::vector<fs::path> files;
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error);
-         !error && entry != fs::end(entry); entry.increment(error)) {
-        if (entry->path().filename().string().starts_with('.'))
-            entry.disable_recursion_pending();
-        if (std::error_code ignored; entry->is_regular_file(ignored))
-            files.push_back(entry->path());
-    }
-    if (error)
-        return fail("cannot read the folder {}: {}", folder.string(), error.message());
-    std::ranges::sort(files);
-    return files;
-}
 
 Result<> checkPipelineOutput(const Pipeline& pipeline, const fs::path& output) {
     std::error_code ignored;
@@ -125,14 +85,15 @@ Result<> checkPipelineOutput(const Pipeline& pipeline, const fs::path& output) {
         return checkWritable(target);
     if (!fs::is_directory(target, ignored))
         return fail("{} is a file, and the output of a folder is a folder", output.string());
-    const std::set<fs::path> exported = exportedFilesIn(target);
-    const bool isEarlierOutput = std::ranges::any_of(pipeline.members, [&](const Member& member) {
-        return exported.contains(pipeline.placeOf(member.path, target));
-    });
-    if (!isEarlierOutput && !fs::is_empty(target, ignored))
-        return fail("the folder {} is not empty, and is no earlier export of this pipeline, so it is not replaced; "
-                    "choose another name",
+    const auto isReport = [](const fs::directory_entry& entry) { return entry.path().extension() == ".html"; };
+    if (!fs::exists(target / outputRecordName, ignored) &&
+        !std::ranges::all_of(fs::directory_iterator(target, ignored), isReport))
+        return fail("the folder {} is not empty, and is no earlier export, so it is not replaced; choose another name",
                     output.string());
+    HS_ASSIGN(const std::vector<fs::path> names, usersFilesIn(target));
+    for (const fs::path& name : names)
+        if (fs::exists(source / name, ignored) && !name.begin()->string().starts_with('.'))
+            return wouldReplace(output / name);
     return checkWritable(target);
 }
 
@@ -149,13 +110,14 @@ Result<WrittenPipeline> writePipeline(const Pipeline& pipeline, std::span<const 
     std::vector<fs::path> copies;
     for (const fs::path& file : sources) {
         HS_TRY(job.checkpoint());
-        if (!replaced.contains(resolved(file)))
+        if (!replaced.contains(resolved(file)) && file.filename() != outputRecordName)
             HS_TRY(copyFile(file, copies.emplace_back(pipeline.placeOf(file, staged->path()))));
     }
     HS_ASSIGN(WrittenPipeline written, exportMembers(pipeline, deliveries, staged->path(), job));
     std::ranges::copy(copies, std::back_inserter(written.files));
+    HS_TRY(recordOutput(staged->path(), written.files));
     if (std::error_code ignored; fs::exists(target, ignored))
-        HS_TRY(keepAdditions(target, staged->path()));
+        HS_TRY(keepUsersFiles(target, staged->path()));
     HS_TRY(job.checkpoint());
     HS_TRY(staged->commit());
 

@@ -2,6 +2,7 @@
 
 #include "core/export/export_model.h"
 #include "core/pipeline/pipeline.h"
+#include "core/rewrite/stage.h"
 
 namespace halfscope {
 
@@ -11,8 +12,9 @@ struct Delivery {
 
     Kind kind = Kind::LeftOut;
     ModelPtr source;
-    PlanPtr plan; ///< Like `ranges`, only for one that is converted.
+    PlanPtr plan; ///< Like the rest, only for one that is converted.
     RangesPtr ranges;
+    std::vector<Rescaling> rescalings;
 };
 
 struct WrittenPipeline {
@@ -27,8 +29,5 @@ Result<> checkPipelineOutput(const Pipeline& pipeline, const std::filesystem::pa
 /// file. What the user has added to an earlier output stays.
 Result<WrittenPipeline> writePipeline(const Pipeline& pipeline, std::span<const Delivery> deliveries,
                                       const std::filesystem::path& output, const JobContext& job);
-
-/// The files below a folder, through links. Hidden folders, such as .git, are left out.
-Result<std::vector<std::filesystem::path>> visibleFilesIn(const std::filesystem::path& folder);
 
 } // namespace halfscope

@@ -14,7 +14,9 @@ constexpr SavedFormat format{"halfscope-profile", "profile", 1};
 Result<> checkProfileKeys(const Json& json) {
     HS_TRY(checkKeys(json, "a profile", {"format", "version", "model", "run", "never_ran", "tensors"}));
     HS_TRY(checkKeysAt(json, "model", {"name", "fingerprint", "weights_fingerprint", "weights_digest", "files_stamp"}));
-    HS_TRY(checkKeysAt(json, "run", {"device", "runtime_version", "samples", "random_inputs", "emulated", "seconds"}));
+    HS_TRY(checkKeysAt(
+        json, "run",
+        {"device", "runtime_version", "samples", "sample_digests", "random_inputs", "emulated", "seconds"}));
     for (const Json& tensor : json.at("tensors"))
         HS_TRY(checkTensorKeys(tensor));
     return {};
@@ -31,6 +33,7 @@ Result<Profile> decode(const Json& json) {
                     .device = run.at("device"),
                     .runtimeVersion = run.at("runtime_version"),
                     .samples = wholeNumber<std::uint64_t>(run.at("samples")),
+                    .sampleDigests = run.value("sample_digests", std::set<std::string>()),
                     .hasRandomInputs = run.at("random_inputs"),
                     .isEmulated = run.value("emulated", false),
                     .runSeconds = run.at("seconds")};
@@ -118,6 +121,10 @@ Result<> mergeProfile(Profile& profile, const Profile& other) {
     profile.device = uniteLists(profile.device, other.device);
     profile.runtimeVersion = uniteLists(profile.runtimeVersion, other.runtimeVersion);
     profile.samples += other.samples;
+    if (profile.sampleDigests.empty() || other.sampleDigests.empty())
+        profile.sampleDigests.clear();
+    else
+        profile.sampleDigests.insert(other.sampleDigests.begin(), other.sampleDigests.end());
     profile.hasRandomInputs = profile.hasRandomInputs || other.hasRandomInputs;
     profile.isEmulated = profile.isEmulated || other.isEmulated;
     profile.runSeconds += other.runSeconds;
@@ -142,6 +149,7 @@ Result<> saveProfile(const Profile& profile, const std::filesystem::path& path) 
     json["run"] = {{"device", profile.device},       {"runtime_version", profile.runtimeVersion},
                    {"samples", profile.samples},     {"random_inputs", profile.hasRandomInputs},
                    {"emulated", profile.isEmulated}, {"seconds", profile.runSeconds}};
+    json["run"]["sample_digests"] = profile.sampleDigests;
     json["never_ran"] = profile.neverRan;
     Json& tensors = json["tensors"] = Json::object();
     for (const auto& [id, tensor] : profile.tensors)

@@ -48,6 +48,8 @@ struct Profile {
     std::string device;
     std::string runtimeVersion;
     std::uint64_t samples = 0;
+    /// Of their contents, so that a later run can tell which it has seen. Empty if any is not known.
+    std::set<std::string> sampleDigests;
     bool hasRandomInputs = false;
     bool isEmulated = false; ///< The model has half tensors, and a CPU rounded each as it was made.
     double runSeconds = 0;

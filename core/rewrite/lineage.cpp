@@ -46,7 +46,10 @@ Lineage Lineage::then(const Lineage& next) const {
             for (const ValueId value : between)
                 std::ranges::copy(m_values[value], std::back_inserter(sources));
     }
-    return {std::move(nodes), std::move(values)};
+    IdVector<ValueId, int> exponents;
+    for (const ValueId id : next.m_values.ids())
+        exponents.add(next.exponentOf(id) + (next.m_values[id].empty() ? 0 : exponentOf(next.m_values[id].front())));
+    return {std::move(nodes), std::move(values), std::move(exponents)};
 }
 
 } // namespace halfscope

@@ -19,12 +19,16 @@ public:
 
     /// That of a model from itself.
     Lineage() = default;
-    Lineage(IdVector<NodeId, Origin> nodes, IdVector<ValueId, std::vector<ValueId>> values)
-        : m_isIdentity(false), m_nodes(std::move(nodes)), m_values(std::move(values)) {}
+    Lineage(IdVector<NodeId, Origin> nodes, IdVector<ValueId, std::vector<ValueId>> values,
+            IdVector<ValueId, int> exponents = {})
+        : m_isIdentity(false), m_nodes(std::move(nodes)), m_values(std::move(values)),
+          m_exponents(std::move(exponents)) {}
 
     [[nodiscard]] Origin originOf(NodeId node) const;
     /// The earlier values whose elements it holds. None if it holds others too.
     [[nodiscard]] std::vector<ValueId> sourcesOf(ValueId value) const;
+    /// It holds those elements times 2 to the power of minus this.
+    [[nodiscard]] int exponentOf(ValueId value) const { return m_exponents.empty() ? 0 : m_exponents[value]; }
 
     /// The earlier nodes whose work these do, ascending.
     [[nodiscard]] std::vector<NodeId> membersOf(std::span<const NodeId> nodes) const;
@@ -38,6 +42,7 @@ private:
     bool m_isIdentity = true;
     IdVector<NodeId, Origin> m_nodes;
     IdVector<ValueId, std::vector<ValueId>> m_values;
+    IdVector<ValueId, int> m_exponents; ///< Empty if nothing is scaled.
 };
 
 } // namespace halfscope

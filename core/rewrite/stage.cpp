@@ -1,5 +1,7 @@
 #include "core/rewrite/stage.h"
 
+#include "core/base/text.h"
+
 #include <cmath>
 #include <numbers>
 
@@ -45,6 +47,24 @@ void addScaledRanges(const Model& model, const Lineage& step, RangeTable& table)
     }
 }
 
+/// Likewise where a rule has put a floor under a mask.
+void addBoundedRanges(const Model& model, const Lineage& step, RangeTable& table) {
+    for (const NodeId id : model.nodes.ids()) {
+        const Node& node = model.nodes[id];
+        if (!node.is("Max") || !step.originOf(id).isNew || table.find(node.output(0)))
+            continue;
+        const std::optional<TensorProfile>& input = table.tensors[node.input(0)];
+        const Range* floor = table.find(node.input(1));
+        if (!input || !floor)
+            continue;
+        Range range = input->range;
+        range.min = floor->min; // The next batch may be padded, even if these were not.
+        range.max = std::max(range.max, floor->min);
+        range.inf = 0;
+        table.tensors[node.output(0)] = TensorProfile{.range = range, .shapes = input->shapes};
+    }
+}
+
 RangeTable carryRanges(const Stage& before, const Model& model, const Lineage& step) {
     const RangeTable& known = *before.ranges;
     RangeTable table = constantRanges(model);
@@ -59,13 +79,20 @@ RangeTable carryRanges(const Stage& before, const Model& model, const Lineage& s
             merged.merge(*known.tensors[each]);
         if (before.model->values[sources.front()].name != model.values[id].name) // Its layout differs.
             merged.shapes.clear();
-        table.tensors[id] = std::move(merged);
+        const int exponent = step.exponentOf(id);
+        table.tensors[id] = exponent == 0 ? std::move(merged) : scaledBy(std::move(merged), std::ldexp(1.0, -exponent));
     }
     addScaledRanges(model, step, table);
+    addBoundedRanges(model, step, table);
     return table;
 }
 
 } // namespace
+
+std::string Rescaling::describe() const {
+    return formatted("{} divided by {}, since '{}' reaches {}", countOf(tensors, "tensor"), std::int64_t{1} << exponent,
+                     printable(largest), formatNumber(peak));
+}
 
 StagePtr nextStage(const Stage& before, ModelPtr model, const Lineage& step, FusionFindings findings) {
     FusionFindings all = before.findings;
@@ -81,12 +108,15 @@ StagePtr nextStage(const Stage& before, ModelPtr model, const Lineage& step, Fus
     return std::make_shared<Stage>(Stage{.model = std::move(model),
                                          .ranges = std::move(ranges),
                                          .fromSource = before.fromSource.then(step),
-                                         .findings = std::move(all)});
+                                         .findings = std::move(all),
+                                         .rescalings = before.rescalings});
 }
 
 Result<StagePtr> runPasses(StagePtr stage, std::span<const Pass> passes, const Target& target, const JobContext& job) {
     for (const Pass& pass : passes) {
-        HS_ASSIGN(stage, pass(*stage, target, job));
+        HS_ASSIGN(StagePtr next, pass(*stage, target, job));
+        if (next)
+            stage = std::move(next);
     }
     return stage;
 }

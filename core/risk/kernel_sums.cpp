@@ -1,5 +1,5 @@
 #include "core/model/protos.h"
-#include "core/ops/op_traits.h"
+#include "core/ops/mask_floor.h"
 #include "core/ops/schema_slots.h"
 #include "core/risk/risk_rules.h"
 #include "core/risk/skip_norms.h"
@@ -87,9 +87,16 @@ void findFusedSums(const Model& model, const RangeTable& ranges, const Target& t
             continue;
         const bool addsSquares =
             node.op == "EmbedLayerNormalization" || (has(node, Trait::SkipNorm) && target.sumsSkipNormsInHalf);
+        // Larger scores could outweigh a bounded mask.
+        const double limit =
+            hasBoundedMask(model, ranges, node)
+                ? std::min<double>(risks.threshold,
+                                   largestMaskedScore /
+                                       std::min(1.0F, std::abs(floatAttribute(*node.proto, "scale", 1))))
+                : risks.threshold;
         if (const auto largest = largestFusedSum(model, ranges, node, addsSquares); !largest)
             risks.note(id, {RiskKind::KernelSum, false, node.input(0)});
-        else if (*largest > risks.threshold)
+        else if (*largest > limit)
             risks.note(id, {RiskKind::KernelSum, true, node.input(0), static_cast<float>(std::min(*largest, 1e38))});
     }
 }

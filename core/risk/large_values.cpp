@@ -1,12 +1,13 @@
-#include "core/ops/op_traits.h"
+#include "core/ops/mask_floor.h"
 #include "core/risk/risk_rules.h"
 
 namespace halfscope {
 namespace {
 
-bool passesMaskOn(const Node& node) {
-    using enum Trait;
-    return hasAny(node, {MovesData, Scatters, Casts, Adds, Multiplies, Selects});
+bool boundsMask(const Model& model, const RangeTable& ranges, const Node& node) {
+    const Range* floor =
+        node.is("Max") && node.hasInput(1) && isFixed(model, node.input(1)) ? ranges.find(node.input(1)) : nullptr;
+    return floor && floor->min == maskFloor && floor->max == maskFloor;
 }
 
 /// The values on a path from a hugely negative constant to a softmax.
@@ -30,7 +31,7 @@ IdVector<ValueId, bool> findMasks(const Model& model, const RangeTable& ranges, 
         const NodeId producer = model.values[value].producer;
         if (isFixed(model, value) || producer == none<NodeId>)
             isMask[value] = range && range->max <= threshold && (range->min < -threshold || range->inf > 0);
-        else if (const Node& node = model.nodes[producer]; passesMaskOn(node))
+        else if (const Node& node = model.nodes[producer]; passesMaskOn(node) && !boundsMask(model, ranges, node))
             for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
                 isMask[value] = isMask[value] || (carriesData(model, node, slot) && isMask[node.inputs[slot]]);
     }
@@ -73,6 +74,12 @@ NodeId originOf(const Model& model, ValueId id, const IdVector<ValueId, Risk>& o
 }
 
 } // namespace
+
+bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node) {
+    const std::optional<std::size_t> slot = biasSlotOf(node);
+    const NodeId producer = slot ? model.values[node.input(*slot)].producer : none<NodeId>;
+    return producer != none<NodeId> && boundsMask(model, ranges, model.nodes[producer]);
+}
 
 void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks) {
     const IdVector<ValueId, bool> isMask = findMasks(model, ranges, risks.threshold);

@@ -53,6 +53,9 @@ struct Risks {
 Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold,
                   const Target& target);
 
+/// Whether it is a fused attention whose mask has been given a floor that float16 holds.
+bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node);
+
 /// By what factor the values could still move before the format fails them. Below 1, it fails them now.
 /// Nothing if that was not measured.
 std::optional<double> headroomOf(const Risks& risks, NodeId node);

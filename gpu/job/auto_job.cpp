@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/pipeline/member_plans.h"
+#include "core/pipeline/staged_folder.h"
 #include "core/rewrite/fusion/registry.h"
 
 namespace halfscope {
@@ -12,7 +13,8 @@ bool leaveOutCudaFusions(Project& project) {
     if (project.options.target != keyOf(EngineKind::Cuda))
         return false;
     const Target& cpu = Target::named(keyOf(EngineKind::Cpu), project.options.release);
-    std::size_t dropped = project.fusion.rules.erase("packed-attention"); // The CPU loads one of its forms, and fails.
+    project.fusion.packsForCuda = false;
+    std::size_t dropped = 0;
     for (const FusionRule& rule : fusionRules())
         if (rule.isListed() && !rule.serves(cpu))
             dropped += project.fusion.rules.erase(std::string(rule.name));
@@ -124,6 +126,10 @@ private:
 
 Result<Outcome> runAutoJob(const AutoRequest& request, const OnDevice& onDevice, const Steps& steps) {
     HS_TRY(checkPipelineOutput(request.pipeline, request.output));
+    for (const std::filesystem::path& folder : {request.pipeline.root, request.output})
+        if (!request.workBase.empty() && isWithin(resolved(request.workBase), resolved(folder)))
+            return fail("the work folder cannot lie inside {}, since its samples would become part of the result",
+                        folder.string());
     HS_ASSIGN(WorkFolder work, WorkFolder::open(request.pipeline.root, request.workBase));
     return AutoJob(request, std::move(work), steps).run(onDevice);
 }

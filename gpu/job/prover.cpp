@@ -16,11 +16,17 @@ constexpr std::size_t hardSamplesEachRound = 3;
 /// Tuning aims below the limit, since unseen samples will be a little harder than those that it tunes on.
 constexpr double tuningMargin = 0.7;
 
+bool hasBoundedMasks(const Stage& stage) {
+    return std::ranges::any_of(stage.model->nodes,
+                               [&](const Node& node) { return hasBoundedMask(*stage.model, *stage.ranges, node); });
+}
+
 void adopt(const Conversion& conversion, const PlanPtr& plan, ModelOutcome& outcome) {
     outcome.delivery = {.kind = Delivery::Kind::Converted,
                         .source = conversion.source->model,
                         .plan = plan,
-                        .ranges = conversion.result->ranges};
+                        .ranges = conversion.result->ranges,
+                        .rescalings = conversion.result->rescalings};
     outcome.untuned = conversion.plan;
 }
 
@@ -40,12 +46,10 @@ Result<> Prover::addToProfile(const Profile& profile) {
 
 Result<> Prover::addGivenProfile(const std::filesystem::path& path) {
     HS_ASSIGN(const Profile given, loadProfile(path));
-    // A profile does not list its samples, but it names the one behind each tensor's peak.
-    std::set<std::filesystem::path> seen;
-    for (const TensorProfile& tensor : std::views::values(given.tensors))
-        seen.insert(std::filesystem::path(tensor.peakSample).filename());
+    if (given.sampleDigests.empty())
+        m_steps.warn({formatted("{} does not say which samples it has seen, so none counts as unseen", path.string())});
     for (std::size_t index = 0; index < m_samples.groupOf.size(); ++index)
-        if (seen.contains(std::filesystem::path(m_samples.samples.nameOf(index)).filename()))
+        if (given.sampleDigests.empty() || given.sampleDigests.contains(m_samples.digests[index]))
             m_unseen.erase(m_samples.groupOf[index]);
     return addToProfile(given);
 }
@@ -83,7 +87,10 @@ Result<ConversionPtr> Prover::plan(const Project& project) {
     HS_TRY(profileGroups(seen));
     if (!project.profile.empty())
         HS_TRY(within("cannot use " + project.profile.string(), addGivenProfile(project.profile)));
-    return convertWithProfile(project);
+    Project chosen = project;
+    if (m_unseen.empty() || m_samples.samples.isRandom) // Rescaling is kept only with a proof, and there can be none.
+        chosen.fusion.rescales = false;
+    return convertWithProfile(chosen);
 }
 
 Result<> Prover::judge(const Verifier& verifier, const ScratchFolder& folder, ModelOutcome& outcome) {
@@ -141,15 +148,31 @@ Result<bool> Prover::improve(const Project& project, ModelOutcome& outcome) {
     return true;
 }
 
-void Prover::conclude(ModelOutcome& outcome) const {
-    outcome.unseenSamples = m_samples.indicesIn(m_unseen).size();
+bool Prover::isWorthMending(const ModelOutcome& outcome) const {
+    if (!m_fault.empty() || !outcome.verdict)
+        return false;
+    const Verdict& verdict = *outcome.verdict;
+    // An overflow that the outputs happen to hide is mended too, if the profile has yet to see it.
+    return shortfallOf(verdict, verdict) > 1 ||
+           (!verdict.firstNonFinite.empty() && m_unseen.contains(m_samples.groupOf[verdict.sampleOfNonFinite]));
+}
+
+void Prover::conclude(const Conversion& start, ModelOutcome& outcome) const {
     if (!m_fault.empty() || !outcome.verdict) {
         outcome.proof = Proof::Failed;
         outcome.reason = m_fault;
         return;
     }
+    std::vector<std::size_t> unseen = m_samples.indicesIn(m_unseen);
+    for (const Verdict::Output& output : outcome.verdict->outputs)
+        std::erase_if(unseen,
+                      [&](std::size_t sample) { return std::ranges::binary_search(output.blankSamples, sample); });
+    outcome.unseenSamples = unseen.size();
     const Finding finding =
-        weigh(*outcome.verdict, {.groups = m_samples.groupCount(), .unseenGroups = m_unseen.size()});
+        weigh(*outcome.verdict,
+              {.groups = m_samples.groupCount(),
+               .unseenSamples = unseen.size(),
+               .untriedNode = findUntriedNode(*start.sourcePlan, m_profile.value_or(Profile()), *outcome.verdict)});
     outcome.proof = finding.proof;
     outcome.reason = finding.reason;
     m_steps.warn(cautionsOn(*outcome.verdict, m_engine, *outcome.delivery.plan->target));
@@ -169,23 +192,45 @@ Result<> Prover::measureSpeedUp(ModelOutcome& outcome) const {
     return {};
 }
 
+Result<> Prover::judgeAndMend(const Conversion& start, const Verifier& verifier, const ScratchFolder& folder,
+                              ModelOutcome& outcome) {
+    adopt(start, start.plan, outcome);
+    HS_TRY(judge(verifier, folder, outcome));
+    Project project = start.project;
+    if (isWorthMending(outcome) && hasBoundedMasks(*start.result)) {
+        const double firstShortfall = shortfallOf(*outcome.verdict, *outcome.verdict);
+        m_steps.note(m_steps.subject +
+                     ": wholly masked rows may be the cause, so it is tried with the masks as they are");
+        project.fusion.rules.erase("masks");
+        HS_ASSIGN(const ConversionPtr unbounded, convertWithProfile(project));
+        adopt(*unbounded, unbounded->plan, outcome);
+        HS_TRY(judge(verifier, folder, outcome));
+        if (isWorthMending(outcome) && shortfallOf(*outcome.verdict, *outcome.verdict) > firstShortfall / 2)
+            project = start.project; // They were not.
+    }
+    for (int round = 0; round < mostRounds && isWorthMending(outcome); ++round) {
+        HS_ASSIGN(const bool hasAnother, improve(project, outcome));
+        if (!hasAnother)
+            break;
+        HS_TRY(judge(verifier, folder, outcome));
+    }
+    conclude(start, outcome);
+    return {};
+}
+
 Result<ModelOutcome> Prover::prove(const ConversionPtr& start) {
     ModelOutcome outcome;
-    adopt(*start, start->plan, outcome);
     HS_ASSIGN(const ScratchPtr folder, ScratchFolder::create());
     HS_ASSIGN(const Verifier verifier,
               Verifier::create(m_subject->model, m_samples.samples, m_engine, m_steps.start("running the original")));
-    HS_TRY(judge(verifier, *folder, outcome));
-    const auto misses = [&] {
-        return m_fault.empty() && outcome.verdict && shortfallOf(*outcome.verdict, *outcome.verdict) > 1;
-    };
-    for (int round = 0; round < mostRounds && misses(); ++round) {
-        HS_ASSIGN(const bool hasAnother, improve(start->project, outcome));
-        if (!hasAnother)
-            break;
-        HS_TRY(judge(verifier, *folder, outcome));
+    HS_TRY(judgeAndMend(*start, verifier, *folder, outcome));
+    if (outcome.proof != Proof::Proven && !outcome.delivery.rescalings.empty()) {
+        m_steps.note(m_steps.subject + ": it is not proven when rescaled, so it is converted without that");
+        Project unscaled = start->project;
+        unscaled.fusion.rescales = false;
+        HS_ASSIGN(const ConversionPtr plain, convertWithProfile(unscaled));
+        HS_TRY(judgeAndMend(*plain, verifier, *folder, outcome));
     }
-    conclude(outcome);
     const Plan& plan = *outcome.delivery.plan;
     HS_ASSIGN(const WorkPtr work, countWork(plan.model(), *outcome.delivery.ranges, {}));
     outcome.fullShare = fullShareOf(plan, *work);

@@ -32,9 +32,12 @@ private:
     Result<> profileGroups(const Groups& groups);
     Result<ConversionPtr> convertWithProfile(const Project& project) const;
     Result<> judge(const Verifier& verifier, const ScratchFolder& folder, ModelOutcome& outcome);
+    Result<> judgeAndMend(const Conversion& start, const Verifier& verifier, const ScratchFolder& folder,
+                          ModelOutcome& outcome);
     /// Returns whether it has another plan to judge.
     Result<bool> improve(const Project& project, ModelOutcome& outcome);
-    void conclude(ModelOutcome& outcome) const;
+    [[nodiscard]] bool isWorthMending(const ModelOutcome& outcome) const;
+    void conclude(const Conversion& start, ModelOutcome& outcome) const;
     Result<> measureSpeedUp(ModelOutcome& outcome) const;
 
     SubjectPtr m_subject;

@@ -6,7 +6,6 @@
 #include "core/base/text_file.h"
 #include "core/model/model_file.h"
 #include "core/pipeline/recording_scripts.h"
-#include "core/pipeline/write_pipeline.h"
 #include "gpu/job/child_process.h"
 #include "gpu/platform.h"
 
@@ -77,7 +76,13 @@ Paths filesReadBy(const fs::path& recording) {
 
 Result<int> runUsersProgram(const RecordingRequest& request, const Steps& steps) {
     const JobContext job = steps.start("running " + printable(join(request.program, " ")));
-    const auto show = [&](std::string_view line) { steps.note("| " + printable(line)); };
+    const auto show = [&](std::string_view line) {
+        constexpr std::string_view warningMark = "halfscope-warning ";
+        if (line.starts_with(warningMark))
+            steps.warn({printable(line.substr(warningMark.size()))});
+        else
+            steps.note("| " + printable(line));
+    };
     if (request.program.front().ends_with(".py"))
         return runPython(request, request.program, show, job);
     HS_ASSIGN(const std::optional<int> code, runChild(request.program, show, job));

@@ -203,6 +203,8 @@ def _generation(root: Path, has_encoder: bool, tokens: int) -> Runner:
         else:
             inputs = preprocessor.text(case, "pt", in_pair=True) if has_encoder else preprocessor.conversation(case)
         inputs.pop("token_type_ids", None)
+        if not has_encoder and (positions := getattr(models[0].config, "max_position_embeddings", None)):
+            inputs = {name: tensor[:, -max(positions - tokens, 1) :] for name, tensor in inputs.items()}
         for model in models:
             on_device = {name: tensor.to(model.device) for name, tensor in inputs.items()}
             # At least two steps, so that the decoder meets a cache.
@@ -280,8 +282,11 @@ def _run(request: dict[str, Any]) -> None:
         recorder.move_to(case.folder)
         try:
             run(case)
-        except (OSError, ValueError) as error:
-            raise UsageError(f"{case.media or repr(case.prompt)}: {error}") from error
+        except UsageError:
+            raise
+        except Exception as error:  # The libraries and the runtime each have their own kinds.
+            name = case.media or f"the prompt {(case.prompt or '')[:60]!r}"
+            raise UsageError(f"the original model fails on {name}: {error}") from error
         print("halfscope-done", flush=True)
 
 

@@ -22,14 +22,15 @@ def _watch_reads(work: Path) -> None:
     read: set[str] = set()
 
     def note(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("open", "os.listdir", "os.scandir") and isinstance(arguments[0], (str, bytes, os.PathLike)):
+        if event not in ("open", "os.listdir", "os.scandir") or not isinstance(arguments[0], (str, bytes, os.PathLike)):
+            return
+        # The import system lists its folders, and so would make any new file there count as a change.
+        if event == "open" or not sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
             read.add(os.fsdecode(arguments[0]))
 
     def save() -> None:
         foreign = (sys.prefix, sys.base_prefix, "/proc", "/sys", "/dev", work.parent, Path(__file__).parent)
-        # The import system lists its folders, and so would make any new file there count as a change.
-        searched = {Path(folder).absolute() for folder in sys.path}
-        paths = {Path(name).absolute() for name in read.copy()} - searched
+        paths = {Path(name).absolute() for name in read.copy()}
         own = [path for path in paths if not any(map(path.is_relative_to, foreign))]
         sources = [Path(importlib.util.source_from_cache(str(path))) if _is_cached(path) else path for path in own]
         with (work / "read").open("ab") as listing:
@@ -37,6 +38,15 @@ def _watch_reads(work: Path) -> None:
 
     sys.addaudithook(note)
     atexit.register(save)
+
+
+def _tell_of_cap(recorder: Recorder) -> None:
+    for recording in recorder.recordings.values():
+        if recording.past_cap:
+            print(
+                f"halfscope-warning only the first {_MOST_SAMPLES} of the {recording.calls} calls of {recording.name} "
+                "were recorded; have the program take fewer steps for each prompt, so that more prompts count"
+            )
 
 
 def _is_cached(path: Path) -> bool:
@@ -52,6 +62,8 @@ def _run_hidden_sitecustomize() -> None:
 
 
 if _folder := os.environ.get("HALFSCOPE_RECORDING"):
-    Recorder(Path(_folder, "samples"), lambda _call: True, _MOST_SAMPLES).start()
+    _recorder = Recorder(Path(_folder, "samples"), lambda _call: True, _MOST_SAMPLES)
+    _recorder.start()
+    atexit.register(_tell_of_cap, _recorder)
     _watch_reads(Path(_folder))
 _run_hidden_sitecustomize()

@@ -107,7 +107,7 @@ PHONEMES = [
     "wˈʌt ɪz ðə tˈaɪm?",
     "ɪt ɹˈeɪnd ˈɔːl dˈeɪ.",
     "nˈeɪm θɹˈiː ɹˈɪvɚz.",
-]  # noqa: RUF001
+]
 
 
 def judge_voice(model, feeds, folder):

@@ -230,6 +230,13 @@ CASES = {
         "q = Add(q0, bq); k = Add(bk, k0); v = Add(v0, bv); " + HEADS.split("\n", 1)[1] + PLAIN + MIX,
         weights=HEAD_WEIGHTS | vectors("bq", "bk", "bv"),
     ),
+    "packed attention with a mask": Case(
+        "packed-attention",
+        "Attention",
+        HEADS.format("x") + "s = MatMul(qh, kt); m = Where(keep, zero, lowest); a = Add(s, m); p = Softmax(a); " + MIX,
+        TOKENS + ", bool[b,1,1,s] keep",
+        HEAD_WEIGHTS,
+    ),
     "rotary embedding by halves": Case(
         "rotary",
         "RotaryEmbedding",
@@ -270,6 +277,17 @@ CASES = {
         "Conv",
         4,
     ),
+    "Conv and a frozen BatchNorm": Case(
+        "frozen-batch-norm",
+        "Conv",
+        "c = Conv<strides=[2,1]>(x, kernel); m = Mul(c, gain); y = Add(shift, m)",
+        IMAGE,
+        CONV | matrices("gain", "shift", shape=(1, 8, 1, 1)),
+        ("y = Add(shift, m)", "n = Add(shift, m); y = Add(n, c)", "is also read by"),
+        ("cpu",),
+        "Conv",
+        4,
+    ),
     "channels last": Case(
         "channels-last",
         "NhwcConv",
@@ -306,6 +324,13 @@ CASES = {
         "idle", "", "a = Transpose<perm=[1,2,0]>(x); c = Transpose<perm=[2,0,1]>(a); d = Div(c, one); y = Abs(d)"
     ),
     "a repeated node": Case("duplicates", "", "a = Mul(x, two); c = Mul(x, two); y = Max(a, c)"),
+    "a size that the input has too": Case(
+        "sizes",
+        "Gather",
+        "t = Transpose<perm=[1,0,2]>(x); s = Shape(t); d = Gather(s, at0); f = Cast<to=1>(d); y = Div(t, f)",
+        weights=SLICES,
+        standard="Gather",
+    ),
     "a dead node": Case("dead", "", "a = Exp(x); y = Abs(x)"),
     "a quantized constant": Case(
         "dequantize",

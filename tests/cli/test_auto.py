@@ -36,7 +36,7 @@ def test_an_overflowing_model_is_proven_and_right_in_real_float16(workspace):
     assert (report["verdict"], model["verdict"], report["files"]) == ("proven", "proven", [str(space.target)])
     assert (model["profiled_samples"], model["held_out_samples"], model["samples"]) == (4, 2, 6)
     assert model["half_nodes"] > 0
-    assert "would overflow" in [group["why"] for group in model["float32"]]
+    assert "overflow" in [group["why"] for group in model["float32"]]
     assert true_half_error(space.source, onnx.load(space.target), {"x": normal(1, 8, scale=500, seed=99)}) < 0.005
 
 
@@ -66,9 +66,40 @@ def test_no_proof_is_left_once_the_last_unseen_sample_is_learned(workspace):
     assert true_half_error(space.source, onnx.load(space.target), feeds[1]) < 0.005
 
 
-def test_a_given_profile_that_has_seen_the_samples_leaves_no_proof(workspace):
-    space = squares(workspace).profile(*draws(1, 2))
-    assert auto(space, draws(1, 2), *space.profile_flags, code=3)[0]["verdict"] == "unproven"
+def test_what_a_given_profile_has_seen_is_not_held_out(workspace):
+    space = squares(workspace).profile(*draws(*[1] * 30))
+    assert auto(space, draws(*[1] * 30), *space.profile_flags, code=3)[1]["held_out_samples"] == 0
+    assert auto(space, draws(*[2] * 30), *space.profile_flags)[1]["held_out_samples"] == 10
+    saved = json.loads(space.profile_flags[1].read_text())
+    del saved["run"]["sample_digests"]
+    space.profile_flags[1].write_text(json.dumps(saved))
+    assert auto(space, draws(*[2] * 30), *space.profile_flags, code=3)[1]["held_out_samples"] == 0
+
+
+def test_an_overflow_that_the_outputs_hide_is_mended_all_the_same(workspace):
+    text = """g (float[1,8] x) => (float[1,8] y) {
+        [square] s = Mul(x, x)
+        t = Tanh(s)
+        y = MatMul(t, w)
+    }"""
+    _, model = auto(workspace(parse(text, w=normal(8, 8))), draws(1, 1, 900))
+    assert (model["first_nonfinite"], model["held_out_samples"]) == (None, 1)
+
+
+def test_a_branch_that_no_sample_took_is_no_proof(workspace):
+    text = """g (float[1,8] x, bool c) => (float[1,8] y) {
+        y = If(c) <then_branch = a () => (float[1,8] t) { t = Tanh(x) },
+                   else_branch = b () => (float[1,8] e) { [rare] e = Exp(x) }>
+    }"""
+    feeds = [feed | {"c": np.array(True)} for feed in draws(1, 1, 1)]
+    assert "rare" in auto(workspace(parse(text)), feeds, code=3)[0]["reason"]
+    auto(workspace(parse(text)), feeds, "--block-op=Exp")
+    auto(workspace(parse(text)), [*feeds, {"x": normal(1, 8, seed=9), "c": np.array(False)}])
+
+
+def test_held_out_samples_that_are_all_nan_prove_nothing(workspace):
+    feeds = [{"x": np.abs(feed["x"]) * sign} for feed, sign in zip(draws(1, 1, 1), (1, -1, -1))]
+    assert auto(workspace(parse("g (float[1,8] x) => (float[1,8] y) { y = Sqrt(x) }")), feeds, code=3)[1]["ok"]
 
 
 def test_random_inputs_prove_nothing(workspace):
@@ -102,7 +133,7 @@ def test_a_limit_that_rounding_misses_is_met_by_tuning(workspace):
     limit = 0.8 * auto(space, feeds)[1]["max_error"]
     _, model = auto(space, feeds, f"--max-error={limit}")
     assert (model["limit"], model["trials"] > 1, model["half_nodes"] > 0) == (limit, True, True)
-    assert "were added by tuning, to meet the limit" in [group["why"] for group in model["float32"]]
+    assert "the limit, by tuning" in [group["why"] for group in model["float32"]]
     assert true_half_error(space.source, onnx.load(space.target), feeds[-1]) < limit
 
 
@@ -138,12 +169,23 @@ def stream(seed):
     return [{"x": normal(1, 6, 8, seed=10 * seed + step) * min(step, 1), "t": f32([seed])} for step in range(3)]
 
 
-@pytest.mark.parametrize("generation", [grow, denoise, stream])
+def fade(seed):
+    start = normal(1, 6, 8, seed=seed)
+    return [{"x": start + normal(1, 6, 8, scale=0.1 * step, seed=50), "t": f32([step])} for step in range(3)]
+
+
+@pytest.mark.parametrize("generation", [grow, denoise, stream, fade])
 def test_the_steps_of_a_generation_are_held_out_together(workspace, generation):
     text = "g (float[1,n,8] x, float[1] t) => (float[1,n,8] y) { y = Add(x, t) }"
     assert auto(workspace(parse(text)), generation(1), code=3)[1]["held_out_samples"] == 0
     _, model = auto(workspace(parse(text)), [*generation(1), *generation(2), *generation(3)])
     assert (model["profiled_samples"], model["held_out_samples"]) == (3, 6)
+
+
+def test_a_padded_buffer_that_fills_is_one_generation(workspace):
+    model = parse("g (int64[1,12] ids) => (float[1,12,8] y) { y = Gather(w, ids) }", w=normal(50, 8))
+    feeds = [{"ids": i64([[7, 3, 9, 4, 8][:length] + [0] * (12 - length)])} for length in range(2, 6)]
+    assert auto(workspace(model), feeds, code=3)[1]["held_out_samples"] == 0
 
 
 def test_prompts_of_growing_length_are_no_generation(workspace):
@@ -214,7 +256,8 @@ def test_progress_names_the_model_and_the_step(pipeline):
         (["--prompts=missing.txt"], 1, "missing.txt"),
         (["--prompt=a", "--python=/no/python"], 1, "pip install"),
         (["--", "/no/program"], 1, "was not found"),
-        (["--report=model.onnx"], 1, "model.onnx"),
+        (["--report=model.onnx"], 1, "ends in .html"),
+        (["--report=model.onnx/report.html"], 1, "is no folder"),
     ],
 )
 def test_a_slip_is_named_and_nothing_is_written(workspace, flags, code, words):

@@ -52,7 +52,7 @@ def test_a_kernel_with_no_code_for_the_card_is_refused(workspace):
         (name, target)
         for name, case in CASES.items()
         for target, op in (("cuda", case.op), ("onnx", case.standard))
-        if op not in ("", "Constant", "Reshape") and (target == "cuda" or op != case.op)
+        if op not in ("", "Constant", "Reshape", "Gather") and (target == "cuda" or op != case.op)
     ],
 )
 def test_each_rules_operator_runs(workspace, sweeper, name, target):

@@ -3,13 +3,15 @@
 import json
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import FLOAT, HALF, cli, cli_error, cli_json, cli_until
 from pipelines import end_types, files_in
 
-LAYOUT = {"config.json", "decoder_model.onnx", "encoder_model.onnx", "tokenizer/vocab.txt"}
+RECORD = ".halfscope-output.json"
+LAYOUT = {RECORD, "config.json", "decoder_model.onnx", "encoder_model.onnx", "tokenizer/vocab.txt"}
 
 
 def test_a_program_gives_a_proven_folder_that_generates_the_same(pipeline):
@@ -19,7 +21,7 @@ def test_a_program_gives_a_proven_folder_that_generates_the_same(pipeline):
     assert report["models"]["encoder_model"]["blocked_nodes"] > 0
     written = files_in(pipeline.output)
     assert written.keys() == LAYOUT
-    assert sorted(report["files"]) == sorted(str(pipeline.output / name) for name in LAYOUT)
+    assert sorted(report["files"]) == sorted(str(pipeline.output / name) for name in LAYOUT - {RECORD})
     assert written["tokenizer/vocab.txt"] == b"a\nb\n"
     assert list(pipeline.output.parent.iterdir()) == [pipeline.output]
     pipeline.set_seeds([70, 71])
@@ -55,7 +57,10 @@ def test_an_alternative_that_never_ran_is_left_out(pipeline):
     assert files_in(pipeline.output).keys() == LAYOUT
 
 
-@pytest.mark.parametrize(("name", "verdict"), [("decoder_2", "unproven"), ("vae_encoder/model", "proven")])
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("decoder_model_german", "unproven"), ("decoder_with_past_model", "unproven"), ("vae_encoder/model", "proven")],
+)
 def test_another_model_that_never_ran_is_copied(pipeline, name, verdict):
     (pipeline.source / "vae_encoder").mkdir()
     pipeline.save_decoder(name, seed=2)
@@ -98,8 +103,42 @@ def test_replacing_an_output_keeps_what_the_user_added(pipeline):
     cli("convert", pipeline.source, "-o", pipeline.output)
     (pipeline.output / ".git").mkdir()
     (pipeline.output / ".git" / "HEAD").write_text("mine")
+    shutil.copy(pipeline.output / "decoder_model.onnx", pipeline.output / "mine.onnx")
     pipeline.auto()
-    assert files_in(pipeline.output).keys() == LAYOUT | {".git/HEAD"}
+    assert files_in(pipeline.output).keys() == LAYOUT | {".git/HEAD", "mine.onnx"}
+    (pipeline.output / "config.json").write_text("edited")
+    pipeline.auto(code=1)
+    assert "config.json was changed or added by you" in pipeline.done.stderr
+    assert (pipeline.output / "config.json").read_text() == "edited"
+
+
+def test_an_output_of_the_first_format_is_replaced(pipeline):
+    shutil.copytree(Path(__file__).parents[1] / "data" / "format-1" / "output", pipeline.output)
+    cli("convert", pipeline.source, "-o", pipeline.output)
+    assert files_in(pipeline.output).keys() == LAYOUT
+
+
+def test_a_model_behind_a_linked_folder_is_a_member(pipeline):
+    (pipeline.home / "elsewhere").mkdir()
+    (pipeline.source / "unet").symlink_to(pipeline.home / "elsewhere")
+    pipeline.save_decoder("unet/model", seed=3)
+    assert "unet" in cli_json("convert", pipeline.source, "-o", pipeline.output)["models"]
+
+
+def test_a_new_file_that_the_program_lists_makes_it_run_again(pipeline):
+    program = pipeline.home / "generate.py"
+    program.write_text("import glob; glob.glob('*.wav')\n" + program.read_text())
+    pipeline.output.parent.mkdir()
+    pipeline.auto()
+    pipeline.auto()
+    (pipeline.home / "new.wav").touch()
+    pipeline.auto()
+    assert pipeline.runs() == 2
+
+
+def test_calls_past_the_cap_are_told_of(pipeline):
+    pipeline.set_seeds(range(70))
+    assert any("first 200 of the 210 calls of decoder_model" in line for line in pipeline.auto()["warnings"])
 
 
 @pytest.mark.parametrize("output", ["pipe", "pipe/inside", ".", "copy", "seeds.txt"])

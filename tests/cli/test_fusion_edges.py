@@ -146,7 +146,7 @@ def test_attention_is_found_through_a_fold_of_its_weights(workspace):
 
 def test_an_inherited_block_names_its_cause(workspace):
     space = workspace(CASES["attention with a padding mask"].model())
-    (fused,) = (node for node in space.risks("--fuse=all").values() if node["op"] == "MultiHeadAttention")
+    (fused,) = (node for node in space.risks("--fuse=attention").values() if node["op"] == "MultiHeadAttention")
     assert fused["blocked"]
     assert "rule" not in fused["reason"]
     assert "attention mask" in fused["reason"]

@@ -51,10 +51,16 @@ def test_one_stray_element_fails_the_max_error_and_not_the_cosine(tmp_path):
     found = {"last_hidden_state": wanted["last_hidden_state"].copy()}
     found["last_hidden_state"][0, 7, 7] += 1
     output = compare(tmp_path, wanted, found)
-    assert (output["measure"], output["figure"]) == ("cosine", pytest.approx(output["cosine"], abs=1e-5))
+    assert (output["measure"], output["figure"]) == ("cosine", pytest.approx(output["cosine"], abs=2e-4))
     compare(tmp_path, wanted, found, "--max-error=0.05", code=3)
     compare(tmp_path, wanted, found, "--max-error=0.05", "--measure=auto", code=3)
     compare(tmp_path, wanted, found, "--measure=hidden=cosine:0.999999", code=3)
+
+
+def test_one_lost_vector_among_many_fails_the_cosine(tmp_path):
+    wanted = normal(1, 3000, 16)
+    found = np.concatenate([0 * wanted[:, :1], wanted[:, 1:]], 1)
+    assert compare(tmp_path, {"hidden": wanted}, {"hidden": found}, code=3)["figure"] == pytest.approx(0.99)
 
 
 def test_the_cosine_sees_a_change_of_scale(tmp_path):

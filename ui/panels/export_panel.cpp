@@ -29,6 +29,13 @@ ExportPanel::ExportPanel()
         options.convertsEnd.clear();
         document()->edit(converts ? "Convert Inputs and Outputs" : "Keep Inputs and Outputs", options);
     });
+    m_rescales->setToolTip("Scales some weights by powers of two, so that tensors which would overflow fit float16. "
+                           "It takes a profile.");
+    connect(m_rescales, &QCheckBox::clicked, this, [this](bool rescales) {
+        FusionOptions rewrites = document()->project().fusion;
+        rewrites.rescales = rescales;
+        document()->editFusions(rescales ? "Rescale" : "Do Not Rescale", rewrites);
+    });
     connect(m_target, &QComboBox::activated, this, [this] { m_target->applyTo(*document()); });
     connect(m_format, &QComboBox::activated, this, [this] { setFormat(*document(), m_format->chosen()); });
     connect(&m_endTable->table(), &TableModel::toggled, this, &ExportPanel::toggleEnd);
@@ -39,7 +46,7 @@ ExportPanel::ExportPanel()
     details->setFrameShape(QFrame::NoFrame);
     details->setWidgetResizable(true);
     details->setWidget(makeColumn({makeRow({new QLabel("Convert to"), m_format, m_target}), m_summary, m_warnings,
-                                   m_estimate, m_convertsInterface, m_endTable, new QWidget},
+                                   m_estimate, m_rescales, m_convertsInterface, m_endTable, new QWidget},
                                   6));
     content().setSpacing(8);
     content().addWidget(details, 1);
@@ -72,9 +79,12 @@ void ExportPanel::showAnalysis(bool isNewModel) {
                                         formatCount(totals.removedCasts))));
     html.row("Weights", escaped(formatted("{}, from {}", formatBytes(totals.weightBytes),
                                           formatBytes(plan.model().file->store().totalBytes()))));
-    if (analysis.conversion->isRewritten())
+    if (!analysis.conversion->project.fusion.rules.empty())
         html.row("Fused", escaped(formatted("{}, from {}", countOf(plan.model().nodes.size(), "node"),
                                             formatCount(analysis.sourcePlan()->model().nodes.size()))));
+    constexpr std::size_t mostRescalings = 3;
+    for (const Rescaling& rescaling : analysis.conversion->result->rescalings | std::views::take(mostRescalings))
+        html.row("Rescaled", escaped(rescaling.describe()));
     m_summary->setText(html.finish());
 
     QStringList warnings;
@@ -84,6 +94,7 @@ void ExportPanel::showAnalysis(bool isNewModel) {
             warnings << "! " + sentence(warning);
     m_warnings->setText(warnings.join("\n\n"));
     m_warnings->setVisible(!warnings.empty());
+    m_rescales->setChecked(document()->project().fusion.rescales);
     m_convertsInterface->setChecked(document()->project().options.convertsInterface);
     const auto suggestionFor = [this](Format format) {
         return suggestedPath(*document(), toQt(formatted("_{}.onnx", keyOf(format))));

@@ -39,6 +39,7 @@ private:
     FormatBox* m_format = new FormatBox;
     TargetBox* m_target = new TargetBox("Target of the export");
     EstimateNote* m_estimate = new EstimateNote;
+    QCheckBox* m_rescales = new QCheckBox("Rescale what would overflow");
     QCheckBox* m_convertsInterface = new QCheckBox("Convert inputs and outputs too");
     TableView* m_endTable = new TableView("Inputs and outputs to convert", {"Input or output", "Type"}, 0);
     std::vector<ValueId> m_ends;

@@ -60,6 +60,42 @@ Draft::Draft(const Model& model)
         if (value.type.shape)
             std::ranges::replace_if(*value.type.shape, [](const Dim& dim) { return dim.size > INT32_MAX; }, Dim());
     }
+    const auto noteAxes = [&](ValueId id) {
+        const Value& value = values[id];
+        // An input that nothing reads may be fed anything.
+        if (!value.type.isTensor() || !value.type.shape || value.constant || value.uses.empty())
+            return;
+        for (std::int64_t axis = 0; const Dim& dim : *value.type.shape) {
+            if (!dim.isFixed() && dim.identity != 0)
+                m_axesByIdentity[dim.identity].push_back({id, axis});
+            ++axis;
+        }
+    };
+    std::ranges::for_each(model.graphs[mainGraph].inputs, noteAxes);
+    for (const Node& node : nodes)
+        std::ranges::for_each(present(node.outputs), noteAxes);
+}
+
+std::optional<Draft::Axis> Draft::firstAxisOf(const Dim& size, NodeId reader) const {
+    const auto found = m_axesByIdentity.find(size.identity);
+    if (found == m_axesByIdentity.end())
+        return {};
+    for (const Axis& each : found->second) {
+        const Value& value = values[each.value];
+        const bool isInReach = value.graph == mainGraph || value.graph == nodes[reader].graph;
+        if (value.producer == none<NodeId> || !isInReach) {
+            if (isInReach)
+                return each;
+            continue;
+        }
+        const History& history = histories[value.producer];
+        if (history.anchor >= histories[reader].anchor)
+            break;
+        // An owner's outputs come after its bodies, although its number does not.
+        if (!history.isGone && nodes[value.producer].bodies.empty())
+            return each;
+    }
+    return {};
 }
 
 Draft::~Draft() = default;

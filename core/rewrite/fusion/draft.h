@@ -3,6 +3,7 @@
 #include "core/base/unique_names.h"
 #include "core/rewrite/fusion/patch.h"
 #include <deque>
+#include <map>
 #include <set>
 
 namespace halfscope {
@@ -21,6 +22,11 @@ public:
         bool takesName = false;
     };
 
+    struct Axis {
+        ValueId value;
+        std::int64_t axis;
+    };
+
     explicit Draft(const Model& model);
     Draft(const Draft&) = delete;
     Draft(Draft&&) = delete;
@@ -31,6 +37,8 @@ public:
     [[nodiscard]] bool isNew(NodeId node) const { return static_cast<std::size_t>(node) >= source.nodes.size(); }
     /// Whether a body inside the value's graph has another of the same name.
     [[nodiscard]] bool isShadowed(ValueId value) const { return m_shadowed.contains(value); }
+    /// The earliest axis with this open size, of a tensor that is there before `reader` runs.
+    [[nodiscard]] std::optional<Axis> firstAxisOf(const Dim& size, NodeId reader) const;
     /// Those that are not gone, along the data flow.
     [[nodiscard]] std::vector<NodeId> liveNodes() const;
     /// The nodes that `patch` would leave with no reader, ascending.
@@ -58,6 +66,7 @@ private:
     void redirect(ValueId from, ValueId to);
 
     std::set<ValueId> m_shadowed;
+    std::map<std::uint32_t, std::vector<Axis>> m_axesByIdentity; ///< Of the source, along the data flow.
     UniqueNames m_names;
     std::deque<std::string> m_texts;
     std::vector<std::shared_ptr<const void>> m_protos;

@@ -215,6 +215,11 @@ private:
         if (!m_scope.empty() && rule.phase != Phase::CleanUp && rule.isListed() &&
             !std::ranges::all_of(match.nodes, isInScope))
             return;
+        if (m_options.unpaying.contains(match.id)) {
+            m_misses[{root, &rule}] = {&rule, history.anchor,
+                                       "the attention must stay float32, so this would gain nothing"};
+            return;
+        }
         if (rule.isListed() && m_options.skipped.contains(match.id)) {
             match.state = FusionMatch::State::Skipped;
             if (std::ranges::find(m_findings.matches, match.id, &FusionMatch::id) == m_findings.matches.end())

@@ -53,11 +53,11 @@ public:
     [[nodiscard]] Result<std::pair<Numbers, Numbers>> read(const TensorStore& store, std::uint64_t first,
                                                            std::uint64_t count) const {
         std::array<Numbers, 4> parts;
-        for (std::size_t part = 0; part < parts.size(); ++part) {
+        for (std::size_t part = 0; part < parts.size() && m_parts.at(part); ++part) {
             HS_ASSIGN(parts.at(part), readNumbers(store, *m_parts.at(part), first, count));
         }
         auto& [factors, offsets, means, variances] = parts;
-        for (std::size_t channel = 0; channel < count; ++channel) {
+        for (std::size_t channel = 0; channel < variances.size(); ++channel) {
             factors[channel] /= std::sqrt(variances[channel] + m_epsilon);
             offsets[channel] -= means[channel] * factors[channel];
         }

@@ -12,10 +12,10 @@ Recipe transposedWeight(const onnx::TensorProto& weight, const Integers& order);
 /// Matrices or vectors of one shape, side by side: each row is cut into `groups`, and these take turns.
 Recipe packedWeights(const std::vector<const onnx::TensorProto*>& weights, std::int64_t groups);
 
-/// A BatchNormalization's constants.
+/// A BatchNormalization's constants. A frozen one has only the first two.
 struct BatchNorm {
     std::array<const onnx::TensorProto*, 4> scaleBiasMeanVariance;
-    double epsilon;
+    double epsilon = 0;
 };
 
 /// The weight and the bias of a Conv that does the normalization too. `bias` may be null.

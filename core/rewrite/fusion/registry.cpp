@@ -9,8 +9,8 @@ namespace {
 using enum FusionRule::Phase;
 using namespace rules;
 
-const std::vector<std::string_view> idle{"Identity",  "Cast",   "Dropout", "Concat",  "Mul",     "Div",
-                                         "Transpose", "Expand", "Reshape", "Flatten", "Squeeze", "Unsqueeze"};
+const std::vector<std::string_view> idle{"Identity", "Cast",    "Dropout", "Concat",  "Mul",       "Div",  "Transpose",
+                                         "Expand",   "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Where"};
 const std::vector<std::string_view> repeated{"Shape",  "Gather", "Unsqueeze", "Concat",    "Slice", "Reshape",
                                              "Expand", "Cast",   "Range",     "Transpose", "Where", "Add",
                                              "Sub",    "Mul",    "Mod",       "Pad"};
@@ -25,6 +25,8 @@ const std::vector<FusionRule> allRules{
     {.name = "shapes", .summary = "Reshape targets that can be constant", .phase = CleanUp, .roots = {"Reshape"},
      .apply = foldReshapeTarget},
     {.name = "idle", .summary = "Nodes that change nothing", .phase = CleanUp, .roots = idle, .apply = dropIdle},
+    {.name = "sizes", .summary = "Sizes that an earlier tensor has too", .phase = CleanUp, .roots = {"Gather"},
+     .apply = shareSize, .needs = {"duplicates"}},
     {.name = "duplicates", .summary = "Nodes that repeat another", .phase = CleanUp, .roots = repeated,
      .apply = mergeDuplicate},
     {.name = "dequantize", .summary = "DequantizeLinear of constants", .phase = CleanUp, .roots = {"DequantizeLinear"},
@@ -32,6 +34,8 @@ const std::vector<FusionRule> allRules{
 
     {.name = "conv-batch-norm", .summary = "BatchNormalization, folded into its Conv", .phase = Kernels,
      .roots = {"BatchNormalization"}, .apply = foldBatchNorm},
+    {.name = "frozen-batch-norm", .summary = "A factor and an offset, folded into their Conv", .phase = Kernels,
+     .roots = {"Add"}, .apply = foldFrozenBatchNorm},
     {.name = "layer-norm", .summary = "A layer norm that is spelled out", .phase = Kernels, .roots = {"Sqrt"},
      .apply = fuseLayerNorm},
     {.name = "rms-norm", .summary = "An RMS norm that is spelled out", .phase = Kernels, .roots = {"Sqrt"},
@@ -54,11 +58,15 @@ const std::vector<FusionRule> allRules{
 
     {.name = "idle", .phase = Tidying, .roots = idle, .apply = dropIdle},
     {.name = "transposes", .phase = Tidying, .apply = sinkTransposes, .makes = "NhwcConv", .sumsInHalf = true},
+    {.name = "sizes", .phase = Tidying, .roots = {"Gather"}, .apply = shareSize},
     {.name = "duplicates", .phase = Tidying, .roots = repeated, .apply = mergeDuplicate},
 
+    {.name = "masks", .summary = "An attention's mask, bounded to fit float16", .phase = Neighbours,
+     .roots = {"MultiHeadAttention", "Attention", "Where"}, .apply = boundMask, .needs = {"attention"},
+     .sumsInHalf = true, .paysOnlyInHalf = true},
     {.name = "packed-attention", .summary = "One product for queries, keys and values", .phase = Neighbours,
      .roots = {"MultiHeadAttention"}, .apply = packProjections, .makes = "Attention", .needs = {"attention"},
-     .sumsInHalf = true},
+     .sumsInHalf = true, .paysOnlyInHalf = true},
     {.name = "embed-layer-norm", .summary = "Embeddings, summed and normalized", .phase = Neighbours,
      .roots = {"LayerNormalization"}, .apply = fuseEmbedLayerNorm, .makes = "EmbedLayerNormalization",
      .needs = {"layer-norm"}, .sumsInHalf = true},
@@ -90,21 +98,33 @@ std::span<const FusionRule> fusionRules() {
 }
 
 Result<std::set<std::string>> chooseFusionRules(std::string_view list) {
+    std::vector<std::string_view> known;
+    for (const FusionRule& rule : fusionRules())
+        if (rule.isListed())
+            known.push_back(rule.name);
     std::set<std::string> chosen;
+    std::set<std::string> excluded;
     for (const std::string_view given : split(list, ',')) {
-        const std::string_view name = trimmed(given);
-        std::vector<std::string_view> known;
+        const bool excludes = trimmed(given).starts_with('-');
+        const std::string_view name = trimmed(given).substr(excludes ? 1 : 0);
+        if (std::ranges::count(known, name) == 0 && (excludes || (name != "none" && name != "all")))
+            return fail("there is no fusion rule '{}'; the fusions command lists them.{}", printable(name),
+                        suggestNear(name, known));
+        if (excludes) {
+            excluded.emplace(name);
+            continue;
+        }
         for (const FusionRule& rule : fusionRules()) {
-            if (rule.isListed() && (known.emplace_back(rule.name) == name || name == "all")) {
+            if (rule.isListed() && (rule.name == name || name == "all")) {
                 chosen.emplace(rule.name);
                 for (const std::string_view needed : rule.needs)
                     chosen.emplace(needed);
             }
         }
-        if (name != "none" && name != "all" && !chosen.contains(std::string(name)))
-            return fail("there is no fusion rule '{}'; the fusions command lists them.{}", printable(name),
-                        suggestNear(name, known));
     }
+    if (chosen.empty() && !excluded.empty())
+        return fail("'{}' only leaves rules out; write all,{}", printable(list), printable(list));
+    std::erase_if(chosen, [&](const std::string& name) { return excluded.contains(name); });
     return chosen;
 }
 

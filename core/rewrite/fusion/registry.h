@@ -35,6 +35,8 @@ struct FusionRule {
     std::vector<std::string_view> needs;
     /// Whether its kernel overflows where the nodes that it replaces would.
     bool sumsInHalf = false;
+    /// Whether a match is taken back if a risk keeps its result in float32.
+    bool paysOnlyInHalf = false;
 
     [[nodiscard]] bool isListed() const { return phase != Phase::Tidying; }
     [[nodiscard]] bool serves(const Target& target) const;
@@ -42,7 +44,7 @@ struct FusionRule {
 
 std::span<const FusionRule> fusionRules();
 
-/// "none", "all", or names between commas. It adds what those need.
+/// "none", "all", or names between commas. It adds what those need, and leaves out each name with a minus in front.
 Result<std::set<std::string>> chooseFusionRules(std::string_view list);
 
 /// The names of all listed rules.

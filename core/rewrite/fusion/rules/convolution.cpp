@@ -55,7 +55,40 @@ bool takesAnyLayout(const Node& node) {
            isAnyOf(node, {"Cast", "Shape", "Resize", "Concat"});
 }
 
+/// The Conv takes over the root's output.
+Result<> foldIntoConv(const Matcher& match, PatchBuilder& build, const Node& conv, const BatchNorm& constants) {
+    const onnx::TensorProto* kernel = match.weight(conv.input(1));
+    const onnx::TensorProto* bias = match.weight(conv.input(2));
+    const std::int64_t channels = match.sizeOf(conv.input(1), 0);
+    const bool isBiasKnown = !conv.hasInput(2) || (bias && match.shapeOf(conv.input(2)) == fixedShape({channels}));
+    if (!kernel || byteSizeOf(*kernel) == 0 || !isBiasKnown)
+        return fail("a weight or a statistic is not a constant");
+    const ElementType type = elementTypeOf(*kernel);
+    const ValueId scaled = build.madeWeight(type, {kernel->dims().begin(), kernel->dims().end()},
+                                            normalizedKernel(*kernel, constants), {});
+    const ValueId shifted = build.madeWeight(type, {channels}, normalizedBias(bias, constants, type), {});
+    build.replaceBy(match.root().output(0), {"", "Conv", {conv.input(0), scaled, shifted}, {}, {}, match.idOf(conv)});
+    return {};
+}
+
 } // namespace
+
+Result<> foldFrozenBatchNorm(Matcher& match, PatchBuilder& build) {
+    const Node& sum = match.root();
+    const auto isPerChannel = [&](ValueId value) { return match.isVectorAlong(value, sum.output(0), 1); };
+    const std::size_t offsetSlot = isPerChannel(sum.input(0)) ? 0 : 1;
+    const Node* product = match.producer(sum.input(1 - offsetSlot), {"Mul"});
+    if (!product || !isPerChannel(sum.input(offsetSlot)))
+        return noMatch();
+    const std::size_t factorSlot = isPerChannel(product->input(0)) ? 0 : 1;
+    const Node* conv = match.producer(product->input(1 - factorSlot), {"Conv"});
+    if (!conv || !isPerChannel(product->input(factorSlot)) || !match.haveSameShape(conv->output(0), sum.output(0)))
+        return noMatch();
+    match.claim(conv, "the convolution's result");
+    match.claim(product);
+    return foldIntoConv(match, build, *conv,
+                        {{match.weight(product->input(factorSlot)), match.weight(sum.input(offsetSlot))}});
+}
 
 Result<> foldBatchNorm(Matcher& match, PatchBuilder& build) {
     const Node& norm = match.root();
@@ -64,24 +97,16 @@ Result<> foldBatchNorm(Matcher& match, PatchBuilder& build) {
         return noMatch();
     if (norm.outputs.size() != 1 || intAttribute(*norm.proto, "training_mode", 0) != 0)
         return fail("the BatchNormalization is in training mode");
-    const onnx::TensorProto* kernel = match.weight(conv->input(1));
-    const onnx::TensorProto* bias = match.weight(conv->input(2));
     const std::int64_t channels = match.sizeOf(conv->input(1), 0);
     const auto isVector = [&](ValueId value) {
         return match.weight(value) && match.shapeOf(value) == fixedShape({channels});
     };
-    if (!kernel || byteSizeOf(*kernel) == 0 || (conv->input(2) != none<ValueId> && !isVector(conv->input(2))) ||
-        norm.inputs.size() != 5 || !std::all_of(norm.inputs.begin() + 1, norm.inputs.end(), isVector))
+    if (norm.inputs.size() != 5 || !std::all_of(norm.inputs.begin() + 1, norm.inputs.end(), isVector))
         return fail("a weight or a statistic is not a constant");
     const BatchNorm constants{{match.weight(norm.input(1)), match.weight(norm.input(2)), match.weight(norm.input(3)),
                                match.weight(norm.input(4))},
                               floatAttribute(*norm.proto, "epsilon", 1e-5F)};
-    const ElementType type = elementTypeOf(*kernel);
-    const ValueId scaled = build.madeWeight(type, {kernel->dims().begin(), kernel->dims().end()},
-                                            normalizedKernel(*kernel, constants), {});
-    const ValueId shifted = build.madeWeight(type, {channels}, normalizedBias(bias, constants, type), {});
-    build.replaceBy(norm.output(0), {"", "Conv", {conv->input(0), scaled, shifted}, {}, {}, match.idOf(*conv)});
-    return {};
+    return foldIntoConv(match, build, *conv, constants);
 }
 
 Result<> useChannelsLast(Matcher& match, PatchBuilder& build) {

@@ -42,6 +42,12 @@ ValueId findEqual(const Matcher& match) {
         return product->second == 1 ? product->first : beforeInverse(match, product->first, product->second);
     if (node.is("Transpose"))
         return !orderOf(match, node).empty() && std::ranges::is_sorted(orderOf(match, node)) ? input : none<ValueId>;
+    if (node.is("Where")) {
+        const Numbers choices = match.draft().numbers[input].value_or(Numbers());
+        const bool isUniform = !choices.empty() && std::ranges::count(choices, choices.front()) == std::ssize(choices);
+        const ValueId chosen = isUniform ? node.input(choices.front() != 0 ? 1 : 2) : none<ValueId>;
+        return chosen != none<ValueId> && isSameShape(shape, match.shapeOf(chosen)) ? chosen : none<ValueId>;
+    }
     if (node.is("Expand"))
         return isSameShape(shape, match.shapeOf(input)) ? input : none<ValueId>;
     constexpr int mostSteps = 32;

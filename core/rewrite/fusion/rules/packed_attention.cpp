@@ -1,5 +1,6 @@
 // The projections of one tensor to queries, keys and values, as one product.
 
+#include "core/ops/mask_floor.h"
 #include "core/rewrite/fusion/recipes.h"
 #include "core/rewrite/fusion/rules/rules.h"
 
@@ -58,11 +59,12 @@ ValueId projectTogether(const Matcher& match, PatchBuilder& build, std::span<con
 Result<> packProjections(Matcher& match, PatchBuilder& build) {
     const Node& node = match.root();
     const std::int64_t heads = intAttribute(*node.proto, "num_heads", 0);
-    // A mask keeps its attention in float32, and should not take the projections along.
-    if (node.inputs.size() != 3 || node.outputs.size() != 1 || heads <= 0)
+    const std::optional<std::size_t> biasSlot = biasSlotOf(node);
+    if (std::ranges::distance(present(node.inputs)) != (biasSlot ? 4 : 3) || !node.hasInput(1) || !node.hasInput(2) ||
+        node.outputs.size() != 1 || heads <= 0)
         return noMatch();
     std::vector<Projection> parts;
-    for (const ValueId input : node.inputs | std::views::reverse) {
+    for (const ValueId input : node.inputs | std::views::take(3) | std::views::reverse) {
         const std::optional<Projection> part = findProjection(match, input);
         const auto fits = [&](const Projection& other) {
             return part->input == other.input && (part->bias == none<ValueId>) == (other.bias == none<ValueId>) &&
@@ -77,11 +79,16 @@ Result<> packProjections(Matcher& match, PatchBuilder& build) {
 
     const bool isBiased = parts.front().bias != none<ValueId>;
     Patch::NewNode packed{microsoftDomain, node.op, {}, {}, {}, match.idOf(*match.claim(&node))};
-    if (parts.size() == 3 && isBiased) {
+    if (parts.size() == 3 && (isBiased || biasSlot)) {
+        const ValueId weights = pack(match, build, parts, &Projection::weight, 1);
+        const std::int64_t width = build.shapeOf(weights)[1].size;
         packed.op = "Attention";
-        packed.inputs = {parts.front().input, pack(match, build, parts, &Projection::weight, 1),
-                         pack(match, build, parts, &Projection::bias, 1)};
-    } else if (!isBiased && match.target().takesPackedAttention) {
+        packed.inputs = {parts.front().input, weights,
+                         isBiased ? pack(match, build, parts, &Projection::bias, 1)
+                                  : build.constant(build.typeOf(weights).element, {width}, Numbers(width))};
+        if (biasSlot)
+            packed.inputs.insert(packed.inputs.end(), {none<ValueId>, none<ValueId>, node.input(*biasSlot)});
+    } else if (!isBiased && !biasSlot && match.target().takesPackedAttention && match.options().packsForCuda) {
         packed.inputs = {projectTogether(match, build, parts, heads)};
         if (parts.size() == 2)
             packed.inputs.insert(packed.inputs.begin(), node.input(0));

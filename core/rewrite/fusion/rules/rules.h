@@ -11,6 +11,7 @@ Result<> dropIdle(Matcher& match, PatchBuilder& build);
 Result<> foldConstant(Matcher& match, PatchBuilder& build);
 Result<> foldReshapeTarget(Matcher& match, PatchBuilder& build);
 Result<> makeBoundsScalar(Matcher& match, PatchBuilder& build);
+Result<> shareSize(Matcher& match, PatchBuilder& build);
 Result<> mergeDuplicate(Matcher& match, PatchBuilder& build);
 Result<> foldDequantize(Matcher& match, PatchBuilder& build);
 
@@ -29,10 +30,12 @@ Result<> fuseBiasSplitGelu(Matcher& match, PatchBuilder& build);
 Result<> fuseBiasAdd(Matcher& match, PatchBuilder& build);
 
 Result<> fuseAttention(Matcher& match, PatchBuilder& build);
+Result<> boundMask(Matcher& match, PatchBuilder& build);
 Result<> packProjections(Matcher& match, PatchBuilder& build);
 Result<> fuseRotary(Matcher& match, PatchBuilder& build);
 
 Result<> foldBatchNorm(Matcher& match, PatchBuilder& build);
+Result<> foldFrozenBatchNorm(Matcher& match, PatchBuilder& build);
 Result<> useChannelsLast(Matcher& match, PatchBuilder& build);
 Result<> sinkTransposes(Matcher& match, PatchBuilder& build);
 

@@ -1,0 +1,26 @@
+#pragma once
+
+// A mask hides a score by adding a hugely negative number. This floor does the same within float16, as long as the
+// scores stay under half of it. A row that is wholly masked then stays finite, though it is not float32's.
+
+#include "core/ops/op_traits.h"
+
+namespace halfscope {
+
+inline constexpr double maskFloor = -24576;
+inline constexpr double largestMaskedScore = 12000;
+
+inline bool passesMaskOn(const Node& node) {
+    using enum Trait;
+    return hasAny(node, {MovesData, Scatters, Casts, Adds, Multiplies, Selects});
+}
+
+/// The input that a fused attention adds to its scores, if it has one.
+inline std::optional<std::size_t> biasSlotOf(const Node& node) {
+    const bool isRuntimes =
+        node.domain == microsoftDomain && (node.op == "Attention" || node.op == "MultiHeadAttention");
+    const std::size_t slot = isRuntimes ? 5 : 3;
+    return (isRuntimes || node.is("Attention")) && node.hasInput(slot) ? std::optional(slot) : std::nullopt;
+}
+
+} // namespace halfscope
