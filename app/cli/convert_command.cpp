@@ -2,6 +2,7 @@
 #include "app/cli/plan_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/convert/payoff.h"
 #include "core/pipeline/outcome.h"
 #include "core/pipeline/plan_folder.h"
 
@@ -52,6 +53,7 @@ private:
         HS_ASSIGN(const Exported exported,
                   exportModel(conversion->plan, *conversion->result->ranges, m_output, console.job()));
         console.warn(exported.warnings);
+        console.warn(speedWarnings(*exported.plan, *conversion->result->ranges));
         console.result(planToJson(*exported.plan, conversion->result->rescalings, exported.files),
                        describeExport(*conversion, exported) + describeRelease(*exported.plan) + "\n");
         return {};

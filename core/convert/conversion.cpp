@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/convert/inheritance.h"
+#include "core/convert/payoff.h"
 #include "core/placement/reasons.h"
 #include "core/rewrite/fusion/fuse.h"
 #include "core/rewrite/rescale/rescale.h"
@@ -16,9 +17,7 @@ bool isToBeRescaled(const Project& project) {
 std::vector<Pass> passesOf(const Project& project) {
     std::vector<Pass> passes;
     FusionOptions fusion = project.fusion;
-    // The floor changes rows that are wholly masked, which only float16 makes necessary.
-    if (project.options.format != Format::Fp16)
-        fusion.rules.erase("masks");
+    fusion.boundsMasks = project.options.format == Format::Fp16;
     if (!fusion.rules.empty())
         passes.push_back(fusionPass(fusion));
     if (isToBeRescaled(project)) // Last, since scaled constants would spoil a match.
@@ -30,28 +29,6 @@ bool hasSamePasses(const Project& first, const Project& second) {
     return first.fusion == second.fusion && first.options.format == second.options.format &&
            first.options.threshold == second.options.threshold &&
            &first.options.namedTarget() == &second.options.namedTarget();
-}
-
-/// The matches that pay only in half precision, and whose results a risk keeps in float32. The user's rules play no
-/// part, so that toggling a node does not change the graph.
-Result<std::set<std::string>> findUnpaying(const Source& source, const Stage& stage, const PlanOptions& options) {
-    std::map<std::string, const FusionMatch*> candidates;
-    for (const FusionMatch& match : stage.findings.matches)
-        if (match.rule->paysOnlyInHalf && match.state == FusionMatch::State::Applied && !match.op.empty())
-            candidates[match.id.substr(match.rule->name.size() + 1)] = &match;
-    std::set<std::string> unpaying;
-    if (candidates.empty() || options.format == Format::Fp32)
-        return unpaying;
-    const PlanOptions plain{
-        .threshold = options.threshold, .format = options.format, .target = options.target, .release = options.release};
-    HS_ASSIGN(const PlanPtr before, makePlan(source.subject, *source.ranges, plain));
-    HS_ASSIGN(const PlanPtr after, planRewritten(std::make_shared<Subject>(stage.model), stage, *before, plain));
-    for (const NodeId id : after->nodes.ids()) {
-        const auto found = candidates.find(before->model().nodes[stage.fromSource.originOf(id).anchor].id);
-        if (found != candidates.end() && after->nodes[id].isBlocked() && stage.model->nodes[id].op == found->second->op)
-            unpaying.insert(found->second->id);
-    }
-    return unpaying;
 }
 
 /// Taking back one match may bare another at the same place, so it goes round until all pay.

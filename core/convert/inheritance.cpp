@@ -1,6 +1,6 @@
 #include "core/convert/inheritance.h"
 
-#include "core/ops/op_info.h"
+#include "core/ops/mask_floor.h"
 
 namespace halfscope {
 namespace {
@@ -13,7 +13,7 @@ struct MemberChoice {
 std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Stage& stage, NodeId id) {
     const Node& node = stage.model->nodes[id];
     const Lineage& lineage = stage.fromSource;
-    const bool isMaskSafe = hasBoundedMask(*stage.model, *stage.ranges, node);
+    const bool isMaskSafe = takesPadding(node) || hasBoundedMask(*stage.model, *stage.ranges, node);
     const Lineage::Origin origin = lineage.originOf(id);
     // What overflowed before may fit now. The rewritten model's own risks tell.
     const bool isScaled =

@@ -74,6 +74,8 @@ private:
             return (elementsOf(second) + elementsOf(node.input(2))) / dimOf(second, 0) / dimOf(node.input(2), -1);
         if (node.op == "Attention" && !node.domain.empty())
             return (3 * dimOf(first, -1)) + (2 * dimOf(first, 1));
+        if (node.is("Attention") && node.hasInput(4)) // It has a cache.
+            return 2 * (dimOf(second, -2) + dimOf(node.input(4), -2));
         if (has(node, Trait::Attends))
             return 2 * dimOf(second == none<ValueId> ? first : second, node.domain.empty() ? -2 : 1);
         return 0;

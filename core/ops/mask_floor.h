@@ -15,6 +15,12 @@ inline bool passesMaskOn(const Node& node) {
     return hasAny(node, {MovesData, Scatters, Casts, Adds, Multiplies, Selects});
 }
 
+/// Whether a fused attention is told by integers which keys are padding. Its kernel then hides them in float32.
+inline bool takesPadding(const Node& node) {
+    return node.domain == microsoftDomain &&
+           ((node.op == "Attention" && node.hasInput(3)) || (node.op == "MultiHeadAttention" && node.hasInput(4)));
+}
+
 /// The input that a fused attention adds to its scores, if it has one.
 inline std::optional<std::size_t> biasSlotOf(const Node& node) {
     const bool isRuntimes =

@@ -1,6 +1,7 @@
 #include "core/pipeline/plan_folder.h"
 
 #include "core/base/text.h"
+#include "core/convert/payoff.h"
 #include "core/pipeline/member_plans.h"
 #include "core/pipeline/outcome.h"
 
@@ -40,6 +41,9 @@ Result<PlannedFolder> planFolder(const Pipeline& pipeline, std::span<const Conve
         delivery.ranges = conversion.result->ranges;
         std::ranges::copy(rewriteWarnings(conversion), std::back_inserter(planned.warnings));
         std::ranges::copy(runtimeWarnings(conversion), std::back_inserter(planned.warnings));
+        for (const std::string& warning : speedWarnings(*delivery.plan, *delivery.ranges))
+            planned.warnings.push_back(
+                formatted("{}: {}", printable(delivery.source->file->path().filename().string()), warning));
     }
     return planned;
 }

@@ -8,6 +8,8 @@ public:
     explicit CpuTarget(const Release& itsRelease) : Target(itsRelease), m_gpu(named("cuda", itsRelease.name)) {
         provider = "CPUExecutionProvider";
         kernels = &release.cpuKernels;
+        checksPositions = true;
+        attendsWithCache = release.name != "1.26";
     }
 
     [[nodiscard]] bool runs(const Signature& signature) const override { return release.runsOnCpu(signature); }

@@ -43,6 +43,8 @@ public:
         sumsSkipNormsInHalf = release.name == "1.26";
         takesPackedAttention = true;
         needsAlignedBias = true;
+        checksPositions = release.name != "1.26";
+        attendsWithCache = release.name != "1.26";
     }
 
     [[nodiscard]] Result<> accept(const Candidate& candidate) const override {

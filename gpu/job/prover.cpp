@@ -1,6 +1,7 @@
 #include "gpu/job/prover.h"
 
 #include "core/base/text.h"
+#include "core/convert/payoff.h"
 #include "core/model/model_file.h"
 #include "core/pipeline/member_plans.h"
 #include "core/pipeline/shortfall.h"
@@ -236,6 +237,9 @@ Result<ModelOutcome> Prover::prove(const ConversionPtr& start) {
     outcome.fullShare = fullShareOf(plan, *work);
     if (m_engine.kind != EngineKind::Cpu && outcome.proof != Proof::Failed)
         HS_TRY(measureSpeedUp(outcome));
+    if (!outcome.speedUp && outcome.proof != Proof::Failed)
+        for (const std::string& warning : speedWarnings(plan, *outcome.delivery.ranges))
+            m_steps.warn({formatted("{}: {}", m_steps.subject, warning)});
     m_converted.reset();
     return outcome;
 }

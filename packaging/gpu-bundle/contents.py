@@ -108,4 +108,6 @@ def add_own_files(folder: Path, sm: int) -> None:
     # A rehearsal replaces the link, and the kernel's own programs still load the real module.
     (folder / "bin" / "libhalfscope_cuda.so").symlink_to("../kernel/libhalfscope_cuda.so")
     write_models(folder / "models", BUILD / "release" / "skeletons")
+    for name in ("encoder", "sd15"):
+        output_of(sys.executable, ROOT / "tests" / "gpu_check" / "write_peer.py", folder / "models", name)
     (folder / "facts").write_text(f"Bundle for: sm_{sm}\n")

@@ -11,6 +11,9 @@ TASKS = {
     "google/flan-t5-small": "text2text-generation-with-past",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "text-generation-with-past",
     "sentence-transformers/all-MiniLM-L6-v2": "feature-extraction",
+    "google/flan-t5-base": "text2text-generation",
+    "google-bert/bert-base-uncased": "feature-extraction",
+    "distilbert/distilgpt2": "text-generation-with-past",
     "openai/whisper-tiny": "automatic-speech-recognition-with-past",
     "facebook/detr-resnet-50": "object-detection",
 }

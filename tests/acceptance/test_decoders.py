@@ -30,7 +30,7 @@ def sizes_for(queries, keys):
 def test_a_fused_decoder_runs_at_all_lengths(exported, tmp_path, name, file, attentions):
     fused = export(exported(name) / file, tmp_path / "fused.onnx", "fp16")
     nodes = onnx.load(fused, load_external_data=False).graph.node
-    assert sum(node.op_type == "MultiHeadAttention" for node in nodes) == attentions
+    assert sum(node.op_type.endswith("Attention") for node in nodes) == attentions
     with Sweeper() as sweeper:
         assert sweeper.failures(fused, [sizes_for(*lengths) for lengths in LENGTHS]) == []
         print(f"\n{name}, {file}: {attentions} fused attentions, {sweeper.runs} runs")

@@ -28,6 +28,7 @@ JUDGED = [
 
 
 def save_samples(tokenizer, folder):
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     for name, batches in (("profiled", PROFILED), ("judged", JUDGED)):
         (folder / name).mkdir(parents=True, exist_ok=True)
         for index, batch in enumerate(batches):

@@ -118,11 +118,15 @@ def bench_export(folder):
             out.mkdir()
             os.sync()
 
-        convert = (CLI, "convert", path, "-o", out / "half.onnx")
+        # An input this large drives the first blocks past float16, which gives the rescaling something to do.
+        profile = ("--profile", path.with_suffix(".profile"))
+        cost_of(CLI, "profile", path, "--inputs", unet_sample(path, 16, gain=1e5), "--device=cpu", "-o", profile[1])
+        convert = (CLI, "convert", path, *profile, "-o", out / "half.onnx")
+        lean = (*convert, "--fuse=all", "--rescale")
         copy = ("sh", "-c", 'cp --reflink=never "$0" "$1" && sync "$1"', f"{path}.data", out / "copy")
-        peer, fused, ours = compare(copy, (*convert, "--fuse=all"), convert, runs=runs, before_each=clear)
+        peer, fused, ours = compare(copy, lean, convert, runs=runs, before_each=clear)
         report(f"convert, {name}", ours, "cp and sync", peer)
-        report(f"convert --fuse all, {name}", fused, "without", ours)
+        report(f"convert --fuse all --rescale, {name}", fused, "without", ours)
         onnx.checker.check_model(out / "half.onnx", full_check=True)
         print(f"  passes the full checker; {count_casts(onnx.load(out / 'half.onnx', load_external_data=False))} Casts")
         if name == "sd15_unet":
@@ -131,7 +135,7 @@ def bench_export(folder):
         shutil.rmtree(path.parent)
 
 
-def unet_sample(path, side, seed=0):
+def unet_sample(path, side, seed=0, gain=1):
     sizes = {"height": side, "width": side, "sequence_length": 77}
     arrays = {
         port["name"]: np.random.default_rng(seed)
@@ -139,6 +143,7 @@ def unet_sample(path, side, seed=0):
         .astype(port["type"])
         for port in cli_json("info", path)["inputs"]
     }
+    arrays["sample"] *= gain
     np.savez(saved := path.with_suffix(f".{seed}.npz"), **arrays)
     return saved
 

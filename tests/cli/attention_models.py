@@ -58,3 +58,25 @@ def decoder(layers=2):
         join=i64([0, 0, 64]),
         scale=f32(32**-0.5),
     )
+
+
+def llama_layer(heads=4, key_heads=2, size=16, cache_reader=""):
+    """Attention with a cache and shared heads, under a boolean mask and PyTorch's guard against NaN."""
+    share = """@4 = Reshape(@, split); @h = Transpose<perm=[0,2,1,3]>(@4); all_@ = Concat<axis=-2>(past_@, @h)
+        @u = Unsqueeze(all_@, at2); @e = Expand(@u, times); @r = Reshape(@e, shared)\n"""
+    cache = f"float[b,{key_heads},past,{size}] past_k, float[b,{key_heads},past,{size}] past_v"
+    grown = f"float[b,{key_heads},total,{size}] all_k, float[b,{key_heads},total,{size}] all_v"
+    text = f"""g (float[b,s,16] x, bool[b,1,s,total] keep, {cache}) => (float[b,s,?] y, {grown}) {{
+        q = MatMul(x, wq); k = MatMul(x, wk); v = MatMul(x, wv)
+        {share.replace("@", "k")} {share.replace("@", "v")} {cache_reader or "gain = Identity(one)"}
+        scaled = Mul(q, gain); q4 = Reshape(scaled, split); qh = Transpose<perm=[0,2,1,3]>(q4)
+        kt = Transpose<perm=[0,1,3,2]>(kr); product = MatMul(qh, kt); scores = Mul(product, scale)
+        mask = Where(keep, zero, hidden); biased = Add(scores, mask); raw = Softmax(biased)
+        nan = IsNaN(raw); p = Where(nan, zero, raw)
+        o = MatMul(p, vr); rows = Transpose<perm=[0,2,1,3]>(o); y = Reshape(rows, join) }}"""
+    widths = {"wq": heads * size, "wk": key_heads * size, "wv": key_heads * size}
+    weights = {name: normal(16, width, scale=0.25, seed=ord(name[1])) for name, width in widths.items()}
+    weights |= {"split": i64([0, 0, -1, size]), "join": i64([0, 0, heads * size]), "at2": i64([2])}
+    weights |= {"times": i64([1, 1, heads // key_heads, 1, 1]), "shared": i64([0, heads, -1, size])}
+    weights |= {"scale": f32(size**-0.5), "zero": f32(0), "one": f32(1), "hidden": f32(-np.inf)}
+    return parse(text.replace(";", "\n"), **weights)

@@ -64,6 +64,10 @@ MIX = "o = MatMul(p, vh); t = Transpose<perm=[0,2,1,3]>(o); y = Reshape(t, join)
 PLAIN = "s = MatMul(qh, kt); z = Mul(s, half); p = Softmax(z); "
 HEAD_WEIGHTS = matrices("wq", "wk", "wv") | {"split": i64([0, 0, 2, 4]), "join": i64([0, 0, 8])}
 SLICES = {"at0": i64([0]), "at2": i64([2]), "at4": i64([4]), "last": i64([-1]), "at1": i64([1])}
+SHARE = """{0}u = Unsqueeze({0}c, at2); {0}e = Expand({0}u, twice); {0}r = Reshape({0}e, shared); """
+BUCKETS = """z = Shape(x); n = Gather(z, first); r = Range(none, n, first); i = Unsqueeze(r, at1); d = Sub(r, i);
+    g = Greater(d, none); ahead = Cast<to=7>(g); a = Abs(d); f = Cast<to=1>(a); e = Add(f, one); l = Log(e);
+    c = Cast<to=7>(l); b = Min(c, most); k = Add(b, ahead); """
 CONV = {"kernel": normal(8, 8, 3, 3, scale=0.2)}
 
 CASES = {
@@ -84,6 +88,15 @@ CASES = {
         weights=vectors("gain"),
         miss=("y = Mul(gain, n)", "[peek] y = Mul(v, n)", "the variance is also read by peek"),
         standard="RMSNormalization",
+    ),
+    "instance norm": Case(
+        "instance-norm",
+        "InstanceNormalization",
+        "u = ReduceMean<axes=[2]>(x); d = Sub(x, u); " + RMS + "y = Div(d, r)",
+        "float[b,8,s] x",
+        miss=("Add(v, eps)", "Add(v, zero)", "epsilon is below"),
+        targets=("cpu", "cuda"),
+        standard="InstanceNormalization",
     ),
     "skip and layer norm, with the sum read again": Case(
         "skip-layer-norm",
@@ -207,6 +220,49 @@ CASES = {
         TOKENS + ", float[b,s,s] extra",
         miss=("p = Softmax(a)", "c = Tanh(a); p = Softmax(c)", "a Tanh stands between"),
         standard="Attention",
+    ),
+    "attention with padding and a bias": Case(
+        "attention",
+        "MultiHeadAttention",
+        HEADS.format("c") + "s = MatMul(qh, kt); u = Unsqueeze(keep, inner); f = Cast<to=1>(u); n = Sub(one, f); "
+        "m = Mul(n, lowest); both = Add(extra, m); a = Add(s, both); p = Softmax(a); " + MIX,
+        TOKENS + ", float[b,t,8] c, bool[b,t] keep, float[1,2,s,t] extra",
+        HEAD_WEIGHTS | {"inner": i64([1, 2])},
+    ),
+    "attention with a cache and shared heads": Case(
+        "decoder-attention",
+        "Attention",
+        """q4 = Reshape(x, quarters); qh = Transpose<perm=[0,2,1,3]>(q4); k = MatMul(x, wk); v = MatMul(x, wv);
+        k4 = Reshape(k, pairs); kh = Transpose<perm=[0,2,1,3]>(k4); kc = Concat<axis=2>(old_keys, kh);
+        v4 = Reshape(v, pairs); vn = Transpose<perm=[0,2,1,3]>(v4); vc = Concat<axis=-2>(old_values, vn); """
+        + SHARE.format("k")
+        + SHARE.format("v")
+        + "kt = Transpose<perm=[0,1,3,2]>(kr); vh = Identity(vr); "
+        + PLAIN
+        + MIX,
+        TOKENS + ", float[b,2,t,2] old_keys, float[b,2,t,2] old_values",
+        matrices("wk", "wv", shape=(8, 4))
+        | SLICES
+        | {"quarters": i64([0, 0, 4, 2]), "pairs": i64([0, 0, 2, 2]), "join": i64([0, 0, 8])}
+        | {"twice": i64([1, 1, 2, 1, 1]), "shared": i64([0, 4, -1, 2])},
+        standard="Attention",
+    ),
+    "attention to keys that are fed": Case(
+        "decoder-attention",
+        "Attention",
+        "q4 = Reshape(x, split); qh = Transpose<perm=[0,2,1,3]>(q4); kt = Transpose<perm=[0,1,3,2]>(kh); "
+        "s = MatMul(qh, kt); a = Add(s, extra); p = Softmax(a); " + MIX,
+        TOKENS + ", float[b,2,t,4] kh, float[b,2,t,4] vh, float[b,1,1,t] extra",
+        HEAD_WEIGHTS,
+        standard="Attention",
+    ),
+    "a bias by distance": Case(
+        "distances",
+        "Gather",
+        BUCKETS + "w = Gather(table, k); y = Transpose<perm=[2,0,1]>(w)",
+        weights=SLICES | matrices("table", shape=(16, 2)) | {"none": i64(0), "first": i64(1), "most": i64(2)},
+        miss=("Min(c, most)", "Abs(c)", "still changes at a distance"),
+        standard="Gather",
     ),
     "packed self-attention": Case(
         "packed-attention",

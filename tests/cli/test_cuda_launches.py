@@ -74,14 +74,14 @@ def test_each_rules_operator_runs(workspace, sweeper, name, target):
 def test_a_decoder_with_a_cache_runs_at_all_lengths(workspace, sweeper, precision, release):
     space = workspace(decoder())
     export(space.source, space.target, precision, "--release", release)
-    assert ops_of(space.target).count("MultiHeadAttention") == 4
+    assert ops_of(space.target).count("MultiHeadAttention") == (4 if release == "1.26" else 2)
     sizes = [{"b": 1, "s": s, "t": t, "past": max(t - s, 0), "total": max(s, t)} for s, t in LENGTHS]
     assert sweeper.failures(space.target, sizes, having(precision, EVERY_SETUP), release) == []
 
 
 def test_the_extra_query_changes_no_result_and_layers_share_its_work(workspace):
     space = workspace(decoder(layers=3))
-    ops = ops_of(export(space.source, space.target, "fp32"))
+    ops = ops_of(export(space.source, space.target, "fp32", "--release=1.26"))
     assert (ops.count("Pad"), ops.count("Mod")) == (6 + 2, 2 * 2)
     for s, past, t in ((16, 241, 301), (16, 240, 301), (8, 0, 4), (1, 6, 3)):
         assert_same_on_the_cpu(space, {"b": 2, "s": s, "t": t, "past": past, "total": past + s})

@@ -4,8 +4,9 @@ import numpy as np
 import onnx
 import pytest
 
-from fusion_cases import CASES
-from harness import cli, cli_json, normal
+from cuda_sweep import LENGTHS, Sweeper, export
+from fusion_cases import CASES, HEAD_WEIGHTS, HEADS, MIX, Case
+from harness import cli, cli_json, f32, i64, normal, run_plainly
 
 PADDED = CASES["attention with a padding mask"]
 KEEP = np.array([[1, 1, 0, 0, 1], [0, 0, 0, 1, 1]], bool).reshape(2, 1, 1, 5)
@@ -51,3 +52,43 @@ def test_scores_that_could_outweigh_the_floor_keep_their_mask(workspace):
     assert "MultiHeadAttention" in blocked_ops(space, "--fuse=all")
     assert "Max" not in {node.op_type for node in space.convert("--fuse=all").graph.node}
     cli("verify", space.source, space.target, *space.inputs(feed))
+
+
+def padded_by(mask, name="attention_mask"):
+    body = HEADS.format("x") + f"s = MatMul(qh, kt); u = Unsqueeze({name}, inner); {mask}; p = Softmax(a); " + MIX
+    weights = HEAD_WEIGHTS | {"inner": i64([1, 2]), "rows": i64([1, 3]), "none": i64(0), "bert": f32(-10000)}
+    return Case("", "", body, f"float[b,s,8] x, int64[b,s] {name}", weights)
+
+
+INVERTED = "f = Cast<to=1>(u); n = Sub(one, f); "
+PADDINGS = {
+    "a product": (padded_by(INVERTED + "m = Mul(n, lowest); a = Add(s, m)"), True),
+    "the first BERT's": (padded_by(INVERTED + "m = Mul(n, bert); a = Add(m, s)"), True),
+    "a filled mask": (padded_by(INVERTED + "c = Cast<to=9>(n); m = Where(c, lowest, n); a = Add(s, m)"), True),
+    "filled scores": (padded_by("e = Equal(u, none); a = Where(e, lowest, s)"), True),
+    "one that hides the ones": (padded_by("f = Cast<to=1>(u); m = Mul(f, lowest); a = Add(s, m)"), False),
+    "a mild bias": (padded_by(INVERTED + "m = Neg(n); a = Add(s, m)"), False),
+    "one that hides queries": (
+        padded_by("r = Unsqueeze(attention_mask, rows); e = Equal(r, none); m = Where(e, one, zero); a = Add(s, m)"),
+        False,
+    ),
+    "ids, which need not be 0 or 1": (padded_by(INVERTED + "m = Mul(n, bert); a = Add(s, m)", "ids"), False),
+}
+
+
+@pytest.mark.parametrize("name", PADDINGS)
+def test_padding_is_handed_to_the_kernel_as_integers(workspace, name):
+    case, is_padding = PADDINGS[name]
+    space = workspace(case.model())
+    (node,) = (node for node in space.convert("--to=fp32", "--fuse=all").graph.node if node.op_type == "Attention")
+    assert bool(node.input[3]) == is_padding
+    feed = {"x": normal(2, 5, 8), case.inputs.split()[-1]: i64(KEEP.reshape(2, 5))}
+    np.testing.assert_allclose(run_plainly(space.target, feed)[0], run_plainly(space.source, feed)[0], atol=1e-5)
+
+
+def test_padded_attention_runs_on_cuda_at_all_lengths(workspace):
+    sizes = [{"b": 2, "s": s, "t": t} for s, t in (*LENGTHS, (1, 12000))]
+    with Sweeper() as sweeper:
+        for case in (PADDINGS["a product"][0], CASES["attention with padding and a bias"]):
+            space = workspace(case.model())
+            assert sweeper.failures(export(space.source, space.target, "fp16"), sizes) == []

@@ -48,7 +48,9 @@ private slots:
         wanted.release = "1.32";
         wanted.keepsKernels = false;
         wanted.pins.rules = {{.device = Device::Cpu, .op = "Tanh"}, {.device = Device::Gpu, .scope = "b"}};
-        QVERIFY((project.fusion == FusionOptions{{"dead", "gelu"}, true, {"gelu@y"}, "", {ElementType::Int8}}));
+        const FusionOptions fusion{
+            .rules = {"dead", "gelu"}, .raisesOpset = true, .skipped = {"gelu@y"}, .dequantized = {ElementType::Int8}};
+        QVERIFY(project.fusion == fusion);
         QVERIFY(project.options == wanted);
         QVERIFY(must(loadPins(testData("format-2/pins.json"), *subject->model, subject->scopes)).pins == wanted.pins);
         QCOMPARE(must(loadMachine(testData("format-2/devices.json"))).cpu.matrixGflops, 123.0);

@@ -184,4 +184,16 @@ Result<Findings> timeExports(Workbench& bench, const std::string& model, const s
                     .isJudged = false};
 }
 
+Result<Findings> timeAgainstPeer(Workbench& bench, const std::string& model, const std::string& device,
+                                 const Conversion& fused, int runs) {
+    HS_ASSIGN(const std::string peerFile, bench.original(model + "-peer"));
+    HS_ASSIGN(const std::string fusedFile, bench.exported(model, fused));
+    HS_ASSIGN(const auto seconds, plainSeconds(bench, model, device, {fusedFile, peerFile}, runs));
+    return Findings{.figures = {{"fused_seconds", seconds[0]},
+                                {"peer_seconds", seconds[1]},
+                                {"ratio", seconds[0] / seconds[1]},
+                                {"runs", runs}},
+                    .isJudged = false};
+}
+
 } // namespace halfscope::gpu_check

@@ -28,5 +28,8 @@ Result<Findings> comparePlacement(Workbench& bench, const std::string& model, co
 /// Times the float32 original beside its exports, without fusions and with them.
 Result<Findings> timeExports(Workbench& bench, const std::string& model, const std::string& device,
                              const Conversion& unfused, const Conversion& fused, int runs);
+/// Times the fused export beside that of ONNX Runtime's own optimizer and converter.
+Result<Findings> timeAgainstPeer(Workbench& bench, const std::string& model, const std::string& device,
+                                 const Conversion& fused, int runs);
 
 } // namespace halfscope::gpu_check

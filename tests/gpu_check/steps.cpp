@@ -55,6 +55,11 @@ Step timing(const std::string& device, const std::string& model, int runs) {
             [=](Workbench& bench) { return timeExports(bench, model, device, unfusedHalf(), fusedFor(device), runs); }};
 }
 
+Step peer(const std::string& model, int runs) {
+    return {cuda, "peer " + model, limitFor(model),
+            [=](Workbench& bench) { return timeAgainstPeer(bench, model, cuda, fusedFor(cuda), runs); }};
+}
+
 } // namespace
 
 std::vector<Step> allSteps(int runs) {
@@ -69,6 +74,7 @@ std::vector<Step> allSteps(int runs) {
         steps.push_back(place(model));
     steps.insert(steps.end(), {ranges(cuda, largeModel), verify(cuda, largeModel, fusedFor(cuda)),
                                timing(cuda, largeModel, runs), cost(cuda, largeModel, runs)});
+    steps.insert(steps.end(), {peer("encoder", runs), peer(largeModel, runs)});
     addAccuracy(webGpu);
     steps.insert(steps.end(), {cost(webGpu, "decoder", runs), cost(webGpu, "unet", runs)});
     for (const std::string& model : smallModels)

@@ -17,6 +17,7 @@ from harness import BIN, SANITIZER_OPTIONS, bits, run_plainly
 from models import write_models
 from prune_provider import pruned
 from rehearsal import pretend_machine
+from write_peer import write_peer
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +25,7 @@ def parts(tmp_path_factory):
     """The models, and halfscope-cli beside the double of the CUDA module."""
     folder = tmp_path_factory.mktemp("parts")
     write_models(folder / "models", skeletons.FOLDER)
+    write_peer(folder / "models", "encoder")
     shutil.copy(BIN / "halfscope-cli", folder)
     shutil.copy(BIN.parent / "tests" / "libcuda_double.so", folder / "libhalfscope_cuda.so")
     return folder
@@ -82,6 +84,7 @@ def verdicts(report):
 
 def test_a_rehearsal_says_so_and_judges_only_what_is_real(bundle):
     only = "cuda (ranges|place|time) decoder|cuda verify decoder fused fp16|webgpu (ranges|profile cost) decoder"
+    only += "|peer encoder"
     report = bundle.run("--only", only, "--time-scale", "10", rehearsal=True, code=0)
     assert verdicts(report) == {
         "both devices are usable": "passed",
@@ -89,6 +92,7 @@ def test_a_rehearsal_says_so_and_judges_only_what_is_real(bundle):
         "cuda verify decoder fused fp16": "ran",
         "cuda place decoder": "passed",
         "cuda time decoder": "ran",
+        "cuda peer encoder": "ran",
         "webgpu profile cost decoder": "ran",
         "webgpu ranges decoder": "passed",
     }

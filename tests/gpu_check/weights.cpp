@@ -3,6 +3,7 @@
 #include "core/base/draws.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
+#include "core/model/array.h"
 
 #include <algorithm>
 #include <vector>
@@ -27,6 +28,7 @@ Result<> fillWeights(const std::filesystem::path& folder) {
     std::ranges::generate(noise, [&] { return static_cast<float>(draws.normal()); });
 
     HS_ASSIGN(StagedFile staged, StagedFile::create(path));
+    const bool isHalf = recipe.value("half", false);
     std::vector<float> piece;
     for (const Json& tensor : recipe.at("tensors")) {
         const std::size_t offset = tensor.at("offset");
@@ -37,7 +39,13 @@ Result<> fillWeights(const std::filesystem::path& folder) {
             piece.resize(std::min(count - done, noiseSize - start));
             for (std::size_t index = 0; index < piece.size(); ++index)
                 piece[index] = noise[start + index] * deviation;
-            HS_TRY(staged.file().write(offset + (done * sizeof(float)), std::as_bytes(std::span(piece))));
+            if (isHalf) {
+                const std::vector<double> numbers(piece.begin(), piece.end());
+                HS_ASSIGN(const Array halves, makeArray(ElementType::Float16, {std::ssize(numbers)}, numbers));
+                HS_TRY(staged.file().write(offset + (done * sizeof(std::uint16_t)), halves.bytes));
+            } else {
+                HS_TRY(staged.file().write(offset + (done * sizeof(float)), std::as_bytes(std::span(piece))));
+            }
         }
     }
     return staged.commit();

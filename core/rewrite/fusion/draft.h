@@ -59,6 +59,8 @@ public:
     std::vector<Recipe> recipes;
     const int sourceOpset;
     int opset;
+    /// Whether its target runs the standard Attention as a decoder needs it, and no node suffers from that opset.
+    bool takesDecoderAttention = false;
 
 private:
     ValueId addValue(Patch::NewValue made, ValueId takenOver, const Node& root);

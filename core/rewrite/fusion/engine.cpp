@@ -17,6 +17,8 @@ public:
         : m_draft(draft), m_options(options), m_target(target), m_scope(std::move(scope)) {}
 
     Result<FusionFindings> run(const JobContext& job) {
+        if (m_options.rules.contains("decoder-attention"))
+            m_draft.takesDecoderAttention = takesDecoderAttention();
         for (const Phase phase : {Phase::CleanUp, Phase::Kernels, Phase::Tidying, Phase::Neighbours}) {
             // One fold leads to another, and our Transposes sink step by step.
             const bool repeats = phase == Phase::CleanUp || phase == Phase::Tidying;
@@ -35,6 +37,14 @@ public:
     }
 
 private:
+    [[nodiscard]] bool takesDecoderAttention() const {
+        const auto attends = [](const Node& node) { return node.is("Softmax"); };
+        if (!m_target.kernels || std::ranges::none_of(m_draft.nodes, attends))
+            return true;
+        return m_target.attendsWithCache && checkUpgrade(m_draft.source, attentionOpset) &&
+               keepsKernels(m_draft.source, attentionOpset, m_target);
+    }
+
     [[nodiscard]] bool isChosen(const FusionRule& rule) const {
         return rule.serves(m_target) && (!rule.isListed() || m_options.rules.contains(std::string(rule.name)));
     }
@@ -216,8 +226,7 @@ private:
             !std::ranges::all_of(match.nodes, isInScope))
             return;
         if (m_options.unpaying.contains(match.id)) {
-            m_misses[{root, &rule}] = {&rule, history.anchor,
-                                       "the attention must stay float32, so this would gain nothing"};
+            m_misses[{root, &rule}] = {&rule, history.anchor, std::string(rule.whyUnpaying)};
             return;
         }
         if (rule.isListed() && m_options.skipped.contains(match.id)) {

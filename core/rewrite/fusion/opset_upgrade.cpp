@@ -5,6 +5,7 @@
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
 #include "core/ops/op_traits.h"
+#include "core/ops/runtime_schemas.h"
 #include "core/ops/schema_slots.h"
 
 #include <onnx/onnx_pb.h>
@@ -137,6 +138,28 @@ void upgradeResize(onnx::NodeProto& proto, onnx::TensorProto& region) {
 }
 
 } // namespace
+
+bool keepsKernels(const Model& model, int opset, const Target& target) {
+    const auto keepsKernel = [&](const Node& node, ElementType forFloat32) {
+        const auto typesOf = [&](const std::vector<ValueId>& values) {
+            std::vector<SlotType> types(values.size());
+            for (std::size_t slot = 0; slot < values.size(); ++slot)
+                if (values[slot] != none<ValueId>) {
+                    const ValueType& type = model.values[values[slot]].type;
+                    types[slot].emplace(type.kind, type.element == ElementType::Float32 ? forFloat32 : type.element);
+                }
+            return types;
+        };
+        const Signature before{&node, node.schema, typesOf(node.inputs), typesOf(node.outputs)};
+        Signature after = before;
+        after.schema = findSchema("", node.op, opset);
+        return !target.runs(before) || (after.schema && target.runs(after));
+    };
+    return opsetOf(model) >= opset || std::ranges::all_of(model.nodes, [&](const Node& node) {
+               return !node.schema || !node.domain.empty() ||
+                      (keepsKernel(node, ElementType::Float32) && keepsKernel(node, ElementType::Float16));
+           });
+}
 
 Result<> checkUpgrade(const Model& model, int opset) {
     constexpr int oldestThatRuns = 7;

@@ -9,11 +9,13 @@ namespace {
 using enum FusionRule::Phase;
 using namespace rules;
 
-const std::vector<std::string_view> idle{"Identity", "Cast",    "Dropout", "Concat",  "Mul",       "Div",  "Transpose",
-                                         "Expand",   "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Where"};
+const std::vector<std::string_view> idle{"Identity", "Cast",    "Dropout", "Concat",  "Mul",       "Div",   "Transpose",
+                                         "Expand",   "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Where", "Slice"};
 const std::vector<std::string_view> repeated{"Shape",  "Gather", "Unsqueeze", "Concat",    "Slice", "Reshape",
                                              "Expand", "Cast",   "Range",     "Transpose", "Where", "Add",
                                              "Sub",    "Mul",    "Mod",       "Pad"};
+
+constexpr std::string_view staysFull = "the attention must stay float32, so this would gain nothing";
 
 // clang-format off
 const std::vector<FusionRule> allRules{
@@ -36,6 +38,10 @@ const std::vector<FusionRule> allRules{
      .roots = {"BatchNormalization"}, .apply = foldBatchNorm},
     {.name = "frozen-batch-norm", .summary = "A factor and an offset, folded into their Conv", .phase = Kernels,
      .roots = {"Add"}, .apply = foldFrozenBatchNorm},
+    {.name = "distances", .summary = "A relative position bias, as one table", .phase = Kernels, .roots = {"Gather"},
+     .apply = tabulateDistances},
+    {.name = "instance-norm", .summary = "An instance norm that is spelled out", .phase = Kernels, .roots = {"Sqrt"},
+     .apply = fuseInstanceNorm},
     {.name = "layer-norm", .summary = "A layer norm that is spelled out", .phase = Kernels, .roots = {"Sqrt"},
      .apply = fuseLayerNorm},
     {.name = "rms-norm", .summary = "An RMS norm that is spelled out", .phase = Kernels, .roots = {"Sqrt"},
@@ -51,22 +57,26 @@ const std::vector<FusionRule> allRules{
      .apply = fuseQuickGelu, .makes = "QuickGelu", .hasStandardForm = true},
     {.name = "rotary", .summary = "Rotary position embedding", .phase = Kernels, .roots = {"Neg"}, .apply = fuseRotary,
      .makes = "RotaryEmbedding", .hasStandardForm = true},
+    {.name = "decoder-attention", .summary = "Attention with a cache or shared heads inside", .phase = Kernels,
+     .roots = {"Softmax"}, .apply = fuseDecoderAttention, .makes = "MultiHeadAttention", .hasStandardForm = true,
+     .needs = {"attention"}, .sumsInHalf = true},
     {.name = "attention", .summary = "Attention, with masks and biases", .phase = Kernels, .roots = {"Softmax"},
      .apply = fuseAttention, .makes = "MultiHeadAttention", .hasStandardForm = true, .sumsInHalf = true},
     {.name = "channels-last", .summary = "Conv with the channels last", .phase = Kernels, .roots = {"Conv"},
-     .apply = useChannelsLast, .makes = "NhwcConv"},
+     .apply = useChannelsLast, .makes = "NhwcConv",
+     .whyUnpaying = "it would take more Transposes than it saves"},
 
     {.name = "idle", .phase = Tidying, .roots = idle, .apply = dropIdle},
     {.name = "transposes", .phase = Tidying, .apply = sinkTransposes, .makes = "NhwcConv", .sumsInHalf = true},
     {.name = "sizes", .phase = Tidying, .roots = {"Gather"}, .apply = shareSize},
     {.name = "duplicates", .phase = Tidying, .roots = repeated, .apply = mergeDuplicate},
 
-    {.name = "masks", .summary = "An attention's mask, bounded to fit float16", .phase = Neighbours,
+    {.name = "masks", .summary = "An attention's mask, in a form that float16 holds", .phase = Neighbours,
      .roots = {"MultiHeadAttention", "Attention", "Where"}, .apply = boundMask, .needs = {"attention"},
-     .sumsInHalf = true, .paysOnlyInHalf = true},
+     .sumsInHalf = true, .whyUnpaying = staysFull},
     {.name = "packed-attention", .summary = "One product for queries, keys and values", .phase = Neighbours,
      .roots = {"MultiHeadAttention"}, .apply = packProjections, .makes = "Attention", .needs = {"attention"},
-     .sumsInHalf = true, .paysOnlyInHalf = true},
+     .sumsInHalf = true, .whyUnpaying = staysFull},
     {.name = "embed-layer-norm", .summary = "Embeddings, summed and normalized", .phase = Neighbours,
      .roots = {"LayerNormalization"}, .apply = fuseEmbedLayerNorm, .makes = "EmbedLayerNormalization",
      .needs = {"layer-norm"}, .sumsInHalf = true},
@@ -76,7 +86,8 @@ const std::vector<FusionRule> allRules{
      .apply = fuseBiasGelu, .makes = "BiasGelu", .needs = {"gelu", "fast-gelu"}},
     {.name = "skip-layer-norm", .summary = "A skip connection, then a layer or RMS norm", .phase = Neighbours,
      .roots = {"LayerNormalization", "SimplifiedLayerNormalization", "RMSNormalization"}, .apply = fuseSkipLayerNorm,
-     .makes = "SkipLayerNormalization", .needs = {"layer-norm", "rms-norm"}, .sumsInHalf = true},
+     .makes = "SkipLayerNormalization", .needs = {"layer-norm", "rms-norm"}, .sumsInHalf = true,
+     .whyUnpaying = "its kernel's sum of squares would keep it in float32"},
     {.name = "skip-group-norm", .summary = "A skip connection, then a group norm", .phase = Neighbours,
      .roots = {"GroupNorm"}, .apply = fuseSkipGroupNorm, .makes = "SkipGroupNorm",
      .needs = {"group-norm", "channels-last"}, .sumsInHalf = true},

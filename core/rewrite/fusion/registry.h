@@ -35,8 +35,8 @@ struct FusionRule {
     std::vector<std::string_view> needs;
     /// Whether its kernel overflows where the nodes that it replaces would.
     bool sumsInHalf = false;
-    /// Whether a match is taken back if a risk keeps its result in float32.
-    bool paysOnlyInHalf = false;
+    /// Why convert() may take a match back. Empty if all pay.
+    std::string_view whyUnpaying;
 
     [[nodiscard]] bool isListed() const { return phase != Phase::Tidying; }
     [[nodiscard]] bool serves(const Target& target) const;

@@ -6,6 +6,7 @@
 #include "core/model/typed_fields.h"
 #include "core/ops/op_traits.h"
 #include "core/ranges/range_table.h"
+#include "core/rewrite/fusion/elementwise.h"
 #include <onnx/onnx_pb.h>
 
 namespace halfscope {
@@ -15,22 +16,6 @@ constexpr std::uint64_t mostElements = 256;
 
 using Known = IdVector<ValueId, std::optional<Numbers>>;
 
-std::optional<double> compute(const Node& node, double left, double right) {
-    if (hasAny(node, {Trait::Reshapes, Trait::Casts}) || isAnyOf(node, {"Identity", "Expand"}))
-        return left;
-    if (isAnyOf(node, {"Add", "Sub"}))
-        return node.is("Add") ? left + right : left - right;
-    if (isAnyOf(node, {"Mul", "Div"}))
-        return node.is("Mul") ? left * right : left / right;
-    if (isAnyOf(node, {"Sqrt", "Pow"}))
-        return node.is("Sqrt") ? std::sqrt(left) : std::pow(left, right);
-    if (isAnyOf(node, {"Floor", "Ceil"}))
-        return node.is("Floor") ? std::floor(left) : std::ceil(left);
-    if (isAnyOf(node, {"Neg", "Reciprocal"}))
-        return node.is("Neg") ? -left : 1 / left;
-    return {};
-}
-
 /// Inference has followed the integers, so this is for floats.
 std::optional<Numbers> evaluate(const Model& model, const Node& node, std::size_t count, const Known& known) {
     if (node.is("ConstantOfShape")) {
@@ -38,24 +23,24 @@ std::optional<Numbers> evaluate(const Model& model, const Node& node, std::size_
         const Numbers number = fill ? model.file->store().numbers(*fill).value_or(Numbers()) : Numbers{0};
         return number.size() == 1 ? std::optional(Numbers(count, number.front())) : std::nullopt;
     }
-    const std::size_t operands = isAnyOf(node, {"Add", "Sub", "Mul", "Div", "Pow"}) ? 2 : 1;
+    const std::size_t operands = operandCountOf(node);
+    if (operands == 0)
+        return {};
     for (std::size_t slot = 0; slot < operands; ++slot)
         if (const ValueId input = node.input(slot);
             input == none<ValueId> || !known[input] || (known[input]->size() != 1 && known[input]->size() != count))
             return {};
     Numbers result;
     for (std::size_t index = 0; index < count; ++index) {
-        const auto operand = [&](std::size_t slot) {
-            const Numbers& all = known[node.input(slot)].value_or(Numbers{0});
-            return all[index % all.size()];
-        };
+        Numbers elements;
+        for (const ValueId input : node.inputs | std::views::take(operands)) {
+            const Numbers& all = known[input].value_or(Numbers{0});
+            elements.push_back(all[index % all.size()]);
+        }
         // Numbers are doubles, which have rounded such an integer.
-        if (!isFloat(model.values[node.input(0)].type.element) && std::abs(operand(0)) >= 0x1p53)
+        if (!isFloat(model.values[node.input(0)].type.element) && std::abs(elements.front()) >= 0x1p53)
             return {};
-        const std::optional<double> number = compute(node, operand(0), operand(operands - 1));
-        if (!number)
-            return {};
-        result.push_back(*number);
+        result.push_back(computeElement(node, elements));
     }
     const ElementType type = model.values[node.output(0)].type.element;
     const auto rounded =

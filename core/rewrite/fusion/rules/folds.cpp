@@ -60,15 +60,20 @@ bool isSameValue(const Draft& draft, const Node& reader, ValueId first, ValueId 
            draft.values[first].type.shape == draft.values[second].type.shape;
 }
 
+bool haveSameAttributes(const Node& first, const Node& second) {
+    if (first.is("Gather")) // Exporters spell out its default, and the rules do not.
+        return intAttribute(*first.proto, "axis", 0) == intAttribute(*second.proto, "axis", 0);
+    return std::ranges::equal(
+        first.proto->attribute(), second.proto->attribute(),
+        [](const auto& left, const auto& right) { return left.SerializeAsString() == right.SerializeAsString(); });
+}
+
 bool doesTheSame(const Draft& draft, const Node& first, const Node& second) {
-    const auto isSameAttribute = [](const auto& left, const auto& right) {
-        return left.SerializeAsString() == right.SerializeAsString();
-    };
     return first.op == second.op && first.domain == second.domain && first.graph == second.graph &&
            second.output(0) != none<ValueId> &&
            std::ranges::equal(first.inputs, second.inputs,
                               [&](ValueId left, ValueId right) { return isSameValue(draft, first, left, right); }) &&
-           std::ranges::equal(first.proto->attribute(), second.proto->attribute(), isSameAttribute);
+           haveSameAttributes(first, second);
 }
 
 /// The runtime infers shapes with onnx as it loads, and trusts them. It must not learn a size that it would get wrong.

@@ -48,6 +48,11 @@ ValueId findEqual(const Matcher& match) {
         const ValueId chosen = isUniform ? node.input(choices.front() != 0 ? 1 : 2) : none<ValueId>;
         return chosen != none<ValueId> && isSameShape(shape, match.shapeOf(chosen)) ? chosen : none<ValueId>;
     }
+    if (node.is("Slice")) {
+        const std::optional<Integers> steps = node.hasInput(4) ? match.integers(node.input(4)) : Integers();
+        const bool goesForward = steps && std::ranges::count(*steps, 1) == std::ssize(*steps);
+        return goesForward && isSameShape(shape, match.shapeOf(input)) ? input : none<ValueId>;
+    }
     if (node.is("Expand"))
         return isSameShape(shape, match.shapeOf(input)) ? input : none<ValueId>;
     constexpr int mostSteps = 32;

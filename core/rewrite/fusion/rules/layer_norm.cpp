@@ -58,7 +58,8 @@ void extendByConstants(Matcher& match, Norm& norm) {
     }
 }
 
-Result<Norm> matchNorm(Matcher& match, bool isCentred) {
+/// Up to the division by the deviation.
+Result<Norm> matchNormalization(Matcher& match, bool isCentred) {
     const Node* guard = match.producer(match.root().input(0), {"Add"});
     const std::size_t side = guard && match.producer(guard->input(0), {"ReduceMean"}) ? 0 : 1;
     const Node* variance = guard ? match.producer(guard->input(side), {"ReduceMean"}) : nullptr;
@@ -86,6 +87,11 @@ Result<Norm> matchNorm(Matcher& match, bool isCentred) {
     }
     if (!match.isSame(dividend, norm.input))
         return fail("another tensor is divided than the one whose variance is taken");
+    return norm;
+}
+
+Result<Norm> matchNorm(Matcher& match, bool isCentred) {
+    HS_ASSIGN(Norm norm, matchNormalization(match, isCentred));
     if (match.sizeOf(norm.input, -1) <= 0)
         return fail("the size of the last axis is not fixed");
     if (!match.haveSameShape(norm.input, norm.output))
@@ -118,6 +124,28 @@ Result<> fuseLayerNorm(Matcher& match, PatchBuilder& build) {
     HS_ASSIGN(const Norm norm, matchNorm(match, true));
     build.requireOpset(17);
     emit(match, build, norm, "LayerNormalization");
+    return {};
+}
+
+/// Along an open length there can be no gain for each element, but there can be one for each channel.
+Result<> fuseInstanceNorm(Matcher& match, PatchBuilder& build) {
+    constexpr std::int64_t mostChannels = 1 << 16;
+    const Result<Norm> norm = matchNormalization(match, true);
+    const Shape shape = norm ? match.shapeOf(norm->input) : Shape();
+    if (shape.size() != 3 || shape[2].isFixed() || !match.haveSameShape(norm->input, norm->output))
+        return noMatch();
+    const std::int64_t channels = shape[1].size;
+    if (channels <= 0 || channels > mostChannels)
+        return fail("the number of channels is not fixed, or is above {}", formatCount(mostChannels));
+    // Older releases of cuDNN put this in the place of any smaller one.
+    if (constexpr float leastEpsilon = 1e-5F; norm->epsilon < leastEpsilon)
+        return fail("epsilon is below {}, which cuDNN may not keep to", formatNumber(leastEpsilon));
+    const auto filled = [&](double number) {
+        return build.constant(build.typeOf(norm->input).element, {channels}, Numbers(channels, number));
+    };
+    build.replaceBy(norm->output, {.op = "InstanceNormalization",
+                                   .inputs = {norm->input, filled(1), filled(0)},
+                                   .attributes = {{"epsilon", static_cast<float>(norm->epsilon)}}});
     return {};
 }
 

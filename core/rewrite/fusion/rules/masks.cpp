@@ -63,10 +63,12 @@ Result<> dropGuard(const Matcher& match, PatchBuilder& build) {
 
 Result<> boundMask(Matcher& match, PatchBuilder& build) {
     const Node& node = match.root();
+    if (!match.options().boundsMasks)
+        return noMatch();
     if (node.is("Where"))
         return dropGuard(match, build);
     const std::optional<std::size_t> slot = biasSlotOf(node);
-    if (!slot || std::ranges::distance(present(node.outputs)) != 1)
+    if (!slot)
         return noMatch();
     const ValueId bias = node.input(*slot);
     if (!build.typeOf(bias).isTensorOf(ElementType::Float32) || isBounding(match, match.producer(bias)) ||
@@ -81,6 +83,11 @@ Result<> boundMask(Matcher& match, PatchBuilder& build) {
         isShared
             ? earlier->output(0)
             : build.add({"", "Max", {bias, build.constant(ElementType::Float32, {}, {maskFloor})}}, build.typeOf(bias));
+    for (const ValueId cache : node.outputs | std::views::drop(1)) {
+        bounded.outputs.push_back(cache == none<ValueId> ? cache : build.value(build.typeOf(cache)));
+        if (cache != none<ValueId>)
+            build.replace(cache, bounded.outputs.back());
+    }
     match.claim(&node);
     build.replace(node.output(0), build.add(bounded, build.typeOf(node.output(0)), build.sourcesOf(node.output(0))));
     return {};

@@ -20,7 +20,7 @@ ValueType integerVector() {
 bool mayNeedExtraQuery(const PatchBuilder& build, const MultiHead& attention) {
     const Dim queries = build.shapeOf(attention.queries)[1];
     const Dim keys = build.shapeOf(attention.keys)[1];
-    if (attention.bias == none<ValueId> || isSameSize(queries, keys))
+    if (attention.bias == none<ValueId> || attention.padding || isSameSize(queries, keys))
         return false;
     return (!queries.isFixed() || queries.size % queryGroup == 0) && (!keys.isFixed() || keys.size % keyGroup != 0);
 }
@@ -75,18 +75,28 @@ void useDefaultScale(PatchBuilder& build, MultiHead& attention) {
 ValueId addNode(PatchBuilder& build, const MultiHead& attention) {
     Shape shape = build.shapeOf(attention.queries);
     shape[2] = build.shapeOf(attention.values)[2];
+    Attributes attributes{{"scale", static_cast<float>(attention.scale)}, {"num_heads", attention.heads}};
+    ValueId keeps = none<ValueId>;
+    if (attention.padding) {
+        keeps = attention.padding->keeps;
+        if (const ElementType wanted = ElementType::Int32; build.typeOf(keeps).element != wanted)
+            keeps =
+                build.add({.op = "Cast", .inputs = {keeps}, .attributes = {{"to", static_cast<std::int64_t>(wanted)}}},
+                          {ValueType::Kind::Tensor, wanted, build.shapeOf(keeps)});
+        attributes.emplace_back("mask_filter_value", attention.padding->hiddenScore);
+    }
     return build.add(
         {.domain = microsoftDomain,
          .op = "MultiHeadAttention",
-         .inputs = {attention.queries, attention.keys, attention.values, none<ValueId>, none<ValueId>, attention.bias},
-         .attributes = {{"scale", static_cast<float>(attention.scale)}, {"num_heads", attention.heads}}},
+         .inputs = {attention.queries, attention.keys, attention.values, none<ValueId>, keeps, attention.bias},
+         .attributes = attributes},
         build.typeLike(attention.queries, shape), {attention.source});
 }
 
 } // namespace
 
 ValueId addMultiHeadAttention(const Matcher& match, PatchBuilder& build, MultiHead attention) {
-    if (attention.bias == none<ValueId>)
+    if (attention.bias == none<ValueId> && !attention.padding)
         useDefaultScale(build, attention);
     if (!match.target().needsAlignedBias || !mayNeedExtraQuery(build, attention))
         return addNode(build, attention);

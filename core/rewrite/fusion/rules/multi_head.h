@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/rewrite/fusion/patch_builder.h"
+#include "core/rewrite/fusion/rules/padding.h"
 
 namespace halfscope::rules {
 
@@ -11,6 +12,7 @@ struct MultiHead {
     ValueId values = none<ValueId>;
     /// None, or four axes that end in queries × keys.
     ValueId bias = none<ValueId>;
+    std::optional<Padding> padding;
     std::int64_t heads = 1;
     double scale = 1;
     /// The value whose elements the result holds.

@@ -1,6 +1,5 @@
 // The projections of one tensor to queries, keys and values, as one product.
 
-#include "core/ops/mask_floor.h"
 #include "core/rewrite/fusion/recipes.h"
 #include "core/rewrite/fusion/rules/rules.h"
 
@@ -59,8 +58,10 @@ ValueId projectTogether(const Matcher& match, PatchBuilder& build, std::span<con
 Result<> packProjections(Matcher& match, PatchBuilder& build) {
     const Node& node = match.root();
     const std::int64_t heads = intAttribute(*node.proto, "num_heads", 0);
-    const std::optional<std::size_t> biasSlot = biasSlotOf(node);
-    if (std::ranges::distance(present(node.inputs)) != (biasSlot ? 4 : 3) || !node.hasInput(1) || !node.hasInput(2) ||
+    const ValueId padding = node.input(4);
+    const ValueId bias = node.input(5);
+    const bool isMasked = padding != none<ValueId> || bias != none<ValueId>;
+    if (!node.hasInput(1) || !node.hasInput(2) || node.hasInput(3) || node.inputs.size() > 6 ||
         node.outputs.size() != 1 || heads <= 0)
         return noMatch();
     std::vector<Projection> parts;
@@ -79,16 +80,15 @@ Result<> packProjections(Matcher& match, PatchBuilder& build) {
 
     const bool isBiased = parts.front().bias != none<ValueId>;
     Patch::NewNode packed{microsoftDomain, node.op, {}, {}, {}, match.idOf(*match.claim(&node))};
-    if (parts.size() == 3 && (isBiased || biasSlot)) {
+    if (parts.size() == 3 && (isBiased || isMasked)) {
         const ValueId weights = pack(match, build, parts, &Projection::weight, 1);
         const std::int64_t width = build.shapeOf(weights)[1].size;
         packed.op = "Attention";
         packed.inputs = {parts.front().input, weights,
                          isBiased ? pack(match, build, parts, &Projection::bias, 1)
                                   : build.constant(build.typeOf(weights).element, {width}, Numbers(width))};
-        if (biasSlot)
-            packed.inputs.insert(packed.inputs.end(), {none<ValueId>, none<ValueId>, node.input(*biasSlot)});
-    } else if (!isBiased && !biasSlot && match.target().takesPackedAttention && match.options().packsForCuda) {
+        packed.inputs.insert(packed.inputs.end(), {padding, none<ValueId>, bias});
+    } else if (!isBiased && !isMasked && match.target().takesPackedAttention && match.options().packsForCuda) {
         packed.inputs = {projectTogether(match, build, parts, heads)};
         if (parts.size() == 2)
             packed.inputs.insert(packed.inputs.begin(), node.input(0));

@@ -82,15 +82,15 @@ ValueId halve(PatchBuilder& build, ValueId table, bool isInterleaved) {
 }
 
 /// Repeats a table that has one row for all tokens, if it may be such.
-ValueId withRowForEachToken(PatchBuilder& build, ValueId table, ValueId input, std::size_t sequenceAxis) {
+ValueId withRowForEachToken(PatchBuilder& build, ValueId table, std::size_t rowAxis, ValueId input,
+                            std::size_t sequenceAxis) {
     Shape shape = build.shapeOf(table);
     shape.insert(shape.begin(), 4 - shape.size(), Dim{1});
     const Dim tokens = build.shapeOf(input)[sequenceAxis];
-    if (isSameSize(std::exchange(shape[sequenceAxis], tokens), tokens))
+    if (isSameSize(std::exchange(shape[rowAxis], tokens), tokens))
         return table;
-    const ValueId sizes =
-        build.concatenate({build.integers(Integers(sequenceAxis, 1)), build.sizeOf(input, sequenceAxis),
-                           build.integers(Integers(3 - sequenceAxis, 1))});
+    const ValueId sizes = build.concatenate({build.integers(Integers(rowAxis, 1)), build.sizeOf(input, sequenceAxis),
+                                             build.integers(Integers(3 - rowAxis, 1))});
     return build.add({"", "Expand", {table, sizes}}, build.typeLike(table, shape), build.sourcesOf(table));
 }
 
@@ -114,16 +114,23 @@ ValueId countTokens(PatchBuilder& build, ValueId rows, ValueId input, std::size_
 
 void emit(const Matcher& match, PatchBuilder& build, const Turn& turn, std::array<ValueId, 2> tables,
           std::size_t headAxis, ValueId output) {
-    const Shape shape = match.shapeOf(turn.input);
+    // Ahead of the Transpose that brings the heads to the front, it lets that one cancel with the attention's own.
+    const Integers swapped{0, 2, 1, 3};
+    const Node* split = match.producer(turn.input, {"Transpose"});
+    const bool goesAhead = headAxis == 1 && split && intsAttribute(*split->proto, "perm") == swapped;
+    const ValueId heads = goesAhead ? split->input(0) : turn.input;
+    const std::size_t tablesAxis = 3 - headAxis;
+    headAxis = goesAhead ? 2 : headAxis;
+
+    const Shape shape = match.shapeOf(heads);
     const std::int64_t half = shape[3].size / 2;
     for (ValueId& table : tables) {
-        table = withRowForEachToken(build, halve(build, table, turn.isInterleaved), turn.input, 3 - headAxis);
+        table = withRowForEachToken(build, halve(build, table, turn.isInterleaved), tablesAxis, heads, 3 - headAxis);
         table = build.reshape(table, {-1, half}, {Dim(), Dim{half}});
     }
     // With the heads after the sequence, the kernels take them as one axis.
     const std::int64_t width = shape[2].size * shape[3].size;
-    const ValueId input =
-        headAxis == 1 ? turn.input : build.reshape(turn.input, {0, 0, width}, {shape[0], shape[1], Dim{width}});
+    const ValueId input = headAxis == 1 ? heads : build.reshape(heads, {0, 0, width}, {shape[0], shape[1], Dim{width}});
     const ValueId ids = countTokens(build, tables[0], input, headAxis == 1 ? 2 : 1);
     Patch::NewNode node{
         microsoftDomain,
@@ -136,8 +143,10 @@ void emit(const Matcher& match, PatchBuilder& build, const Turn& turn, std::arra
         node.domain = "";
         node.inputs = {input, tables[0], tables[1], ids};
     }
-    const ValueId result = build.add(node, build.typeOf(input), {output});
-    build.replace(output, headAxis == 1 ? result : build.reshape(result, {0, 0, shape[2].size, shape[3].size}, shape));
+    ValueId result = build.add(node, build.typeOf(input), {output});
+    if (headAxis == 2)
+        result = build.reshape(result, {0, 0, shape[2].size, shape[3].size}, shape);
+    build.replace(output, goesAhead ? build.transpose(result, swapped) : result);
 }
 
 } // namespace

@@ -16,6 +16,7 @@ Result<> mergeDuplicate(Matcher& match, PatchBuilder& build);
 Result<> foldDequantize(Matcher& match, PatchBuilder& build);
 
 Result<> fuseLayerNorm(Matcher& match, PatchBuilder& build);
+Result<> fuseInstanceNorm(Matcher& match, PatchBuilder& build);
 Result<> fuseRmsNorm(Matcher& match, PatchBuilder& build);
 Result<> fuseSkipLayerNorm(Matcher& match, PatchBuilder& build);
 Result<> fuseEmbedLayerNorm(Matcher& match, PatchBuilder& build);
@@ -30,6 +31,8 @@ Result<> fuseBiasSplitGelu(Matcher& match, PatchBuilder& build);
 Result<> fuseBiasAdd(Matcher& match, PatchBuilder& build);
 
 Result<> fuseAttention(Matcher& match, PatchBuilder& build);
+Result<> fuseDecoderAttention(Matcher& match, PatchBuilder& build);
+Result<> tabulateDistances(Matcher& match, PatchBuilder& build);
 Result<> boundMask(Matcher& match, PatchBuilder& build);
 Result<> packProjections(Matcher& match, PatchBuilder& build);
 Result<> fuseRotary(Matcher& match, PatchBuilder& build);

@@ -1,7 +1,9 @@
 // A layer or RMS norm of x + bias + skip, or of a sum of embeddings.
 
+#include "core/model/model_file.h"
 #include "core/rewrite/fusion/rules/rules.h"
 #include <numeric>
+#include <onnx/onnx_pb.h>
 
 namespace halfscope::rules {
 namespace {
@@ -41,7 +43,30 @@ ValueId idsOf(const Matcher& match, PatchBuilder& build, const Node& lookup) {
                      {ValueType::Kind::Tensor, ElementType::Int32, build.shapeOf(lookup.input(1))});
 }
 
+/// Whether they are 0, 1, 2... for as many tokens as there are, which the kernel takes when it is given none.
+bool countFromZero(const Matcher& match, ValueId positions, const Dim& tokens) {
+    const Node* cut = match.producer(positions, {"Slice"});
+    const onnx::TensorProto* all = cut ? match.weight(cut->input(0)) : nullptr;
+    if (!all || match.sizeOf(cut->input(0), 0) != 1 || match.integers(cut->input(1)) != Integers{0} ||
+        match.integers(cut->input(3)) != Integers{1} ||
+        (cut->hasInput(4) && match.integers(cut->input(4)) != Integers{1}))
+        return false;
+    // The end is the length of a tensor with a place for each token.
+    const Node* lifted = match.producer(cut->input(2), {"Unsqueeze"});
+    const Node* pick = match.producer(lifted ? lifted->input(0) : cut->input(2), {"Gather"});
+    const Node* sizes = pick ? match.producer(pick->input(0), {"Shape"}) : nullptr;
+    const Shape measured = sizes && sizes->proto->attribute_size() == 0 ? match.shapeOf(sizes->input(0)) : Shape();
+    if (measured.size() < 2 || match.scalar(pick->input(1)) != 1 || !isSameSize(measured[1], tokens))
+        return false;
+    const Numbers numbers = match.draft().source.file->store().numbers(*all).value_or(Numbers());
+    Numbers counted(numbers.size());
+    std::iota(counted.begin(), counted.end(), 0);
+    return numbers.size() > 1 && numbers == counted;
+}
+
 ValueId positionsOf(const Matcher& match, PatchBuilder& build, const Node& positions, const Node& words) {
+    if (match.target().checksPositions && countFromZero(match, positions.input(1), match.shapeOf(words.input(1))[1]))
+        return none<ValueId>;
     const ValueId ids = idsOf(match, build, positions);
     const Shape shape{build.shapeOf(ids)[0], build.shapeOf(words.input(1))[1]};
     if (isSameShape(shape, build.shapeOf(ids)))

@@ -1,0 +1,44 @@
+"""Adds to the GPU bundle what ONNX Runtime's own optimizer and converter make of a model, to be timed beside ours.
+
+usage: write_peer.py MODELS_FOLDER NAME
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import onnx
+
+ROOT = Path(__file__).parents[2]
+sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "packaging" / "gpu-bundle")]
+import peer_optimizer
+import skeletons
+from models import weight_recipe
+
+# The skeleton behind each model, and what the optimizer calls its kind.
+PEERS = {"encoder": ("tiny_bert", "bert"), "sd15": ("sd15_unet", "unet")}
+
+
+def write_peer(models, name):
+    skeleton, kind = PEERS[name]
+    with tempfile.TemporaryDirectory() as work:
+        peer = peer_optimizer.optimize(skeletons.load(skeleton, Path(work)), kind)
+    peer.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True)
+    peer.topological_sort()
+
+    # As with the other models, the bundle carries only a recipe for the large weights.
+    end = 0
+    for tensor in peer.model.graph.initializer:
+        if tensor.data_type == onnx.TensorProto.FLOAT16 and (size := len(tensor.raw_data)) >= 1024:
+            onnx.external_data_helper.set_external_data(tensor, "weights.data", end, size)
+            tensor.ClearField("raw_data")
+            end += size
+    folder = models / f"{name}-peer"
+    folder.mkdir()
+    (folder / "model.onnx").write_bytes(peer.model.SerializeToString())
+    (folder / "weights.json").write_text(json.dumps(weight_recipe(peer.model) | {"half": True}))
+
+
+if __name__ == "__main__":
+    write_peer(Path(sys.argv[1]), sys.argv[2])
