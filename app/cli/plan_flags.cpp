@@ -63,6 +63,7 @@ void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
     const auto raiseOpset = [this] {
         m_edits.emplace_back([](Project& project) { project.fusion.raisesOpset = true; });
     };
+    flags.addOneOf("--release", copiesOf(Release::names), storeIn(m_release), "The ONNX Runtime whose kernels count");
     flags.addOneOf("--target", copiesOf(Target::keys()), storeIn(m_target), "What the export is for");
     flags.addText("--fuse", "RULES", takeRules, "none, all, or names of rules between commas; -NAME leaves one out")
         .usually(usualRules);
@@ -121,7 +122,6 @@ void PlanFlags::addRuleFlags(Flags& flags) {
 }
 
 void PlanFlags::addPinFlags(Flags& flags) {
-    flags.addOneOf("--release", copiesOf(Release::names), storeIn(m_release), "The ONNX Runtime whose kernels count");
     flags.addFile("--placement", m_pinFile, "Pins, in our format or onnx-mlir's");
     for (const Device device : {Device::Cpu, Device::Gpu}) {
         for (const RuleFlag& flag : ruleFlags) {

@@ -8,7 +8,6 @@ public:
     explicit CpuTarget(const Release& itsRelease) : Target(itsRelease), m_gpu(named("cuda", itsRelease.name)) {
         provider = "CPUExecutionProvider";
         kernels = &release.cpuKernels;
-        checksPositions = true;
         attendsWithCache = release.name != "1.26";
     }
 

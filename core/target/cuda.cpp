@@ -43,7 +43,6 @@ public:
         sumsSkipNormsInHalf = release.name == "1.26";
         takesPackedAttention = true;
         needsAlignedBias = true;
-        checksPositions = release.name != "1.26";
         attendsWithCache = release.name != "1.26";
     }
 

@@ -94,6 +94,12 @@ Result<> checkWidths(const Candidate& candidate) {
         const Shape& last = candidate.inputShapes.back();
         return last.size() == 5 ? checkPacked(last) : Result<>();
     }
+    // It copies the cache in fours, and leaves out what remains of a head.
+    if (constexpr std::size_t cacheSlot = 4; node.is("Attention") && node.inputs.size() > cacheSlot) {
+        const std::int64_t size = candidate.inputShapes[cacheSlot].back().size;
+        if (size % 4 != 0)
+            return fail("the CUDA kernel takes a cache whose heads have a multiple of 4 channels, not {}", size);
+    }
     if (node.op == "RotaryEmbedding") {
         const std::int64_t size = shape.size() == 4 ? shape[3].size : shape[2].size / heads;
         if (size > mostThreads)

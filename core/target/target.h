@@ -60,8 +60,6 @@ public:
     bool takesPackedAttention = false;
     /// Whether it runs the standard Attention with a cache, shared heads and a mask, in all their combinations.
     bool attendsWithCache = false;
-    /// Whether its EmbedLayerNormalization refuses more tokens than it has positions for.
-    bool checksPositions = false;
     /// Whether one of its attention kernels throws unless a bias's rows are aligned.
     bool needsAlignedBias = false;
     /// Whether it is asked again for nodes, once the runtime has changed their layout for it.

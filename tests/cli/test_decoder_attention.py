@@ -65,7 +65,7 @@ def test_an_older_release_keeps_the_cache_outside_and_says_why(workspace):
     assert attention_in(export(space.source, space.target, "fp16", "--release=1.26")).op_type == "MultiHeadAttention"
 
 
-@pytest.mark.parametrize(("heads", "key_heads", "size"), [(9, 3, 64), (4, 4, 20), (32, 8, 128), (8, 1, 256), (2, 1, 3)])
+@pytest.mark.parametrize(("heads", "key_heads", "size"), [(9, 3, 64), (4, 4, 20), (32, 8, 128), (8, 1, 256), (2, 1, 4)])
 def test_it_runs_on_cuda_at_all_lengths(workspace, heads, key_heads, size):
     space = workspace(llama_layer(heads, key_heads, size))
     sizes = [{"b": 2, "s": s, "past": max(t - s, 0), "total": max(s, t)} for s, t in LENGTHS[:-1]]
@@ -74,3 +74,10 @@ def test_it_runs_on_cuda_at_all_lengths(workspace, heads, key_heads, size):
             assert len(attention_in(export(space.source, space.target, precision)).output) == 3
             setups = [(card, "all") for card in CARDS if precision != "bf16" or card >= 80]
             assert sweeper.failures(space.target, sizes, setups) == []
+
+
+@pytest.mark.parametrize("size", [3, 6])
+def test_heads_that_cuda_would_cut_short_keep_their_cache_outside(workspace, size):
+    space = workspace(llama_layer(2, 1, size))
+    assert "a multiple of 4 channels" in str(cli_json("fusions", space.source)["near_misses"])
+    assert attention_in(export(space.source, space.target, "fp16")).op_type == "MultiHeadAttention"

@@ -40,7 +40,7 @@ def test_a_wholly_masked_row_stays_finite(workspace):
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_only_float16_bounds_a_mask(workspace, precision):
-    model = workspace(PADDED.model()).convert("--fuse=all", "--to", precision)
+    model = workspace(PADDED.model()).convert("--fuse=all", "--to", precision, loads=False)
     numbers = [onnx.numpy_helper.to_array(weight).astype(np.float64).min() for weight in model.graph.initializer]
     assert min(numbers) < -1e38
     assert "Max" not in {node.op_type for node in model.graph.node}

@@ -46,13 +46,16 @@ def test_a_plan_that_is_slower_than_float32_names_the_cause(workspace, tmp_path)
 
 @pytest.mark.parametrize("release", ["1.32", "1.26"])
 @pytest.mark.parametrize("first", [0, 2])
-def test_embeddings_keep_their_positions_and_refuse_too_many_tokens(workspace, release, first):
-    body = """z = Shape(ids); n = Gather(z, at1); at = Slice(counted, at0, n, at1);
-        a = Gather(words, ids); c = Gather(places, at); s = Add(c, a); y = LayerNormalization(s, gain, shift)"""
-    weights = vectors("gain", "shift") | matrices("words", "places") | {"at0": i64([0]), "at1": i64([1])}
-    space = workspace(Case("", "", body, "int64[b,s] ids", weights | {"counted": i64([range(first, 8)])}).model())
+@pytest.mark.parametrize("segments", ["a = Identity(w)", "g = Gather(kinds, kind); a = Add(w, g)"])
+def test_embeddings_keep_their_positions_and_refuse_too_many_tokens(workspace, release, first, segments):
+    body = f"""z = Shape(ids); n = Gather(z, at1); at = Slice(counted, at0, n, at1);
+        w = Gather(words, ids); {segments};
+        c = Gather(places, at); s = Add(c, a); y = LayerNormalization(s, gain, shift)"""
+    weights = vectors("gain", "shift") | matrices("words", "places", "kinds") | {"at0": i64([0]), "at1": i64([1])}
+    inputs = "int64[b,s] ids, int64[b,s] kind"
+    space = workspace(Case("", "", body, inputs, weights | {"counted": i64([range(first, 8)])}).model())
     space.convert("--to=fp32", "--fuse=all", "--release", release)
-    feed = {"ids": i64([[3, 1, 4, 1, 5]])}
+    feed = {"ids": i64([[3, 1, 4, 1, 5], [2, 7, 1, 0, -1]]), "kind": i64([[0, 0, 1, 1, -2], [1, 0, 1, 0, 7]])}
     np.testing.assert_allclose(run_plainly(space.target, feed)[0], run_plainly(space.source, feed)[0], atol=1e-5)
     cli("convert", space.source, "--fuse=all", "--release", release, "-o", space.target)
     with Provider(release=release) as provider:

@@ -43,35 +43,73 @@ ValueId idsOf(const Matcher& match, PatchBuilder& build, const Node& lookup) {
                      {ValueType::Kind::Tensor, ElementType::Int32, build.shapeOf(lookup.input(1))});
 }
 
-/// Whether they are 0, 1, 2... for as many tokens as there are, which the kernel takes when it is given none.
-bool countFromZero(const Matcher& match, ValueId positions, const Dim& tokens) {
-    const Node* cut = match.producer(positions, {"Slice"});
+/// The most tokens that the model takes, if their positions are 0, 1, 2... Otherwise zero.
+std::int64_t countedPositions(const Matcher& match, const Node& positions, const Dim& tokens) {
+    const Node* cut = match.producer(positions.input(1), {"Slice"});
     const onnx::TensorProto* all = cut ? match.weight(cut->input(0)) : nullptr;
     if (!all || match.sizeOf(cut->input(0), 0) != 1 || match.integers(cut->input(1)) != Integers{0} ||
         match.integers(cut->input(3)) != Integers{1} ||
         (cut->hasInput(4) && match.integers(cut->input(4)) != Integers{1}))
-        return false;
+        return 0;
     // The end is the length of a tensor with a place for each token.
     const Node* lifted = match.producer(cut->input(2), {"Unsqueeze"});
     const Node* pick = match.producer(lifted ? lifted->input(0) : cut->input(2), {"Gather"});
     const Node* sizes = pick ? match.producer(pick->input(0), {"Shape"}) : nullptr;
     const Shape measured = sizes && sizes->proto->attribute_size() == 0 ? match.shapeOf(sizes->input(0)) : Shape();
     if (measured.size() < 2 || match.scalar(pick->input(1)) != 1 || !isSameSize(measured[1], tokens))
-        return false;
+        return 0;
     const Numbers numbers = match.draft().source.file->store().numbers(*all).value_or(Numbers());
     Numbers counted(numbers.size());
     std::iota(counted.begin(), counted.end(), 0);
-    return numbers.size() > 1 && numbers == counted;
+    if (numbers.size() < 2 || numbers != counted)
+        return 0;
+    return std::min(std::ssize(numbers), match.sizeOf(positions.input(0), 0));
+}
+
+/// As `idsOf`, but it fails for more tokens than `mostTokens`.
+ValueId idsOfAtMost(const Matcher& match, PatchBuilder& build, const Node& lookup, std::int64_t mostTokens) {
+    const std::int64_t rows = match.sizeOf(lookup.input(0), 0);
+    Numbers table;
+    for (std::int64_t row = 0; row < rows; ++row)
+        table.insert(table.end(), mostTokens, static_cast<double>(row));
+    const ValueId all = build.constant(ElementType::Int32, {rows, mostTokens}, table);
+    return build.add({"", "GatherElements", {all, lookup.input(1)}},
+                     build.typeLike(all, build.shapeOf(lookup.input(1))));
 }
 
 ValueId positionsOf(const Matcher& match, PatchBuilder& build, const Node& positions, const Node& words) {
-    if (match.target().checksPositions && countFromZero(match, positions.input(1), match.shapeOf(words.input(1))[1]))
-        return none<ValueId>;
+    const Dim tokens = build.shapeOf(words.input(1))[1];
+    if (const std::int64_t count = countedPositions(match, positions, tokens); count > 0) {
+        Numbers counted(count);
+        std::iota(counted.begin(), counted.end(), 0);
+        const ValueId all = build.constant(ElementType::Int32, {1, count}, counted);
+        return build.add(
+            {"", "Slice", {all, build.integers({0}), build.sizeOf(words.input(1), 1), build.integers({1})}},
+            build.typeLike(all, {Dim{1}, tokens}));
+    }
     const ValueId ids = idsOf(match, build, positions);
-    const Shape shape{build.shapeOf(ids)[0], build.shapeOf(words.input(1))[1]};
+    const Shape shape{build.shapeOf(ids)[0], tokens};
     if (isSameShape(shape, build.shapeOf(ids)))
         return ids;
     return build.add({"", "Expand", {ids, build.sizeOf(words.input(1), 1)}}, build.typeLike(ids, shape));
+}
+
+struct Places {
+    ValueId segments = none<ValueId>;
+    ValueId positions = none<ValueId>;
+};
+
+/// Given no positions, the kernel counts them itself, but on CUDA it then reads past its table if there are too many
+/// tokens. So they are left out only where the segments' lookup can refuse those.
+Places placesOf(const Matcher& match, PatchBuilder& build, const Node& words, const Node* segments,
+                const Node& positions) {
+    if (!segments)
+        return {.positions = positionsOf(match, build, positions, words)};
+    constexpr std::int64_t largestTable = 1 << 16;
+    const std::int64_t mostTokens = countedPositions(match, positions, match.shapeOf(words.input(1))[1]);
+    if (mostTokens > 0 && mostTokens * match.sizeOf(segments->input(0), 0) <= largestTable)
+        return {.segments = idsOfAtMost(match, build, *segments, mostTokens)};
+    return {.segments = idsOf(match, build, *segments), .positions = positionsOf(match, build, positions, words)};
 }
 
 } // namespace
@@ -139,15 +177,16 @@ Result<> fuseEmbedLayerNorm(Matcher& match, PatchBuilder& build) {
     const ValueId bias = norm.input(2) == none<ValueId> ? build.constant(build.typeOf(norm.input(0)).element,
                                                                          {shape[2].size}, Numbers(shape[2].size))
                                                         : norm.input(2);
+    const Places places = placesOf(match, build, words, segments, positions);
     const std::vector<ValueId> inputs{idsOf(match, build, words),
-                                      segments ? idsOf(match, build, *segments) : none<ValueId>,
+                                      places.segments,
                                       words.input(0),
                                       positions.input(0),
                                       segments ? segments->input(0) : none<ValueId>,
                                       norm.input(1),
                                       bias,
                                       none<ValueId>,
-                                      positionsOf(match, build, positions, words)};
+                                      places.positions};
     // The second output tells where the padding starts, which nothing asks.
     std::vector<ValueId> more{build.value({ValueType::Kind::Tensor, ElementType::Int32})};
     if (!match.hasOneReader(norm.input(0)))
