@@ -24,4 +24,8 @@ def optimize(model, model_type):
         return None if found is None else found.view(LenientArray)
 
     with mock.patch.object(peer_model, "get_constant_value", read_leniently):
-        return optimize_by_fusion(model, model_type, optimization_options=FusionOptions(model_type))
+        peer = optimize_by_fusion(model, model_type, optimization_options=FusionOptions(model_type))
+    # The optimizer adds this only when it saves, and its own converter needs it before.
+    if all(opset.domain != "com.microsoft" for opset in peer.model.opset_import):
+        peer.model.opset_import.add(domain="com.microsoft", version=1)
+    return peer

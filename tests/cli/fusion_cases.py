@@ -195,10 +195,10 @@ CASES = {
     "attention with a padding mask": Case(
         "attention",
         "MultiHeadAttention",
-        HEADS.format("x")
+        HEADS.format("c")
         + "s = MatMul(qh, kt); z = Div(s, two); m = Where(keep, zero, lowest); a = Add(m, z); p = Softmax(a); "
         + MIX,
-        TOKENS + ", bool[b,1,1,s] keep",
+        TOKENS + ", float[b,t,8] c, bool[b,1,1,t] keep",
         HEAD_WEIGHTS,
         ("Softmax(a)", "Softmax<axis=2>(a)", "not along the last axis"),
         standard="Attention",
@@ -206,9 +206,9 @@ CASES = {
     "attention with masked scores, a bias and a guard": Case(
         "attention",
         "MultiHeadAttention",
-        HEADS.format("x") + "s = MatMul(qh, kt); w = Where(keep, s, lowest); a = Add(w, extra); "
+        HEADS.format("c") + "s = MatMul(qh, kt); w = Where(keep, s, lowest); a = Add(w, extra); "
         "r = Softmax(a); n = IsNaN(r); p = Where(n, zero, r); " + MIX,
-        TOKENS + ", bool[s,s] keep, float[1,2,s,s] extra",
+        TOKENS + ", float[b,t,8] c, bool[s,t] keep, float[1,2,s,t] extra",
         HEAD_WEIGHTS,
         ("s, lowest", "s, one", "hugely negative"),
         standard="Attention",
@@ -232,7 +232,8 @@ CASES = {
     "attention with a cache and shared heads": Case(
         "decoder-attention",
         "Attention",
-        """q4 = Reshape(x, quarters); qh = Transpose<perm=[0,2,1,3]>(q4); k = MatMul(x, wk); v = MatMul(x, wv);
+        """q = MatMul(x, wq); k = MatMul(x, wk); v = MatMul(x, wv);
+        q4 = Reshape(q, quarters); qh = Transpose<perm=[0,2,1,3]>(q4);
         k4 = Reshape(k, pairs); kh = Transpose<perm=[0,2,1,3]>(k4); kc = Concat<axis=2>(old_keys, kh);
         v4 = Reshape(v, pairs); vn = Transpose<perm=[0,2,1,3]>(v4); vc = Concat<axis=-2>(old_values, vn); """
         + SHARE.format("k")
@@ -240,11 +241,12 @@ CASES = {
         + "kt = Transpose<perm=[0,1,3,2]>(kr); vh = Identity(vr); "
         + PLAIN
         + MIX,
-        TOKENS + ", float[b,2,t,2] old_keys, float[b,2,t,2] old_values",
-        matrices("wk", "wv", shape=(8, 4))
+        TOKENS + ", float[b,2,t,4] old_keys, float[b,2,t,4] old_values",
+        matrices("wk", "wv")
+        | matrices("wq", shape=(8, 16))
         | SLICES
-        | {"quarters": i64([0, 0, 4, 2]), "pairs": i64([0, 0, 2, 2]), "join": i64([0, 0, 8])}
-        | {"twice": i64([1, 1, 2, 1, 1]), "shared": i64([0, 4, -1, 2])},
+        | {"quarters": i64([0, 0, 4, 4]), "pairs": i64([0, 0, 2, 4]), "join": i64([0, 0, 16])}
+        | {"twice": i64([1, 1, 2, 1, 1]), "shared": i64([0, 4, -1, 4])},
         standard="Attention",
     ),
     "attention to keys that are fed": Case(
@@ -395,7 +397,7 @@ CASES = {
         weights={"stored": np.arange(64, dtype=np.int32).reshape(8, 8)} | vectors("steps"),
         miss=(
             "w = DequantizeLinear<axis=1>(stored, steps)",
-            "a = Abs(steps); w = DequantizeLinear<axis=1>(stored, a)",
+            "a = ReduceMax<keepdims=0>(x); w = DequantizeLinear<axis=1>(stored, a)",
             "not a constant",
         ),
         standard="Constant",

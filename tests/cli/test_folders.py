@@ -89,7 +89,7 @@ def test_tensors_that_pass_on_have_one_type(pipeline, flags, cache, hidden):
 def test_a_failure_and_an_interruption_leave_the_earlier_output_whole(pipeline, monkeypatch):
     pipeline.auto()
     before = files_in(pipeline.output.parent)
-    assert pipeline.auto("--allow-node=up", code=3)["verdict"] == "failed"
+    assert pipeline.auto("--no-rescale", "--allow-node=up", code=3)["verdict"] == "failed"
     monkeypatch.chdir(pipeline.home)
     (pipeline.home / "generate.py").write_text("import time; print('waiting'); time.sleep(600)")
     run = cli_until("waiting", *pipeline.words())

@@ -165,14 +165,11 @@ def test_scores_that_overflow_block_the_fused_attention(workspace):
 
 def test_single_matches_are_switched(workspace, tmp_path):
     space = workspace(skeletons.load("tiny_bert", tmp_path))
-    ids = [
-        match["id"]
-        for match in cli_json("fusions", space.source, "--target=cpu")["matches"]
-        if match["rule"] == "attention"
-    ]
+    matches = cli_json("fusions", space.source, "--target=cpu", "--fuse=attention")["matches"]
+    ids = [match["id"] for match in matches if match["rule"] == "attention"]
     assert ops_of(fuse(space, "cpu", "--skip-match", ids[0]))["Softmax"] == 1
     only = ops_of(fuse(space, "cpu", "--only-match", ids[1]))
-    assert (only["MultiHeadAttention"], only["BiasGelu"]) == (1, 0)
+    assert (only["MultiHeadAttention"] + only["Attention"], only["BiasGelu"]) == (1, 0)
     assert "Did you mean 'attention'" in cli_error("fusions", space.source, "--fuse=atention", code=2)
 
 

@@ -28,15 +28,22 @@ public:
                 runPhase(phase);
             }
         }
-        std::erase_if(m_misses, [&](const auto& entry) { return m_draft.histories[entry.first.first].isGone; });
-        for (auto& [root, miss] : m_misses)
-            m_findings.nearMisses.push_back(std::move(miss));
+        for (auto& [place, miss] : m_misses)
+            if (isWorthTelling(miss, place.first))
+                m_findings.nearMisses.push_back(std::move(miss));
         for (FusionMatch& match : m_findings.matches)
             sortUnique(match.nodes);
         return std::move(m_findings);
     }
 
 private:
+    /// A miss is settled once its root is replaced, unless by a lesser form of the same fusion.
+    [[nodiscard]] bool isWorthTelling(const NearMiss& miss, NodeId root) const {
+        if (const auto taker = m_takerOf.find(root); taker != m_takerOf.end())
+            return std::ranges::count(miss.rule->needs, taker->second->name) > 0;
+        return !m_draft.histories[root].isGone;
+    }
+
     [[nodiscard]] bool takesDecoderAttention() const {
         const auto attends = [](const Node& node) { return node.is("Softmax"); };
         if (!m_target.kernels || std::ranges::none_of(m_draft.nodes, attends))
@@ -239,6 +246,8 @@ private:
         for (std::size_t added = 0; added < patch.nodes.size() && rule.phase != Phase::CleanUp; ++added)
             m_matchOf[static_cast<NodeId>(m_draft.nodes.size() + added)] = index;
         m_draft.apply(std::move(patch), stranded, root, history);
+        if (m_draft.histories[root].isGone)
+            m_takerOf[root] = &rule;
         m_hasChanged = true;
     }
 
@@ -253,6 +262,10 @@ private:
                 matches[cause->second].nodes.insert(matches[cause->second].nodes.end(), match.nodes.begin(),
                                                     match.nodes.end());
             return cause->second;
+        }
+        if (match.rule->amends && !absorbed.empty()) {
+            matches.push_back(std::move(match));
+            return absorbed.front();
         }
         for (const std::size_t earlier : absorbed) {
             matches[earlier].state = FusionMatch::State::Absorbed;
@@ -270,6 +283,7 @@ private:
     std::map<std::pair<NodeId, const FusionRule*>, NearMiss> m_misses;
     /// For the nodes that fusions made.
     std::unordered_map<NodeId, std::size_t> m_matchOf;
+    std::unordered_map<NodeId, const FusionRule*> m_takerOf;
     std::map<int, Result<>> m_upgrades;
     bool m_hasChanged = false;
 };

@@ -73,7 +73,7 @@ const std::vector<FusionRule> allRules{
 
     {.name = "masks", .summary = "An attention's mask, in a form that float16 holds", .phase = Neighbours,
      .roots = {"MultiHeadAttention", "Attention", "Where"}, .apply = boundMask, .needs = {"attention"},
-     .sumsInHalf = true, .whyUnpaying = staysFull},
+     .sumsInHalf = true, .amends = true, .whyUnpaying = staysFull},
     {.name = "packed-attention", .summary = "One product for queries, keys and values", .phase = Neighbours,
      .roots = {"MultiHeadAttention"}, .apply = packProjections, .makes = "Attention", .needs = {"attention"},
      .sumsInHalf = true, .whyUnpaying = staysFull},

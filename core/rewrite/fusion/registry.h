@@ -35,6 +35,8 @@ struct FusionRule {
     std::vector<std::string_view> needs;
     /// Whether its kernel overflows where the nodes that it replaces would.
     bool sumsInHalf = false;
+    /// Whether it only changes an input of another rule's result, which then keeps its place in the list.
+    bool amends = false;
     /// Why convert() may take a match back. Empty if all pay.
     std::string_view whyUnpaying;
 
