@@ -29,7 +29,7 @@ def _watch_reads(work: Path) -> None:
             read.add(os.fsdecode(arguments[0]))
 
     def save() -> None:
-        foreign = (sys.prefix, sys.base_prefix, "/proc", "/sys", "/dev", work.parent, Path(__file__).parent)
+        foreign = (sys.prefix, sys.base_prefix, "/proc", "/sys", "/dev", str(work.parent), str(Path(__file__).parent))
         paths = {Path(name).absolute() for name in read.copy()}
         own = [path for path in paths if not any(map(path.is_relative_to, foreign))]
         sources = [Path(importlib.util.source_from_cache(str(path))) if _is_cached(path) else path for path in own]

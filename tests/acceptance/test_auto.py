@@ -1,5 +1,7 @@
 """One command takes each trained model from prompts or media to a proven folder, which optimum then uses."""
 
+# ruff: noqa: RUF001 (the phonetic alphabet is meant)
+
 import json
 import os
 import subprocess

@@ -1,7 +1,11 @@
 """Fuses a seeded graph, and compares the result with the original in ONNX Runtime at two sets of input sizes."""
 
 import random
+import signal
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
+from multiprocessing import get_context
 
 import numpy as np
 import onnx
@@ -112,7 +116,7 @@ def breaks_the_standard(model, feed):
     return False
 
 
-def compare(family, seed, folder):
+def compare_here(family, seed, folder):
     model, targets = FAMILIES[family](seed)
     rng = random.Random(seed)
     runs = runs_of(model, rng)
@@ -131,3 +135,27 @@ def compare(family, seed, folder):
         if found and not difference_in_runtime(source, feed, results) and not breaks_the_standard(model, feed):
             return Outcome(True, f"for {target} at {[array.shape for array in feed.values()]}: {found}")
     return Outcome(True)
+
+
+def compare_in_time(family, seed, folder):
+    onnxruntime.set_default_logger_severity(4)
+    signal.alarm(60)  # It ends the process.
+    try:
+        return compare_here(family, seed, folder)
+    finally:
+        signal.alarm(0)
+
+
+@cache
+def worker():
+    return ProcessPoolExecutor(1, get_context("spawn"))
+
+
+def compare(family, seed, folder):
+    """In another process, since some broken graphs crash or hang the runtime."""
+    (folder / "fused.onnx").unlink(missing_ok=True)
+    try:
+        return worker().submit(compare_in_time, family, seed, folder).result()
+    except BrokenProcessPool:
+        worker.cache_clear()
+        return Outcome(True, "the fused model stops the runtime") if (folder / "fused.onnx").exists() else Outcome()

@@ -18,7 +18,7 @@ def test_a_program_gives_a_proven_folder_that_generates_the_same(pipeline):
     report = pipeline.auto()
     assert (report["verdict"], set(report["models"])) == ("proven", {"decoder_model", "encoder_model"})
     assert report["models"]["decoder_model"]["held_out_samples"] == 6
-    assert report["models"]["encoder_model"]["blocked_nodes"] > 0
+    assert report["models"]["encoder_model"]["blocked_nodes"] == 0
     written = files_in(pipeline.output)
     assert written.keys() == LAYOUT
     assert sorted(report["files"]) == sorted(str(pipeline.output / name) for name in LAYOUT - {RECORD})

@@ -56,14 +56,15 @@ def test_a_sum_that_others_read_is_not_fused_and_needs_no_block(workspace):
     assert space.blocked("--release=1.26") == set()
 
 
-def test_fused_skip_norms_are_blocked_only_where_they_sum_in_half(workspace):
+def test_skip_norms_stay_unfused_where_their_sum_in_half_would_overflow(workspace):
     space = workspace(CASES["skip and RMS norm"].model()).profile({"x": normal(1, 4, 8, scale=400)})
     assert space.blocked("--fuse=all") == set()
-    assert [node["op"] for node in space.risks("--fuse=all", "--release=1.26").values() if node["blocked"]] == [
-        "SkipSimplifiedLayerNormalization"
-    ]
-    forced = ["--fuse=all", "--release=1.26", "--allow-op=SkipSimplifiedLayerNormalization"]
-    cli("verify", space.source, *space.profile_flags, *forced, "--inputs", space.folder, code=3)
+    older = ["--fuse=all", "--release=1.26"]
+    assert "SkipSimplifiedLayerNormalization" not in {node["op"] for node in space.risks(*older).values()}
+    assert "sum of squares" in str(cli_json("fusions", space.source, *space.profile_flags, *older)["near_misses"])
+    cli("verify", space.source, *space.profile_flags, *older, "--inputs", space.folder)
+    cli("convert", space.source, *older, "-o", space.target)
+    cli("verify", space.source, space.target, "--inputs", space.folder, code=3)
 
 
 def test_verify_also_runs_the_model_with_the_default_optimizations(workspace):

@@ -2,41 +2,24 @@
 
 import argparse
 import itertools
-import signal
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import onnx
-import onnxruntime
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path += [str(TESTS), str(TESTS / "cli")]
-from differential import FAMILIES, Outcome, compare  # noqa: E402
+from differential import FAMILIES, compare  # noqa: E402
 
 KEPT = TESTS.parent / "build" / "fuzz-fusions"
 
 
-def compare_in_time(family, seed, folder):
-    signal.alarm(20)  # It ends the process.
-    return compare(family, seed, folder)
-
-
 def outcomes(first_seed, folder):
-    """They come from another process, since some graphs crash or hang the runtime."""
-    worker = ProcessPoolExecutor(1)
     for seed in itertools.count(first_seed):
         for family in FAMILIES:
-            (folder / "fused.onnx").unlink(missing_ok=True)
-            try:
-                yield family, seed, worker.submit(compare_in_time, family, seed, folder).result()
-            except BrokenProcessPool:
-                worker = ProcessPoolExecutor(1)
-                was_fused = (folder / "fused.onnx").exists()
-                yield family, seed, Outcome(True, "the fused model stops the runtime") if was_fused else Outcome()
+            yield family, seed, compare(family, seed, folder)
 
 
 def main():
@@ -44,7 +27,6 @@ def main():
     parser.add_argument("--seconds", type=int, default=1800)
     parser.add_argument("--seed", type=int, default=int(time.time()), help="the first one; default: the time")
     arguments = parser.parse_args()
-    onnxruntime.set_default_logger_severity(4)
     end, compared, differing = time.monotonic() + arguments.seconds, 0, 0
     # Exports wait for the disk, unless they go to memory.
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:

@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 import onnx
+from onnxruntime.transformers.float16 import convert_float_to_float16
 
-ROOT = Path(__file__).parents[2]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "packaging" / "gpu-bundle")]
+sys.path.extend(str(Path(__file__).parents[2] / folder) for folder in ("tests", "packaging/gpu-bundle"))
 import peer_optimizer
 import skeletons
 from models import weight_recipe
@@ -24,7 +24,8 @@ def write_peer(models, name):
     skeleton, kind = PEERS[name]
     with tempfile.TemporaryDirectory() as work:
         peer = peer_optimizer.optimize(skeletons.load(skeleton, Path(work)), kind)
-    peer.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True)
+    # Its own shape inference cannot take a model of over 2 GiB.
+    peer.model = convert_float_to_float16(peer.model, keep_io_types=True, disable_shape_infer=kind == "unet")
     peer.topological_sort()
 
     # As with the other models, the bundle carries only a recipe for the large weights.
