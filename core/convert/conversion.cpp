@@ -17,7 +17,7 @@ bool isToBeRescaled(const Project& project) {
 std::vector<Pass> passesOf(const Project& project) {
     std::vector<Pass> passes;
     FusionOptions fusion = project.fusion;
-    fusion.boundsMasks = project.options.format == Format::Fp16;
+    fusion.boundsMasks = project.options.format != Format::Fp32;
     if (!fusion.rules.empty())
         passes.push_back(fusionPass(fusion));
     if (isToBeRescaled(project)) // Last, since scaled constants would spoil a match.

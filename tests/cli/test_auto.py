@@ -8,6 +8,7 @@ import onnx
 import pytest
 
 import software_vulkan
+from fusion_cases import CASES
 from harness import cli, cli_error, cli_json, f32, i64, normal, parse, true_half_error
 
 SQUARES = """g (float[1,8] x) => (float[1,8] y) {
@@ -203,11 +204,11 @@ def test_a_gpu_gives_the_speed_up(workspace):
 
 
 def test_fusions_that_only_cuda_runs_need_cuda_or_its_name(tmp_path):
-    cli("sample", "-o", source := tmp_path / "sample.onnx")
+    onnx.save(CASES["group norm and SiLU"].model(), source := tmp_path / "norm.onnx")
     for flags, has_them in (([], False), (["--target=cuda"], True)):
         cli("auto", source, *flags, "-o", tmp_path / "half.onnx", code=3)
         ops = {node.op_type for node in onnx.load(tmp_path / "half.onnx").graph.node}
-        assert bool(ops & {"NhwcConv", "GroupNorm"}) == has_them
+        assert ("GroupNorm" in ops) == has_them
 
 
 class Page(HTMLParser):

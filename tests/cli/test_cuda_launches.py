@@ -82,7 +82,7 @@ def test_a_decoder_with_a_cache_runs_at_all_lengths(workspace, sweeper, precisio
 def test_the_extra_query_changes_no_result_and_layers_share_its_work(workspace):
     space = workspace(decoder(layers=3))
     ops = ops_of(export(space.source, space.target, "fp32", "--release=1.26"))
-    assert (ops.count("Pad"), ops.count("Mod")) == (6 + 2, 2 * 2)
+    assert (ops.count("Pad"), ops.count("Mod")) == (6 + 2, 1 + 2)  # Both biases have the same queries.
     for s, past, t in ((16, 241, 301), (16, 240, 301), (8, 0, 4), (1, 6, 3)):
         assert_same_on_the_cpu(space, {"b": 2, "s": s, "t": t, "past": past, "total": past + s})
     assert cli_json("place", space.target, "--require-cuda")["copies"] == []

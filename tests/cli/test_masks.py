@@ -1,4 +1,4 @@
-"""Masked attention in float16: hidden keys stay hidden, and a wholly masked row stays finite."""
+"""Masked attention in half precision: hidden keys stay hidden, and a wholly masked row stays finite."""
 
 import numpy as np
 import onnx
@@ -38,19 +38,27 @@ def test_a_wholly_masked_row_stays_finite(workspace):
     assert report["max_error"] is not None
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
-def test_only_float16_bounds_a_mask(workspace, precision):
-    model = workspace(PADDED.model()).convert("--fuse=all", "--to", precision, loads=False)
+def test_a_padded_attention_runs_in_bfloat16(workspace):
+    space = workspace(PADDED.model()).profile(feed_with(KEEP))
+    flags = ["--fuse=all", "--to=bf16"]
+    assert not blocked_ops(space, *flags) & {"Attention", "MultiHeadAttention"}
+    cli("verify", space.source, *space.profile_flags, *flags, *space.inputs(feed_with(KEEP[::-1])), "--max-error=0.03")
+
+
+def test_float32_keeps_its_mask(workspace):
+    model = workspace(PADDED.model()).convert("--fuse=all", "--to=fp32")
     numbers = [onnx.numpy_helper.to_array(weight).astype(np.float64).min() for weight in model.graph.initializer]
     assert min(numbers) < -1e38
     assert "Max" not in {node.op_type for node in model.graph.node}
 
 
-def test_scores_that_could_outweigh_the_floor_keep_their_mask(workspace):
+@pytest.mark.parametrize("precision", ["fp16", "bf16"])
+def test_scores_that_could_outweigh_the_floor_keep_their_mask(workspace, precision):
+    flags = ["--fuse=all", "--to", precision]
     feed = feed_with(KEEP, scale=130)
     space = workspace(PADDED.model()).profile(feed)
-    assert "MultiHeadAttention" in blocked_ops(space, "--fuse=all")
-    assert "Max" not in {node.op_type for node in space.convert("--fuse=all").graph.node}
+    assert "MultiHeadAttention" in blocked_ops(space, *flags)
+    assert "Max" not in {node.op_type for node in space.convert(*flags, loads=precision == "fp16").graph.node}
     cli("verify", space.source, space.target, *space.inputs(feed))
 
 
@@ -92,3 +100,4 @@ def test_padded_attention_runs_on_cuda_at_all_lengths(workspace):
         for case in (PADDINGS["a product"][0], CASES["attention with padding and a bias"]):
             space = workspace(case.model())
             assert sweeper.failures(export(space.source, space.target, "fp16"), sizes) == []
+            assert sweeper.failures(export(space.source, space.target, "bf16"), sizes, [(86, "all"), (90, "off")]) == []

@@ -20,8 +20,8 @@ struct FusionOptions {
     std::set<ElementType> dequantized{ElementType::Int16, ElementType::UInt16, ElementType::Int32};
     /// Whether attention may take the packed form that the CPU loads, and then fails on. A project does not keep this.
     bool packsForCuda = true;
-    /// Whether the rule `masks` may change rows that are wholly masked. Only float16 makes that necessary, so
-    /// convert() sets it.
+    /// Whether the rule `masks` may change rows that are wholly masked. Only half precision makes that
+    /// necessary, so convert() sets it.
     bool boundsMasks = false;
     /// Whether the fusions are followed by rescaling.
     bool rescales = false;
