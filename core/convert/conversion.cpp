@@ -34,7 +34,7 @@ bool hasSamePasses(const Project& first, const Project& second) {
 /// Taking back one match may bare another at the same place, so it goes round until all pay.
 Result<StagePtr> rewrite(const Source& source, const StagePtr& start, Project project, const JobContext& job) {
     while (true) {
-        HS_ASSIGN(const StagePtr result, runPasses(start, passesOf(project), project.options.namedTarget(), job));
+        HS_ASSIGN(StagePtr result, runPasses(start, passesOf(project), project.options.namedTarget(), job));
         HS_ASSIGN(std::set<std::string> unpaying, findUnpaying(source, *result, project.options));
         const std::size_t known = project.fusion.unpaying.size();
         project.fusion.unpaying.merge(unpaying);

@@ -30,8 +30,8 @@ std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Stage& sta
         const bool isCoarseInside =
             risk.kind == RiskKind::ExactValue && std::ranges::count(origin.members, risk.asker) > 0;
         const bool isFromMask = risk.kind == RiskKind::Mask || risk.kind == RiskKind::NotFinite;
-        const bool isTooLarge = risk.kind >= RiskKind::Mask && !(isMaskSafe && isFromMask) &&
-                                !(isScaled && risk.kind != RiskKind::NotFinite);
+        const bool isCured = (isMaskSafe && isFromMask) || (isScaled && risk.kind != RiskKind::NotFinite);
+        const bool isTooLarge = risk.kind >= RiskKind::Mask && !isCured;
         const bool failsInside = origin.isNew && sumsInHalf && risk.blocks && (isTooLarge || isCoarseInside);
         if (choice == Choice::Allow)
             allowed = {Choice::Allow, member};

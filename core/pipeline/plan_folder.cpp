@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/convert/payoff.h"
+#include "core/model/model_file.h"
 #include "core/pipeline/member_plans.h"
 #include "core/pipeline/outcome.h"
 

@@ -46,6 +46,7 @@ private:
                      .output = m_request.output,
                      .models = std::vector<ModelOutcome>(m_models.size())};
         std::vector<bool> wasCalled;
+        wasCalled.reserve(m_samples.size());
         for (const GroupedSamples& samples : m_samples)
             wasCalled.push_back(samples.groupCount() > 0);
         const auto called = std::ranges::count(wasCalled, true);
