@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/convert/inheritance.h"
 #include "core/convert/payoff.h"
+#include "core/ops/mask_floor.h"
 #include "core/placement/reasons.h"
 #include "core/rewrite/fusion/fuse.h"
 #include "core/rewrite/rescale/rescale.h"
@@ -17,7 +18,8 @@ bool isToBeRescaled(const Project& project) {
 std::vector<Pass> passesOf(const Project& project) {
     std::vector<Pass> passes;
     FusionOptions fusion = project.fusion;
-    fusion.boundsMasks = project.options.format != Format::Fp32;
+    if (project.options.format != Format::Fp32)
+        fusion.maskFloor = maskFloorOf(halfFormatOf(project.options.format));
     if (!fusion.rules.empty())
         passes.push_back(fusionPass(fusion));
     if (isToBeRescaled(project)) // Last, since scaled constants would spoil a match.

@@ -13,7 +13,8 @@ struct MemberChoice {
 std::optional<MemberChoice> choiceOfMembers(const Plan& source, const Stage& stage, NodeId id) {
     const Node& node = stage.model->nodes[id];
     const Lineage& lineage = stage.fromSource;
-    const bool isMaskSafe = takesPadding(node) || hasBoundedMask(*stage.model, *stage.ranges, node);
+    const bool isMaskSafe =
+        takesPadding(node) || hasBoundedMask(*stage.model, *stage.ranges, node, *source.risks.format);
     const Lineage::Origin origin = lineage.originOf(id);
     // What overflowed before may fit now. The rewritten model's own risks tell.
     const bool isScaled =

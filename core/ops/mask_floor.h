@@ -1,13 +1,18 @@
 #pragma once
 
-// A mask hides a score by adding a hugely negative number. This floor does the same within float16, as long as the
-// scores stay under half of it. A row that is wholly masked then stays finite, though it is not float32's.
+// A mask hides a score by adding a hugely negative number. A floor does the same within half precision, as long as
+// the scores stay under half of it. A row that is wholly masked then stays finite, though it is not float32's.
 
+#include "core/model/half_format.h"
 #include "core/ops/op_traits.h"
 
 namespace halfscope {
 
-inline constexpr double maskFloor = -24576;
+inline double maskFloorOf(const HalfFormat& format) {
+    return format.element == ElementType::Float16 ? -24576 : -0x1p125;
+}
+
+/// For float16. No score comes near bfloat16's floor.
 inline constexpr double largestMaskedScore = 12000;
 
 inline bool passesMaskOn(const Node& node) {

@@ -89,7 +89,7 @@ void findFusedSums(const Model& model, const RangeTable& ranges, const Target& t
             node.op == "EmbedLayerNormalization" || (has(node, Trait::SkipNorm) && target.sumsSkipNormsInHalf);
         // Larger scores could outweigh a bounded mask.
         const double limit =
-            hasBoundedMask(model, ranges, node)
+            hasBoundedMask(model, ranges, node, *risks.format)
                 ? std::min<double>(risks.threshold,
                                    largestMaskedScore /
                                        std::min(1.0F, std::abs(floatAttribute(*node.proto, "scale", 1))))

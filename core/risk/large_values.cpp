@@ -4,14 +4,15 @@
 namespace halfscope {
 namespace {
 
-bool boundsMask(const Model& model, const RangeTable& ranges, const Node& node) {
+bool boundsMask(const Model& model, const RangeTable& ranges, const Node& node, const HalfFormat& format) {
     const Range* floor =
         node.is("Max") && node.hasInput(1) && isFixed(model, node.input(1)) ? ranges.find(node.input(1)) : nullptr;
-    return floor && floor->min == maskFloor && floor->max == maskFloor;
+    return floor && floor->min == maskFloorOf(format) && floor->max == floor->min;
 }
 
 /// The values on a path from a hugely negative constant to a softmax.
-IdVector<ValueId, bool> findMasks(const Model& model, const RangeTable& ranges, float threshold) {
+IdVector<ValueId, bool> findMasks(const Model& model, const RangeTable& ranges, const Risks& risks) {
+    const float threshold = risks.threshold;
     IdVector<ValueId, bool> reachesSoftmax(model.values.size());
     for (const Node& node : model.nodes | std::views::reverse) {
         const bool leadsOn = passesMaskOn(node) && std::ranges::any_of(present(node.outputs), [&](ValueId output) {
@@ -31,7 +32,8 @@ IdVector<ValueId, bool> findMasks(const Model& model, const RangeTable& ranges, 
         const NodeId producer = model.values[value].producer;
         if (isFixed(model, value) || producer == none<NodeId>)
             isMask[value] = range && range->max <= threshold && (range->min < -threshold || range->inf > 0);
-        else if (const Node& node = model.nodes[producer]; passesMaskOn(node) && !boundsMask(model, ranges, node))
+        else if (const Node& node = model.nodes[producer];
+                 passesMaskOn(node) && !boundsMask(model, ranges, node, *risks.format))
             for (std::size_t slot = 0; slot < node.inputs.size(); ++slot)
                 isMask[value] = isMask[value] || (carriesData(model, node, slot) && isMask[node.inputs[slot]]);
     }
@@ -75,14 +77,14 @@ NodeId originOf(const Model& model, ValueId id, const IdVector<ValueId, Risk>& o
 
 } // namespace
 
-bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node) {
+bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node, const HalfFormat& format) {
     const std::optional<std::size_t> slot = biasSlotOf(node);
     const NodeId producer = slot ? model.values[node.input(*slot)].producer : none<NodeId>;
-    return producer != none<NodeId> && boundsMask(model, ranges, model.nodes[producer]);
+    return producer != none<NodeId> && boundsMask(model, ranges, model.nodes[producer], format);
 }
 
 void findLargeValues(const Model& model, const RangeTable& ranges, Risks& risks) {
-    const IdVector<ValueId, bool> isMask = findMasks(model, ranges, risks.threshold);
+    const IdVector<ValueId, bool> isMask = findMasks(model, ranges, risks);
     IdVector<ValueId, Risk> ofValue(model.values.size());
     for (const ValueId id : model.values.ids()) {
         const Value& value = model.values[id];

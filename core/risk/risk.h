@@ -53,8 +53,8 @@ struct Risks {
 Risks assessRisks(const Model& model, const RangeTable& ranges, const HalfFormat& format, float threshold,
                   const Target& target);
 
-/// Whether it is a fused attention whose mask has been given a floor that float16 holds.
-bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node);
+/// Whether it is a fused attention whose mask has been given a floor that the format holds.
+bool hasBoundedMask(const Model& model, const RangeTable& ranges, const Node& node, const HalfFormat& format);
 
 /// By what factor the values could still move before the format fails them. Below 1, it fails them now.
 /// Nothing if that was not measured.

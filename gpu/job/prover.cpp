@@ -17,9 +17,11 @@ constexpr std::size_t hardSamplesEachRound = 3;
 /// Tuning aims below the limit, since unseen samples will be a little harder than those that it tunes on.
 constexpr double tuningMargin = 0.7;
 
-bool hasBoundedMasks(const Stage& stage) {
-    return std::ranges::any_of(stage.model->nodes,
-                               [&](const Node& node) { return hasBoundedMask(*stage.model, *stage.ranges, node); });
+bool hasBoundedMasks(const Conversion& conversion) {
+    const Stage& stage = *conversion.result;
+    return std::ranges::any_of(stage.model->nodes, [&](const Node& node) {
+        return hasBoundedMask(*stage.model, *stage.ranges, node, *conversion.plan->risks.format);
+    });
 }
 
 void adopt(const Conversion& conversion, const PlanPtr& plan, ModelOutcome& outcome) {
@@ -198,7 +200,7 @@ Result<> Prover::judgeAndMend(const Conversion& start, const Verifier& verifier,
     adopt(start, start.plan, outcome);
     HS_TRY(judge(verifier, folder, outcome));
     Project project = start.project;
-    if (isWorthMending(outcome) && hasBoundedMasks(*start.result)) {
+    if (isWorthMending(outcome) && hasBoundedMasks(start)) {
         const double firstShortfall = shortfallOf(*outcome.verdict, *outcome.verdict);
         m_steps.note(m_steps.subject +
                      ": wholly masked rows may be the cause, so it is tried with the masks as they are");

@@ -13,7 +13,7 @@ KEEP = np.array([[1, 1, 0, 0, 1], [0, 0, 0, 1, 1]], bool).reshape(2, 1, 1, 5)
 
 
 def feed_with(keep, scale=1):
-    return {"x": normal(2, 5, 8, scale=scale), "keep": keep}
+    return {"x": normal(2, 5, 8, scale=scale), "c": normal(2, 5, 8, scale=scale, seed=1), "keep": keep}
 
 
 def blocked_ops(space, *flags):
@@ -45,6 +45,12 @@ def test_a_padded_attention_runs_in_bfloat16(workspace):
     cli("verify", space.source, *space.profile_flags, *flags, *space.inputs(feed_with(KEEP[::-1])), "--max-error=0.03")
 
 
+def test_no_score_outweighs_the_floor_of_bfloat16(workspace):
+    space = workspace(PADDED.model())
+    feed = feed_with(np.array([[1, 0, 0, 0, 0], [0, 0, 0, 1, 0]], bool).reshape(KEEP.shape), scale=1e6)
+    cli("verify", space.source, "--fuse=all", "--to=bf16", *space.inputs(feed), "--max-error=0.03")
+
+
 def test_float32_keeps_its_mask(workspace):
     model = workspace(PADDED.model()).convert("--fuse=all", "--to=fp32")
     numbers = [onnx.numpy_helper.to_array(weight).astype(np.float64).min() for weight in model.graph.initializer]
@@ -52,13 +58,11 @@ def test_float32_keeps_its_mask(workspace):
     assert "Max" not in {node.op_type for node in model.graph.node}
 
 
-@pytest.mark.parametrize("precision", ["fp16", "bf16"])
-def test_scores_that_could_outweigh_the_floor_keep_their_mask(workspace, precision):
-    flags = ["--fuse=all", "--to", precision]
+def test_scores_that_could_outweigh_the_floor_keep_their_mask(workspace):
     feed = feed_with(KEEP, scale=130)
     space = workspace(PADDED.model()).profile(feed)
-    assert "MultiHeadAttention" in blocked_ops(space, *flags)
-    assert "Max" not in {node.op_type for node in space.convert(*flags, loads=precision == "fp16").graph.node}
+    assert "MultiHeadAttention" in blocked_ops(space, "--fuse=all")
+    assert "Max" not in {node.op_type for node in space.convert("--fuse=all").graph.node}
     cli("verify", space.source, space.target, *space.inputs(feed))
 
 

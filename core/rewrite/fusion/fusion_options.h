@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/element_type.h"
+#include <optional>
 #include <set>
 #include <string>
 
@@ -20,9 +21,9 @@ struct FusionOptions {
     std::set<ElementType> dequantized{ElementType::Int16, ElementType::UInt16, ElementType::Int32};
     /// Whether attention may take the packed form that the CPU loads, and then fails on. A project does not keep this.
     bool packsForCuda = true;
-    /// Whether the rule `masks` may change rows that are wholly masked. Only half precision makes that
-    /// necessary, so convert() sets it.
-    bool boundsMasks = false;
+    /// With this, the rule `masks` may change rows that are wholly masked. Only half precision makes that necessary, so
+    /// convert() sets it.
+    std::optional<double> maskFloor;
     /// Whether the fusions are followed by rescaling.
     bool rescales = false;
 

@@ -192,7 +192,7 @@ ValueId attend(const Matcher& match, PatchBuilder& build, Attention attention, c
                    .source = attention.output};
     if (match.options().rules.contains("masks"))
         node.padding = takePadding(match, attention, shape[0], build.shapeOf(heads[1])[2]);
-    if (node.padding && attention.biases.empty() && match.options().boundsMasks)
+    if (node.padding && attention.biases.empty() && match.options().maskFloor)
         attention.zeroesNan = false;
     node.bias = makeBias(build, attention, lengthOf(build, node.queries, 1), lengthOf(build, node.keys, 1));
     return splitHeads(build, guarded(build, attention, addMultiHeadAttention(match, build, node)), shape);

@@ -30,7 +30,7 @@ std::optional<Padding> findPadding(const Matcher& match, const Bias& bias, const
         const double hidden = table->results[0] * bias.factor;
         // With minus infinity a wholly masked row is NaN, which the kernels' finite number would change.
         const bool isExact = std::isfinite(table->results[0]);
-        if (table->results[1] == 0 && hidden <= mildestMask && (isExact || match.options().boundsMasks))
+        if (table->results[1] == 0 && hidden <= mildestMask && (isExact || match.options().maskFloor))
             return Padding{.keeps = argument,
                            .hiddenScore =
                                static_cast<float>(std::max<double>(hidden, std::numeric_limits<float>::lowest()))};
