@@ -220,6 +220,18 @@ Proposal proposeRange(const Node& node, Knowledge& knowledge) {
     return Sizes{knowledge.algebra().atLeastZero(knowledge.algebra().subtract(limit->front(), start->front()))};
 }
 
+/// A kernel shows the rank and the channels of its result, also where nothing is known of the input.
+Proposal proposeFromKernel(const Node& node, Knowledge& knowledge) {
+    const Sizes kernel = knowledge.shape(node.input(1)).value_or(Sizes());
+    if (kernel.size() < 3)
+        return {};
+    SizeAlgebra& algebra = knowledge.algebra();
+    Sizes result(kernel.size());
+    std::ranges::generate(result, [&] { return algebra.unknown(); });
+    result[1] = node.is("Conv") ? kernel[0] : algebra.multiply(kernel[1], {intAttribute(*node.proto, "group", 1)});
+    return result;
+}
+
 Proposal proposeChannelsLast(const Node& node, Sizes shape, Knowledge& knowledge) {
     if (shape.size() < 3)
         return {};
@@ -268,7 +280,7 @@ Proposal propose(const Node& node, Knowledge& knowledge) {
     if (node.is("Reshape"))
         return proposeReshape(node, input, knowledge);
     if (!input)
-        return {};
+        return isAnyOf(node, {"Conv", "ConvTranspose"}) ? proposeFromKernel(node, knowledge) : Proposal();
     if (node.domain == microsoftDomain)
         return proposeFused(node, *input, knowledge);
     if (const Sizes* target = node.is("Expand") ? knowledge.content(node.input(1)) : nullptr)

@@ -99,6 +99,12 @@ def generate(run, step, count):
         }
 
 
+def is_tied(logits):
+    """Whether the best two of each row are so close that rounding both to float16 can decide between them."""
+    second, best = np.sort(logits)[:, -2:].T
+    return best - second <= 2 * np.abs(np.spacing(best.astype(np.float16)))
+
+
 @pytest.mark.parametrize(
     ("name", "most_nodes"), [("HuggingFaceTB/SmolLM2-135M-Instruct", 680), ("distilbert/distilgpt2", 300)]
 )
@@ -116,8 +122,12 @@ def test_a_decoder_is_lean_and_generates_the_same_with_left_padding(exported, tm
         for (step, wanted), (_, found) in zip(*both, strict=True):
             real = step["attention_mask"][:, -wanted.shape[1] :] == 1
             assert np.isfinite(found).all()
-            assert (found[:, -1].argmax(-1) == wanted[:, -1].argmax(-1)).all()
             error = max(error, relative_error(wanted[real], found[real]))
+            differs = found[:, -1].argmax(-1) != wanted[:, -1].argmax(-1)
+            if differs.any():
+                assert is_tied(wanted[differs, -1]).all()
+                print("\nthe texts part at a tie")
+                break
     nodes, casts, _ = measure(target, error)
     assert (nodes <= most_nodes, casts <= 12, error <= 0.03) == (True, True, True)
 

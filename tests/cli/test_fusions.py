@@ -90,6 +90,17 @@ def test_the_clean_up_leaves_what_only_looks_idle(workspace, body):
     assert_parity(space, "cpu", [feed_for(model, sizes) for sizes in SIZES])
 
 
+@pytest.mark.parametrize(("op", "kernel"), [("Conv", (6, 2, 3)), ("ConvTranspose", (4, 3, 3))])
+def test_a_kernel_shows_the_channels_where_the_rank_is_lost(workspace, op, kernel):
+    body = CASES["instance norm"].body.replace(";", "\n")
+    text = f"""g (float[b,1,4,s] wide, int64[n] axes) => (float[?,?,?] y) {{
+        lost = Squeeze(wide, axes) x = {op}<group=2>(lost, kernel) {body} }}"""
+    space = workspace(parse(text, kernel=normal(*kernel), two=f32(2), eps=f32(1e-5)))
+    assert "InstanceNormalization" in {node.op_type for node in space.convert("--to=fp32", "--fuse=all").graph.node}
+    feed = {"wide": normal(2, 1, 4, 9), "axes": np.array([1])}
+    np.testing.assert_allclose(run_plainly(space.target, feed)[0], run_plainly(space.source, feed)[0], atol=1e-5)
+
+
 def test_projections_that_others_read_are_not_packed(workspace):
     body = (HEADS.format("x") + PLAIN + MIX).replace(";", "\n")
     model = parse(f"g (float[b,s,8] x) => (float[b,s,8] y, float[b,s,8] v) {{ {body} }}", **HEAD_WEIGHTS, half=f32(0.5))
