@@ -130,7 +130,7 @@ def bench_export(folder):
         onnx.checker.check_model(out / "half.onnx", full_check=True)
         print(f"  passes the full checker; {count_casts(onnx.load(out / 'half.onnx', load_external_data=False))} Casts")
         if name == "sd15_unet":
-            cost_of(sys.executable, "-c", PLAIN_RUN, out / "half.onnx", unet_sample(path, 16), "1")
+            cost_of(sys.executable, "-c", PLAIN_RUN, out / "half.onnx", unet_sample(path, 16))
             print("  runs in ONNX Runtime")
         shutil.rmtree(path.parent)
 
