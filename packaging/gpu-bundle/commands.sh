@@ -14,6 +14,7 @@ make_gpu_bundle() {
     supports_cuda || fail "the GPU bundle can only be made on Linux x86-64"
     build halfscope-cli gpu_check cuda_double
     build_cuda_module
+    set_up_peers
     set_up_cuda_provider
     set_up_cudart
     [[ $* != *--rehearse* ]] || set_up_software_vulkan

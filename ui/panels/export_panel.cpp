@@ -40,6 +40,8 @@ ExportPanel::ExportPanel()
     connect(m_format, &QComboBox::activated, this, [this] { setFormat(*document(), m_format->chosen()); });
     connect(&m_endTable->table(), &TableModel::toggled, this, &ExportPanel::toggleEnd);
     m_endTable->setHeaderHidden(true);
+    m_target->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon); // The dock can be narrow.
+    m_target->setMinimumContentsLength(8);
 
     auto* details = new QScrollArea;
     details->setAccessibleName("What the export will hold");
@@ -47,7 +49,7 @@ ExportPanel::ExportPanel()
     details->setWidgetResizable(true);
     details->setWidget(makeColumn({makeRow({new QLabel("Convert to"), m_format, m_target}), m_summary, m_warnings,
                                    m_estimate, m_rescales, m_convertsInterface, m_endTable, new QWidget},
-                                  6));
+                                  7));
     content().setSpacing(8);
     content().addWidget(details, 1);
     content().addWidget(m_verifies);
