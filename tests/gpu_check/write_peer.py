@@ -20,10 +20,19 @@ from models import weight_recipe
 PEERS = {"encoder": ("tiny_bert", "bert"), "sd15": ("sd15_unet", "unet")}
 
 
+def lift_constants(graph):
+    """With no shape inference, the converter keeps a Resize's scales in float32 only if they are an initializer."""
+    for node in [node for node in graph.node if node.op_type == "Constant"]:
+        graph.initializer.append(node.attribute[0].t)
+        graph.initializer[-1].name = node.output[0]
+        graph.node.remove(node)
+
+
 def write_peer(models, name):
     skeleton, kind = PEERS[name]
     with tempfile.TemporaryDirectory() as work:
         peer = peer_optimizer.optimize(skeletons.load(skeleton, Path(work)), kind)
+    lift_constants(peer.model.graph)
     # Its own shape inference cannot take a model of over 2 GiB.
     peer.model = convert_float_to_float16(peer.model, keep_io_types=True, disable_shape_infer=kind == "unet")
     peer.topological_sort()
