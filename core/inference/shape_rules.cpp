@@ -41,19 +41,29 @@ Proposal proposeMatMul(const Node& node, const Sizes& left, Knowledge& knowledge
     return result;
 }
 
+/// Whether the size can be 0 only where `count` is 0 too.
+bool vanishesOnlyWith(const Size& size, const Size& count, const SizeAlgebra& algebra) {
+    return std::ranges::all_of(size.symbols, [&](const std::string& symbol) {
+        return algebra.least({1, {symbol}}) >= 1 || std::ranges::count(count.symbols, symbol) > 0;
+    });
+}
+
 Proposal proposeReshape(const Node& node, const Proposal& input, Knowledge& knowledge) {
     const Sizes* target = knowledge.content(node.input(1));
     if (!target)
         return {};
     SizeAlgebra& algebra = knowledge.algebra();
+    const Size count = input ? algebra.product(*input) : algebra.unknown();
     Sizes result = *target;
     for (std::size_t axis = 0; axis < result.size(); ++axis) {
-        if (result[axis].is(0) && intAttribute(*node.proto, "allowzero", 0) == 0)
-            result[axis] = input && axis < input->size() ? (*input)[axis] : algebra.unknown();
-        else if (!result[axis].is(-1) && algebra.least(result[axis]) < 0) // At run time it may be 0 or -1.
-            result[axis] = algebra.unknown();
+        Size& size = result[axis];
+        // A computed size that is 0 or -1 at run time means the same as one that is written so.
+        const bool zeroCopies = intAttribute(*node.proto, "allowzero", 0) == 0 && (!input || axis < input->size());
+        if (size.is(0) && zeroCopies)
+            size = input ? (*input)[axis] : algebra.unknown();
+        else if ((!size.is(-1) && algebra.least(size) < 0) || (zeroCopies && !vanishesOnlyWith(size, count, algebra)))
+            size = algebra.unknown();
     }
-    const Size count = input ? algebra.product(*input) : algebra.unknown();
     if (const auto rest = std::ranges::find(result, Size{-1}); rest != result.end()) {
         *rest = {1};
         *rest = algebra.divide(count, algebra.product(result));

@@ -9,6 +9,10 @@ from harness import cli, cli_error, f32, i64, normal, parse, run_plainly
 
 SUM_OF_EXPANDED = "size = Shape(both); wide = Expand(q, size); y = ReduceSum<keepdims=0>(wide)"
 SIZE_OF = "size = Shape(p); n = Neg(size); y = Cast<to=1>(n)"
+FIRST_SIZE_OF_RESHAPED = (
+    "to = Concat<axis=0>(s, rest); p = Reshape(x, to); size = Shape(p); first = Gather(size, at); n = Neg(first); "
+    "y = Cast<to=1>(n)"
+)
 PADDED_KEYS = normal(1, 5, 4) * f32([[1], [1], [1], [0], [0]])
 
 # The inputs, the nodes, the constants, and a feed or its shapes.
@@ -34,6 +38,14 @@ CASES = {
     "a slice is cut short": (
         "float[n] x", "s = Shape(x); q = Slice(table, start, s, start); both = Add(x, q); " + SUM_OF_EXPANDED,
         {"table": f32([2]), "start": i64([0])}, {"x": (3,)},
+    ),
+    "an empty slice's length makes a Reshape copy": (
+        "float[3,4] x, float[n] d", "e = Slice(d, at, rest); s = Shape(e); " + FIRST_SIZE_OF_RESHAPED,
+        {"rest": i64([-1]), "at": i64([0])}, {"x": (3, 4), "d": (1,)},
+    ),
+    "an empty cache's length makes a Reshape copy": (
+        "float[3,4] x, float[past] d", "s = Shape(d); " + FIRST_SIZE_OF_RESHAPED,
+        {"rest": i64([-1]), "at": i64([0])}, {"x": (3, 4), "d": (0,)},
     ),
     "a pool drops its last window": (
         "float[1,1,10,5] x",
