@@ -86,7 +86,9 @@ def test_tuning_meets_a_limit_that_the_risks_alone_miss(folder):
 def test_every_attention_is_fused_and_the_outputs_match(folder):
     source, fused = folder / "encoder.onnx", folder / "fused.onnx"
     cli_json("convert", source, "--to=fp32", "--fuse=all", "--target=cpu", "-o", fused)
-    assert cli_json("info", fused)["ops"]["MultiHeadAttention"] == 12
+    ops = cli_json("info", fused)["ops"]
+    assert ops["Attention"] == 12
+    assert "Softmax" not in ops
     sessions = [onnxruntime.InferenceSession(path) for path in (source, fused)]
     for path in (folder / "judged").iterdir():
         wanted, found = (session.run(None, dict(np.load(path)))[0] for session in sessions)
