@@ -5,7 +5,6 @@
 namespace halfscope::ui {
 namespace {
 
-constexpr int rowHeight = 22;
 constexpr int markWidth = 24;
 constexpr int gap = 12;
 

@@ -2,7 +2,7 @@
 
 #include "ui/document/document.h"
 #include "ui/graph/scene.h"
-#include "ui/widgets/theme.h"
+#include "ui/widgets/swatches.h"
 
 class QPainter;
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/precision/block_edits.h"
 #include "ui/widgets/qt_text.h"
-#include "ui/widgets/theme.h"
+#include "ui/widgets/swatches.h"
 
 #include <QGuiApplication>
 

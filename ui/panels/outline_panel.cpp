@@ -1,7 +1,7 @@
 #include "ui/panels/outline_panel.h"
 
 #include "ui/graph/box_style.h"
-#include "ui/widgets/theme.h"
+#include "ui/widgets/swatches.h"
 
 #include <QGuiApplication>
 #include <QHeaderView>

@@ -1,6 +1,6 @@
 #include "ui/widgets/exponent_plot.h"
 
-#include "ui/widgets/theme.h"
+#include "ui/widgets/swatches.h"
 
 #include "ui/widgets/plot_style.h"
 #include <qcustomplot.h>

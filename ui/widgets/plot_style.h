@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/widgets/theme.h"
+#include "ui/widgets/swatches.h"
 #include <qcustomplot.h>
 
 namespace halfscope::ui {

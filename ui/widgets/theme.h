@@ -1,27 +1,20 @@
 #pragma once
 
-#include "core/explore/item_facts.h"
-
 #include <QColor>
+#include <QFont>
 #include <QPalette>
 
 namespace halfscope::ui {
 
 enum class ThemeChoice : std::uint8_t { System, Light, Dark };
-enum class ColorMode : std::uint8_t { Risk, Placement, Precision, Op, Error, Time };
+enum class TypeSize : std::uint8_t { Small, Body, Title };
+
+/// Margins and gaps are multiples or halves of this.
+inline constexpr int gridStep = 8;
+inline constexpr int rowHeight = 24;
 
 void applyTheme(ThemeChoice choice);
-
-/// A colour with its meaning. The glyph repeats the meaning for those who cannot tell the colours apart.
-struct Swatch {
-    QColor hue;
-    QString glyph;
-    QString name;
-};
-
-Swatch swatchOf(RiskLevel level);
-Swatch swatchOf(const ItemFacts& facts, ColorMode mode);
-std::vector<Swatch> legendOf(ColorMode mode);
+QFont fontOf(TypeSize size, QFont::Weight weight = QFont::Normal);
 
 /// The colours of the graph and the plots, for a light or a dark palette.
 struct Theme {
@@ -38,6 +31,11 @@ struct Theme {
     QColor faintText;
     QColor edge;
     QColor accent;
+    QColor hairline;
+    /// These three can be read as text. `danger` is only for what will break.
+    QColor danger;
+    QColor caution;
+    QColor success;
 };
 
 QColor mix(const QColor& from, const QColor& to, float share);
