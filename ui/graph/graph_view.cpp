@@ -33,6 +33,8 @@ GraphView::GraphView(Document& document, std::shared_ptr<LayoutService> layouts,
     setMinimumSize(200, 150);
     connect(&document, &Document::analysisChanged, this, &GraphView::onAnalysisChanged);
     connect(&document.selection(), &Selection::changed, this, &GraphView::onSelectionChanged);
+    if (document.isLoaded())
+        onAnalysisChanged(true);
 }
 
 const Scene* GraphView::scene() const {
@@ -40,14 +42,22 @@ const Scene* GraphView::scene() const {
 }
 
 Look GraphView::look() const {
-    return {*m_scene,         m_document.analysis(),          m_style, Theme(palette()), m_colorMode,
-            m_shownSelection, m_traced ? &*m_traced : nullptr};
+    return {*m_scene,
+            m_document.analysis(),
+            m_style,
+            Theme(palette()),
+            m_colorMode,
+            m_shownSelection,
+            m_traced ? &*m_traced : nullptr,
+            m_marks ? &m_itemMarks : nullptr};
 }
 
 void GraphView::onAnalysisChanged(bool isNewOutline) {
     if (isNewOutline) {
         m_expansion = openingExpansion(*m_document.analysis().outline, *m_document.analysis().facts);
         m_traced.reset();
+        if (m_marks)
+            m_itemMarks = gatherMarks(*m_marks, *m_document.analysis().outline);
         relayout([this] { frameForReading(); });
         if (!m_document.selection().current().items.empty())
             onSelectionChanged(Selection::Reveal::Yes);
@@ -149,6 +159,30 @@ void GraphView::scrollTo(ItemId item) {
     afterCameraMove();
 }
 
+void GraphView::setCamera(const Camera& camera) {
+    m_camera = camera;
+    afterCameraMove();
+}
+
+std::vector<NodeId> GraphView::nodesInSight() const {
+    std::vector<NodeId> nodes;
+    if (!scene())
+        return nodes;
+    const Outline& outline = *m_scene->outline;
+    const auto lastIn = [&](ItemId item) {
+        while (!outline.items[item].children.empty())
+            item = outline.items[item].children.back();
+        return item;
+    };
+    std::vector<bool> isInSight(outline.items.size());
+    for (const ItemId item : m_scene->itemsIn(visibleArea()))
+        std::fill(isInSight.begin() + static_cast<std::ptrdiff_t>(item),
+                  isInSight.begin() + static_cast<std::ptrdiff_t>(lastIn(item)) + 1, true);
+    std::ranges::copy_if(outline.itemOf.ids(), std::back_inserter(nodes),
+                         [&](NodeId node) { return isInSight[static_cast<std::size_t>(outline.itemOf[node])]; });
+    return nodes;
+}
+
 void GraphView::panBy(QPointF pixels) {
     m_camera.offset += pixels;
     afterCameraMove();
@@ -177,6 +211,13 @@ void GraphView::fit() {
 
 void GraphView::setColorMode(ColorMode mode) {
     m_colorMode = mode;
+    afterLookChange();
+}
+
+void GraphView::setMarks(std::optional<Marks> marks) {
+    m_marks = std::move(marks);
+    if (m_marks && m_document.isLoaded())
+        m_itemMarks = gatherMarks(*m_marks, *m_document.analysis().outline);
     afterLookChange();
 }
 

@@ -27,10 +27,13 @@ public:
 
     [[nodiscard]] const Camera& camera() const { return m_camera; }
     [[nodiscard]] QRectF visibleArea() const { return m_camera.toScene(QRectF(rect())); }
+    void setCamera(const Camera& camera);
     void panBy(QPointF pixels);
     void zoomBy(double factor, QPointF around);
     void centreOn(QPointF inScene);
     void fit();
+    /// The drawn nodes in and below the boxes that are in sight, ascending. It takes a millisecond for a large model.
+    [[nodiscard]] std::vector<NodeId> nodesInSight() const;
 
     /// The group's point at `pinned`, in the widget, stays where it is.
     void setExpanded(ItemId group, bool expanded, bool recursively = false, std::optional<QPointF> pinned = {});
@@ -38,6 +41,10 @@ public:
 
     [[nodiscard]] ColorMode colorMode() const { return m_colorMode; }
     void setColorMode(ColorMode mode);
+    /// Replaces the colour mode and its legend; nothing brings them back. Set them anew when another model is drawn.
+    void setMarks(std::optional<Marks> marks);
+    [[nodiscard]] bool hasMarks() const { return m_marks.has_value(); }
+    [[nodiscard]] std::vector<Swatch> legend() const { return m_marks ? m_marks->legend : legendOf(m_colorMode); }
     /// Fades all that the selection does not reach in that direction. Nothing ends the tracing.
     void setTrace(std::optional<Direction> direction);
     [[nodiscard]] bool isTracing() const { return m_traced.has_value(); }
@@ -69,6 +76,8 @@ private:
     Camera m_camera;
     bool m_isFramed = false; ///< The user has not moved the camera, so a resize frames the graph again.
     ColorMode m_colorMode = ColorMode::Risk;
+    std::optional<Marks> m_marks;
+    ItemMarks m_itemMarks;
     std::vector<ItemId> m_shownSelection;
     std::optional<IdVector<ItemId, bool>> m_traced;
     BackgroundJob m_layoutJob;

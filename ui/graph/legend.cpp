@@ -1,6 +1,6 @@
 #include "ui/graph/legend.h"
 
-#include <QPainter>
+#include "ui/graph/overlay.h"
 
 namespace halfscope::ui {
 namespace {
@@ -10,15 +10,13 @@ constexpr int gap = 12;
 
 } // namespace
 
-Legend::Legend(GraphView& view) : m_view(view) {
+Legend::Legend(GraphView& view) : QWidget(&view), m_view(view) {
     setAccessibleName("Legend");
-    QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Preferred);
-    policy.setHeightForWidth(true);
-    setSizePolicy(policy);
+    setAttribute(Qt::WA_TransparentForMouseEvents);
+    setFont(fontOf(TypeSize::Small));
     connect(&view, &GraphView::lookChanged, this, [this] {
         if (const QString description = names().join(", "); description != accessibleDescription()) {
             setAccessibleDescription(description);
-            updateGeometry();
             update();
         }
     });
@@ -26,8 +24,10 @@ Legend::Legend(GraphView& view) : m_view(view) {
 
 QStringList Legend::names() const {
     QStringList names;
-    for (const Swatch& swatch : legendOf(m_view.colorMode()))
+    for (const Swatch& swatch : m_view.legend())
         names << swatch.name;
+    if (m_view.hasMarks())
+        return names;
     names << "Cast" << "Copy";
     if (m_view.document().analysis().isFused)
         names << "Fused";
@@ -47,20 +47,28 @@ std::vector<QPoint> Legend::positions(int width) const {
     return positions;
 }
 
-int Legend::heightForWidth(int width) const {
-    return positions(width).back().y() + rowHeight + 2;
+QSize Legend::sizeWithin(int width) const {
+    const std::vector<QPoint> places = positions(width);
+    const QStringList labels = names();
+    QSize size(0, 0);
+    for (qsizetype index = 0; index < labels.size(); ++index)
+        size =
+            size.expandedTo({places[index].x() + markWidth + fontMetrics().horizontalAdvance(labels[index]) + gap / 2,
+                             places[index].y() + rowHeight + 2});
+    return size.boundedTo({width, size.height()});
 }
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
     const Theme theme(palette());
     const BoxStyle style(font());
-    const std::vector<Swatch> swatches = legendOf(m_view.colorMode());
+    const std::vector<Swatch> swatches = m_view.legend();
     const std::vector<QPoint> places = positions(width());
     const QStringList labels = names();
+    paintOverlayGround(*this);
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
     for (std::size_t index = 0; index < places.size(); ++index) {
-        const QRectF mark(places[index] + QPointF(0.5, 3.5), QSizeF(19, 15));
+        const QRectF mark(places[index] + QPointF(0.5, 4.5), QSizeF(19, 15));
         if (index < swatches.size()) {
             painter.setPen(swatches[index].hue);
             painter.setBrush(theme.tint(swatches[index].hue));

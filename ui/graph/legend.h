@@ -11,7 +11,7 @@ class Legend final : public QWidget {
 public:
     explicit Legend(GraphView& view);
 
-    [[nodiscard]] int heightForWidth(int width) const override;
+    [[nodiscard]] QSize sizeWithin(int width) const;
 
 protected:
     void paintEvent(QPaintEvent* event) override;

@@ -51,7 +51,7 @@ void Minimap::follow() {
                            .scaled(largest.boundedTo(m_view.size() / 2), Qt::KeepAspectRatio)
                            .toSize()
                            .expandedTo({56, 40});
-    setGeometry({QPoint(m_view.width() - size.width() - margin, m_view.height() - size.height() - margin), size});
+    setGeometry({QPoint(m_view.width() - size.width() - margin, margin), size});
     update();
 }
 
@@ -74,8 +74,7 @@ void Minimap::redraw() {
     QPainter painter(&m_picture);
     for (const ItemId item : boxes) {
         const QRectF rect = transform.mapRect(look.scene.boxes[item].rect);
-        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1.5, 1.5})),
-                         swatchOf(facts[item], look.mode).hue);
+        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1.5, 1.5})), look.swatchOf(item).hue);
     }
 }
 

@@ -150,7 +150,7 @@ private:
 
     void paintOpenGroup(ItemId id, const QRectF& rect) {
         const Item& item = m_outline.items[id];
-        const Swatch swatch = swatchOf(factsOf(id), m_look.mode);
+        const Swatch swatch = m_look.swatchOf(id);
         const QRectF shown = clipped(rect);
         m_painter.setRenderHint(QPainter::Antialiasing, false);
         m_painter.fillRect(shown, mix(m_theme.canvas, m_theme.text, item.depth % 2 == 1 ? 0.035F : 0.0F));
@@ -167,7 +167,7 @@ private:
     void paintBox(ItemId id, const QRectF& rect) {
         const Item& item = m_outline.items[id];
         const ItemFacts& facts = factsOf(id);
-        const Swatch swatch = swatchOf(facts, m_look.mode);
+        const Swatch swatch = m_look.swatchOf(id);
         if (m_zoom < showsShapes) {
             m_painter.setRenderHint(QPainter::Antialiasing, false);
             const QSizeF pixel(1 / m_zoom, 1 / m_zoom);
@@ -208,7 +208,9 @@ private:
             line.translate(0, BoxStyle::lineHeight);
         };
         QString detail = item.isGroup() ? summaryOf(facts) : toQt(item.detail);
-        if (item.isGroup() && QFontMetricsF(m_look.style.detail).horizontalAdvance(detail) > line.width())
+        if (const ItemMark mark = m_look.marks ? (*m_look.marks)[id] : ItemMark(); mark.swatch && item.isGroup())
+            detail = toQt(formatCount(mark.count)) + ' ' + mark.swatch->name.toLower();
+        else if (item.isGroup() && QFontMetricsF(m_look.style.detail).horizontalAdvance(detail) > line.width())
             detail = detail.section(" · ", 1); // The count of nodes matters least.
         if (item.isGroup() || !item.detail.empty())
             addLine(mix(m_theme.faintText, m_theme.text, 0.4F), detail);
@@ -276,6 +278,12 @@ private:
 };
 
 } // namespace
+
+Swatch Look::swatchOf(ItemId item) const {
+    if (!marks)
+        return ui::swatchOf((*analysis.facts)[item], mode);
+    return (*marks)[item].swatch ? *(*marks)[item].swatch : ui::swatchOf(RiskLevel::NotFloat);
+}
 
 void paintScene(QPainter& painter, const Look& look, const QRectF& area, double zoom) {
     painter.save();

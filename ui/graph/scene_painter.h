@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/document/document.h"
+#include "ui/graph/marks.h"
 #include "ui/graph/scene.h"
-#include "ui/widgets/swatches.h"
 
 class QPainter;
 
@@ -17,6 +17,9 @@ struct Look {
     ColorMode mode = ColorMode::Risk;
     std::span<const ItemId> selected;               ///< Shown items, sorted.
     const IdVector<ItemId, bool>* traced = nullptr; ///< If set, all other items fade.
+    const ItemMarks* marks = nullptr;               ///< If set, they replace the mode.
+
+    [[nodiscard]] Swatch swatchOf(ItemId item) const;
 };
 
 /// Paints the part of the scene in `area`; the painter is in scene coordinates.

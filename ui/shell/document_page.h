@@ -1,8 +1,7 @@
 #pragma once
 
 #include "ui/document/storage.h"
-#include "ui/graph/graph_input.h"
-#include "ui/graph/minimap.h"
+#include "ui/graph/graph_canvas.h"
 #include "ui/widgets/controls.h"
 
 #include <QStackedWidget>
@@ -24,8 +23,8 @@ public:
     ~DocumentPage() override;
 
     Document& document() { return m_document; }
-    [[nodiscard]] GraphView& view() const { return *m_view; }
-    [[nodiscard]] Minimap& minimap() const { return *m_minimap; }
+    [[nodiscard]] GraphView& view() const { return m_canvas->view(); }
+    [[nodiscard]] Minimap& minimap() const { return m_canvas->minimap(); }
     [[nodiscard]] NoticeStack& notices() const { return *m_notices; }
     /// The model's name; for a pipeline's "unet/model.onnx", with its folder.
     [[nodiscard]] QString title() const;
@@ -43,16 +42,13 @@ signals:
 
 private:
     void connectNotices();
-    void showBreadcrumbs();
 
     Document m_document;
     Autosave m_autosave{m_document};
     NoticeStack* m_notices = new NoticeStack;
     QStackedWidget* m_pages = new QStackedWidget;
     QLabel* m_loading = makeNote("Opening…");
-    QLabel* m_breadcrumbs = new QLabel;
-    GraphView* m_view;
-    Minimap* m_minimap;
+    GraphCanvas* m_canvas;
     std::list<BackgroundJob> m_writeJobs;
 };
 
