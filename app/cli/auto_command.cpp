@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/plan_flags.h"
-#include "app/cli/run_flags.h"
+#include "app/cli/source_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/pipeline/staged_folder.h"
@@ -28,7 +28,10 @@ class AutoCommand final : public Command {
 public:
     void addFlags(Flags& flags) override {
         m_plan.addModelOrFolder(flags);
-        flags.addFile("-o,--output", m_request.output, "The model or the folder to write").required();
+        flags.addFile("-o,--output", m_request.output, "The model or the folder to write");
+        flags.addFile("--save-projects", m_request.projectFolder,
+                      "A new folder for each judged plan and its profile; without -o, no model is written");
+        m_plan.addProjects(flags);
         flags.addFile("--report", m_report, "Also write the result as an HTML page");
         flags.addSwitch("--force", m_request.writesIfFailed, "Write the result even if it has failed");
         addErrorLimit(flags, storeIn(m_maxError));
@@ -39,17 +42,17 @@ public:
             .usually(std::to_string(m_request.proving.mostTrials));
         flags.addFile("--work", m_request.workBase, "The folder that keeps samples and profiles for the next run");
         flags.addSwitch("--fresh", m_request.proving.isFresh, "Reuse nothing from an earlier run");
-        addSourceFlags(flags);
+        m_source.addTo(flags);
+        flags.addCommandLine(m_program, "Your own program, whose calls of the models are recorded");
         addRuntimeFlags(flags, m_runtime);
         m_plan.addAll(flags, "all");
-        m_plan.rescaleByDefault();
+        m_plan.rewriteByDefault();
     }
 
     [[nodiscard]] Result<> checkUsage() const override {
-        const RecordingRequest& recording = m_request.samples.recording;
-        const bool hasOtherSource = !recording.prompts.empty() || !recording.media.empty() || !m_promptFiles.empty() ||
-                                    !m_inputs.files.empty() || m_inputs.random != RandomInputs();
-        if (!recording.program.empty() && hasOtherSource)
+        if (m_request.output.empty() && m_request.projectFolder.empty())
+            return fail("--output is required");
+        if (!m_program.empty() && m_source.isGiven())
             return fail("a program after -- makes all the inputs, so give no prompts, media or other inputs with it");
         return m_plan.checkUsage();
     }
@@ -71,38 +74,7 @@ public:
     }
 
 private:
-    void addSourceFlags(Flags& flags) {
-        RecordingRequest& recording = m_request.samples.recording;
-        const auto takePrompt = [&recording](const std::string& prompt) -> Result<> {
-            recording.prompts.push_back(prompt);
-            return {};
-        };
-        const std::vector<Flag> others = m_inputs.addTo(flags);
-        for (const Flag source :
-             {flags.addFiles("--prompts", m_promptFiles, "A text file with one prompt a line"),
-              flags.addRepeatable("--prompt", "TEXT", takePrompt, "One prompt"),
-              flags.addFiles("--media", recording.media, "A picture, a recording, or a folder of them")})
-            for (const Flag other : others)
-                source.excludes(other);
-        flags.addCount("--steps", 1, 100'000, storeIn(recording.steps), "Tokens to generate, or steps of diffusion")
-            .usually("32 or 20");
-        flags.addFile("--python", recording.python,
-                      "The Python that runs prompts and media; default: that on the PATH");
-        flags.addCommandLine(recording.program, "Your own program, whose calls of the models are recorded");
-    }
-
     Result<> completeRequest(Console& console) {
-        SampleRequest& samples = m_request.samples;
-        samples.files = m_inputs.files;
-        samples.random = m_inputs.random;
-        samples.recording.isFresh = m_request.proving.isFresh;
-        for (const fs::path& file : m_promptFiles) {
-            HS_ASSIGN(const std::vector<std::string> prompts, readPrompts(file));
-            std::ranges::copy(prompts, std::back_inserter(samples.recording.prompts));
-        }
-        MeasureRules& measures = m_request.proving.measures;
-        if (m_maxError)
-            measures.insert(measures.begin(), {.criterion = Criterion{Measure::MaxError, *m_maxError}});
         m_request.fitsFusionsToDevice = m_plan.leavesFusionsOpen();
 
         if (m_plan.isFolder()) {
@@ -112,6 +84,13 @@ private:
             HS_ASSIGN(m_request.starts.emplace_back(), m_plan.load(PlanFlags::Weights::Leave, console));
             HS_ASSIGN(m_request.pipeline, Pipeline::open(m_request.starts.front()->project.model));
         }
+        const Project& first = m_request.starts.front()->project;
+        HS_ASSIGN(m_request.samples, m_source.request(m_program.empty() ? first.inputs : InputChoice()));
+        m_request.samples.program = m_program;
+        m_request.samples.isFresh = m_request.proving.isFresh;
+        MeasureRules& measures = m_request.proving.measures;
+        if (const std::optional<double> limit = m_maxError ? m_maxError : first.errorLimit)
+            measures.insert(measures.begin(), {.criterion = Criterion{Measure::MaxError, *limit}});
         HS_TRY(checkMeasures(measures, sourcesOf(m_request.starts)));
         return checkOutputs();
     }
@@ -125,12 +104,22 @@ private:
         return checkWritable(report);
     }
 
+    [[nodiscard]] Result<> checkProjectFolder() const {
+        const fs::path& folder = m_request.projectFolder;
+        if (folder.empty())
+            return {};
+        if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_empty(folder, ignored))
+            return fail("{} is not empty; name a new folder for the projects", folder.string());
+        if (!m_request.output.empty() && isWithin(resolved(folder), resolved(m_request.output)))
+            return fail("the folder for the projects cannot lie inside the output");
+        return checkWritable(resolved(folder));
+    }
+
     /// One that does not exist yet replaces nothing.
     [[nodiscard]] Result<> checkOutputs() const {
         HS_TRY(checkReport());
-        Paths read = m_promptFiles;
-        std::ranges::copy(m_inputs.files, std::back_inserter(read));
-        std::ranges::copy(m_request.samples.recording.media, std::back_inserter(read));
+        HS_TRY(checkProjectFolder());
+        const Paths read = m_source.filesRead(m_request.samples.inputs);
         for (const fs::path& output : {m_report, m_request.pipeline.isFolder ? fs::path() : m_request.output}) {
             if (std::error_code ignored; !fs::exists(output, ignored))
                 continue;
@@ -143,9 +132,9 @@ private:
     }
 
     PlanFlags m_plan;
-    InputFlags m_inputs;
+    SourceFlags m_source;
+    std::vector<std::string> m_program;
     RuntimeSettings m_runtime;
-    Paths m_promptFiles;
     fs::path m_report;
     std::optional<double> m_maxError;
     AutoRequest m_request;

@@ -5,6 +5,7 @@
 #include "core/interchange/block_list_file.h"
 #include "core/interchange/placement_file.h"
 #include "core/load/load_model.h"
+#include "core/pipeline/saved_plans.h"
 
 namespace halfscope::cli {
 namespace {
@@ -36,6 +37,10 @@ void PlanFlags::addModelOrFolder(Flags& flags, const std::string& name) {
 
 void PlanFlags::addProfile(Flags& flags) {
     flags.addFile("--profile", m_profile, "Ranges from the profile command");
+}
+
+void PlanFlags::addProjects(Flags& flags) {
+    flags.addFile("--projects", m_projects, "For a pipeline, a folder of projects that its models start from");
 }
 
 void PlanFlags::addFusionFlags(Flags& flags, const std::string& usualRules) {
@@ -162,13 +167,20 @@ bool PlanFlags::isProject() const {
 }
 
 bool PlanFlags::asksForConversion() const {
-    return isProject() || !m_edits.empty() || !m_ends.empty() || m_rescales || !m_profile.empty() || m_threshold ||
-           !m_rules.empty() || !m_listFiles.empty() || (m_target && m_target != "webgpu");
+    return isProject() || !m_edits.empty() || !m_ends.empty() || m_rescales || m_rewritesByDefault ||
+           !m_profile.empty() || m_threshold || !m_rules.empty() || !m_listFiles.empty() ||
+           (m_target && m_target != "webgpu");
 }
 
 void PlanFlags::applyEdits(Project& project) const {
-    if (project.fusion.rules.empty())
+    if (m_rewritesByDefault && !project.isFusionChosen) {
         project.fusion.rules = m_usualRules;
+        project.fusion.packsForCuda = true;
+        project.fusion.rescales = true;
+    } else if (!m_rewritesByDefault && project.fusion.rules.empty()) {
+        project.fusion.rules = m_usualRules;
+    }
+    project.isFusionChosen = project.isFusionChosen || m_namesFusions;
     for (const Edit& edit : m_edits)
         edit(project);
     project.fusion.rescales = m_rescales.value_or(project.fusion.rescales);
@@ -179,6 +191,8 @@ void PlanFlags::applyEdits(Project& project) const {
 }
 
 Result<> PlanFlags::checkUsage() const {
+    if (!m_projects.empty() && !isFolder())
+        return fail("--projects is for a pipeline's folder; for one model, name its project in its place");
     if (isProject()) // Its format is not known yet.
         return {};
     Project project;
@@ -273,8 +287,21 @@ Result<> PlanFlags::checkAllApply(std::span<const ConversionPtr> conversions) co
     return {};
 }
 
+Result<Project> PlanFlags::readProject() const {
+    return isProject() ? loadProject(m_model) : Project{.model = m_model};
+}
+
+Result<Project> PlanFlags::projectOf(const Member& member) const {
+    const std::filesystem::path file = projectPathOf(m_projects, member.name);
+    if (std::error_code ignored; m_projects.empty() || !std::filesystem::exists(file, ignored))
+        return Project{.model = member.path};
+    HS_ASSIGN(Project project, loadProject(file));
+    project.model = member.path;
+    return project;
+}
+
 Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
-    HS_ASSIGN(Project project, isProject() ? loadProject(m_model) : Project{.model = m_model});
+    HS_ASSIGN(Project project, readProject());
     HS_ASSIGN(const SubjectPtr subject, loadSubject(project.model, console.job()));
     if (hasProfile())
         project.profile = m_profile;
@@ -287,15 +314,21 @@ Result<ConversionPtr> PlanFlags::load(Weights weights, Console& console) const {
 
 Result<std::vector<ConversionPtr>> PlanFlags::loadEach(const Pipeline& pipeline, Weights weights,
                                                        Console& console) const {
+    const auto hasProject = [&](const Member& member) {
+        std::error_code ignored;
+        return std::filesystem::exists(projectPathOf(m_projects, member.name), ignored);
+    };
+    if (!m_projects.empty() && std::ranges::none_of(pipeline.members, hasProject))
+        return fail("{} holds no project of a model in {}", m_projects.string(), pipeline.root.string());
     std::vector<ConversionPtr> conversions;
     const auto loadMember = [&](const Member& member) -> Result<ConversionPtr> {
-        Project project{.model = member.path};
+        HS_ASSIGN(Project project, projectOf(member));
         HS_ASSIGN(const SubjectPtr subject, loadSubject(member.path, console.job()));
         if (std::error_code ignored; std::filesystem::is_directory(m_profile, ignored)) {
             HS_ASSIGN(project.profile, findProfileFor(*subject->model, m_profile, console.job()));
         } else if (hasProfile() && pipeline.members.size() > 1) {
             return fail("--profile must name the folder that the profile command wrote for this pipeline");
-        } else {
+        } else if (hasProfile()) {
             project.profile = m_profile;
         }
         HS_ASSIGN(const Source source, prepare(project, subject, weights, console));

@@ -26,8 +26,10 @@ public:
     void addFusionFlags(Flags& flags, const std::string& usualRules);
     /// The profile, the fusions, and all that is about precisions and pins.
     void addAll(Flags& flags, const std::string& usualRules = "none");
-    /// Before the flags are read, so that they can still say otherwise.
-    void rescaleByDefault() { m_rescales = true; }
+    /// A folder with a project for some of a pipeline's models, which they start from.
+    void addProjects(Flags& flags);
+    /// Unless a flag or the project's user has chosen otherwise, the model gets the usual fusions and is rescaled.
+    void rewriteByDefault() { m_rewritesByDefault = true; }
 
     [[nodiscard]] Result<> checkUsage() const;
 
@@ -35,7 +37,7 @@ public:
     [[nodiscard]] bool isFolder() const;
     [[nodiscard]] bool hasProfile() const { return !m_profile.empty(); }
     /// Whether the target and the fusions are left to the command.
-    [[nodiscard]] bool leavesFusionsOpen() const { return !m_target && !m_namesFusions && !isProject(); }
+    [[nodiscard]] bool leavesFusionsOpen() const { return !m_target && !m_namesFusions; }
     /// Whether anything was said about a conversion. The release, WebGPU and pins alone only say where a model runs.
     [[nodiscard]] bool asksForConversion() const;
     [[nodiscard]] const std::optional<std::string>& target() const { return m_target; }
@@ -45,6 +47,8 @@ public:
     [[nodiscard]] Result<> checkOutput(const Conversion& conversion, const std::filesystem::path& output,
                                        Replaces replaces = Replaces::Nothing) const;
 
+    /// The project as it was saved, or one that only names the model.
+    [[nodiscard]] Result<Project> readProject() const;
     /// Loads the model and the files, and converts.
     [[nodiscard]] Result<ConversionPtr> load(Weights weights, Console& console) const;
     /// The same for each model of a folder. A flag must name something in one of them, and `--profile` is a folder.
@@ -58,6 +62,7 @@ private:
     void addRuleFlags(Flags& flags);
     void addPinFlags(Flags& flags);
     [[nodiscard]] bool isProject() const;
+    [[nodiscard]] Result<Project> projectOf(const Member& member) const;
     void applyEdits(Project& project) const;
     /// Completes the project, whose model is the subject's.
     Result<Source> prepare(Project& project, const SubjectPtr& subject, Weights weights, Console& console) const;
@@ -66,6 +71,7 @@ private:
 
     std::filesystem::path m_model;
     std::filesystem::path m_profile;
+    std::filesystem::path m_projects;
     Paths m_listFiles;
     std::filesystem::path m_pinFile;
     std::optional<std::string> m_target;
@@ -78,6 +84,7 @@ private:
     std::vector<EndChoice> m_ends;
     std::optional<bool> m_rescales;
     bool m_namesFusions = false;
+    bool m_rewritesByDefault = false;
 };
 
 } // namespace halfscope::cli

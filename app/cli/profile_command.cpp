@@ -1,9 +1,10 @@
 #include "app/cli/command.h"
 #include "app/cli/outputs.h"
 #include "app/cli/profile_report.h"
-#include "app/cli/run_flags.h"
+#include "app/cli/source_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/convert/project.h"
 #include "core/load/load_model.h"
 #include "core/model/model_file.h"
 #include "core/pipeline/pipeline.h"
@@ -52,7 +53,8 @@ struct Shard {
 
 struct Task {
     fs::path model;
-    InputFlags inputs;
+    SourceFlags source;
+    InputChoice inputs; ///< Those that count where no flag names any.
     fs::path output;
     Shard shard;
 };
@@ -60,9 +62,9 @@ struct Task {
 /// Nothing if the shard has no sample.
 Result<std::optional<Report>> profileOne(const Task& task, Devices& devices, Console& console) {
     HS_ASSIGN(const ModelPtr model, loadModel(task.model, console.job()));
-    HS_TRY(checkOutput(*model, task.inputs.files, task.output));
+    HS_TRY(checkOutput(*model, task.source.filesRead(task.inputs), task.output));
     HS_TRY(requireComplete(*model));
-    HS_ASSIGN(const SampleSource all, task.inputs.load(model, console));
+    HS_ASSIGN(const SampleSource all, task.source.load(model, task.inputs, console));
     const SampleSource samples = task.shard.of(all);
     if (samples.count == 0)
         return std::nullopt;
@@ -94,7 +96,8 @@ Result<std::optional<Report>> profileOne(const Task& task, Devices& devices, Con
 /// One run for each recorded model, by the name of its folder of samples.
 Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& console) {
     HS_ASSIGN(const Pipeline pipeline, Pipeline::open(task.model));
-    HS_ASSIGN(const MatchedCaptures captures, matchCaptures(pipeline, task.inputs.files));
+    HS_ASSIGN(const SampleRequest request, task.source.request());
+    HS_ASSIGN(const MatchedCaptures captures, matchCaptures(pipeline, request.inputs.files));
     for (const Capture& capture : captures.unmatched)
         console.warn({{formatted("no one model in {} fits the samples in {}; profile that model by itself",
                                  task.model.string(), capture.folder.string())}});
@@ -103,7 +106,10 @@ Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& con
         std::string name = ofModel.front().folder.filename().string();
         while (runs.contains(name)) // Two recordings may have given one name to different models.
             name += "-2";
-        Task& run = runs[name] = {.model = model, .output = task.output / (name + ".profile"), .shard = task.shard};
+        Task& run = runs[name] = {.model = model,
+                                  .inputs = {.kind = InputChoice::Kind::Files},
+                                  .output = task.output / (name + ".profile"),
+                                  .shard = task.shard};
         std::ranges::transform(ofModel, std::back_inserter(run.inputs.files), &Capture::folder);
     }
     if (runs.empty())
@@ -116,9 +122,9 @@ Result<std::map<std::string, Task>> splitPipeline(const Task& task, Console& con
 class ProfileCommand final : public Command {
 public:
     void addFlags(Flags& flags) override {
-        flags.addFile("MODEL", m_task.model, "An .onnx file, or a pipeline's folder").required();
+        flags.addFile("MODEL", m_task.model, "An .onnx file, a pipeline's folder, or a .halfscope project").required();
         flags.addFile("-o,--output", m_task.output, "The profile to write; for a pipeline, a folder").required();
-        m_task.inputs.addTo(flags);
+        m_task.source.addTo(flags);
         const auto takeShard = [this](const std::string& text) {
             return Shard::parse(text).map(storeIn(m_task.shard));
         };
@@ -128,6 +134,13 @@ public:
 
     Result<> run(Console& console) override {
         Devices devices(m_runtime);
+        if (lowerCase(m_task.model.extension().string()) == Project::extension) {
+            HS_ASSIGN(const Project project, loadProject(m_task.model));
+            if (isSameFile(m_task.output, m_task.model))
+                return fail("the output would replace the project {}", m_task.model.string());
+            m_task.model = project.model;
+            m_task.inputs = project.inputs;
+        }
         std::error_code problem;
         if (!fs::is_directory(m_task.model, problem)) {
             HS_ASSIGN(const std::optional<Report> report, profileOne(m_task, devices, console));

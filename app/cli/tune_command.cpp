@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/plan_flags.h"
-#include "app/cli/run_flags.h"
+#include "app/cli/source_flags.h"
 #include "core/accuracy/tuner.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
@@ -114,8 +114,8 @@ public:
         HS_ASSIGN(const ConversionPtr given, m_plan.load(PlanFlags::Weights::Scan, console));
         const ModelPtr& model = given->source->model;
         HS_TRY(m_plan.checkOutput(*given, m_output, PlanFlags::Replaces::List));
-        HS_TRY(checkOutput(*model, m_inputs.files, m_output));
-        HS_ASSIGN(const SampleSource samples, m_inputs.load(model, console));
+        HS_TRY(checkOutput(*model, m_inputs.filesRead(given->project.inputs), m_output));
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(model, given->project.inputs, console));
         Devices devices(m_runtime);
         ConversionPtr start;
         Tuning tuning;
@@ -137,7 +137,7 @@ private:
     PlanFlags m_plan;
     std::filesystem::path m_output;
     TuningGoal m_goal;
-    InputFlags m_inputs;
+    SourceFlags m_inputs;
     RuntimeSettings m_runtime;
 };
 

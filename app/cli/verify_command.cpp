@@ -1,7 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/plan_flags.h"
 #include "app/cli/profile_report.h"
-#include "app/cli/run_flags.h"
+#include "app/cli/source_flags.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/load/load_model.h"
@@ -130,7 +130,8 @@ private:
         HS_TRY(requireComplete(*converted));
         HS_TRY(Judge::create(*original, *converted));
         HS_TRY(checkMeasures(m_measures, {&original, 1}));
-        HS_ASSIGN(const SampleSource samples, m_inputs.load(original, console));
+        HS_ASSIGN(const Project saved, m_plan.readProject());
+        HS_ASSIGN(const SampleSource samples, m_inputs.load(original, saved.inputs, console));
         return compare(original, *converted, samples, devices, console);
     }
 
@@ -152,9 +153,8 @@ private:
         HS_ASSIGN(const fs::path folder, convertedFolder(pipeline, scratch, console));
         HS_ASSIGN(const std::vector<ModelPtr> originals, pipeline.loadModels(console.job()));
         HS_TRY(checkMeasures(m_measures, originals));
-        HS_ASSIGN(
-            const auto sources,
-            findSamples(pipeline, originals, {.files = m_inputs.files, .random = m_inputs.random}, stepsOn(console)));
+        HS_ASSIGN(const SampleRequest request, m_inputs.request());
+        HS_ASSIGN(const auto sources, findSamples(pipeline, originals, request, stepsOn(console)));
         std::vector<bool> isJudged;
         for (std::size_t index = 0; index < originals.size(); ++index) {
             std::error_code ignored;
@@ -194,7 +194,7 @@ private:
     fs::path m_converted;
     std::optional<double> m_limit;
     MeasureRules m_measures;
-    InputFlags m_inputs;
+    SourceFlags m_inputs;
     RuntimeSettings m_runtime;
 };
 

@@ -5,6 +5,7 @@
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
+#include "core/convert/input_json.h"
 #include "core/convert/rule_json.h"
 #include "core/rewrite/fusion/registry.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr SavedFormat format{"halfscope-project", "project", 2};
+constexpr SavedFormat format{"halfscope-project", "project", 3};
 
 /// With its links resolved, so that ".." means the same to us as to the system.
 fs::path folderOf(const fs::path& path) {
@@ -24,10 +25,11 @@ fs::path folderOf(const fs::path& path) {
 Result<> checkProjectKeys(const Json& json) {
     HS_TRY(checkKeys(json, "a project",
                      {"format", "version", "model", "profile", "threshold", "io", "converts_io", "to", "release",
-                      "keeps_kernels", "fusion", "block", "allow", "pins", "onnx_mlir"}));
+                      "keeps_kernels", "fusion", "block", "allow", "pins", "onnx_mlir", "inputs", "max_error"}));
     HS_TRY(checkKeysAt(json, "model", {"path", "fingerprint"}));
     return checkKeysAt(json, "fusion",
-                       {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match", "rescales"});
+                       {"rules", "target", "raises_opset", "skipped", "dequantized", "only_match", "rescales",
+                        "packs_for_cuda", "chosen"});
 }
 
 FusionOptions readFusion(const Json& json) {
@@ -35,6 +37,7 @@ FusionOptions readFusion(const Json& json) {
     fusion.rules = json.value("rules", fusion.rules);
     fusion.raisesOpset = json.value("raises_opset", false);
     fusion.rescales = json.value("rescales", false);
+    fusion.packsForCuda = json.value("packs_for_cuda", true);
     fusion.skipped = json.value("skipped", fusion.skipped);
     fusion.onlyMatch = json.value("only_match", "");
     if (json.contains("dequantized")) {
@@ -100,11 +103,12 @@ Result<> saveProject(const Project& project, const fs::path& path) {
     json["release"] = project.options.release;
     json["keeps_kernels"] = project.options.keepsKernels;
     const FusionOptions& fusion = project.fusion;
-    json["fusion"] = {{"rules", fusion.rules},
-                      {"target", project.options.target},
-                      {"raises_opset", fusion.raisesOpset},
-                      {"skipped", fusion.skipped},
-                      {"dequantized", fusion.dequantized}};
+    json["fusion"] = {
+        {"rules", fusion.rules},           {"target", project.options.target},  {"raises_opset", fusion.raisesOpset},
+        {"skipped", fusion.skipped},       {"dequantized", fusion.dequantized}, {"packs_for_cuda", fusion.packsForCuda},
+        {"chosen", project.isFusionChosen}};
+    json["inputs"] = inputsToJson(project.inputs, relative);
+    json["max_error"] = project.errorLimit ? Json(*project.errorLimit) : Json();
     if (!fusion.onlyMatch.empty())
         json["fusion"]["only_match"] = fusion.onlyMatch;
     if (fusion.rescales)
@@ -122,11 +126,22 @@ Result<Project> loadProject(const fs::path& path) {
     return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
         HS_TRY(checkProjectKeys(json));
         HS_ASSIGN(const PlanOptions options, readOptions(json));
-        return Project{.model = resolve(json.at("model").at("path")),
-                       .fingerprint = json.at("model").at("fingerprint"),
-                       .profile = resolve(json.at("profile")),
-                       .options = options,
-                       .fusion = readFusion(json.value("fusion", Json::object()))};
+        const Json fusion = json.value("fusion", Json::object());
+        Project project{.model = resolve(json.at("model").at("path")),
+                        .fingerprint = json.at("model").at("fingerprint"),
+                        .profile = resolve(json.at("profile")),
+                        .options = options,
+                        .fusion = readFusion(fusion)};
+        // Before version 3, only the user could choose a fusion, and there were no inputs and no limit.
+        project.isFusionChosen = fusion.value("chosen", !project.fusion.rules.empty());
+        if (json.contains("inputs")) {
+            HS_ASSIGN(project.inputs, readInputs(json["inputs"], resolve));
+        }
+        if (const Json limit = json.value("max_error", Json()); !limit.is_null())
+            project.errorLimit = limit.get<double>();
+        if (project.errorLimit.value_or(0) < 0)
+            return fail("'max_error' must be a number from 0 up");
+        return project;
     }));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/inputs/input_choice.h"
 #include "core/precision/plan.h"
 #include "core/rewrite/fusion/fusion_options.h"
 
@@ -16,10 +17,14 @@ struct Project {
     std::filesystem::path profile; ///< Empty if there is none.
     PlanOptions options;
     FusionOptions fusion;
+    /// Whether `fusion` is the user's own choice. If not, `auto` chooses afresh, as it does for a bare model.
+    bool isFusionChosen = false;
+    InputChoice inputs;
+    /// The largest difference allowed, over an output's largest magnitude. With none, each has the measure that fits
+    /// it.
+    std::optional<double> errorLimit;
 
-    [[nodiscard]] bool hasSameChoices(const Project& other) const {
-        return options == other.options && fusion == other.fusion;
-    }
+    bool operator==(const Project&) const = default;
 };
 
 Result<> saveProject(const Project& project, const std::filesystem::path& path);

@@ -71,6 +71,9 @@ Json modelToJson(const ModelOutcome& model) {
     Json json{{"verdict", keyOf(model.proof)},
               {"reason", model.reason},
               {"delivery", deliveries[static_cast<std::size_t>(model.delivery.kind)]}};
+    Json& facts = json["facts"] = Json::array();
+    for (const Fact& fact : factsOn(model))
+        facts.push_back({{"label", fact.label}, {"text", fact.text}});
     if (model.delivery.kind != Delivery::Kind::Converted)
         return json;
     const Plan& plan = *model.delivery.plan;
@@ -79,8 +82,12 @@ Json modelToJson(const ModelOutcome& model) {
         json["node_errors"] = std::move(json["nodes"]); // `convert` has that key too, for their number.
         json["ok"] = model.verdict->excess() <= 1;
         json["limit"] = model.worstOutput() ? Json(model.worstOutput()->criterion.limit) : Json();
+        json["worst_figure"] = model.worstOutput() ? Json(model.worstOutput()->describeFigure()) : Json();
     }
     json.update(planToJson(plan, model.delivery.rescalings, model.files));
+    json["project"] = textOrNull(model.projectFile.string());
+    json["source_weight_bytes"] = model.delivery.source->file->store().totalBytes();
+    json["held_out_groups"] = model.unseenGroups;
     json["held_out_samples"] = model.unseenSamples;
     json["profiled_samples"] = model.delivery.ranges->run.value_or(Profile()).samples;
     json["trials"] = model.trials;
@@ -205,6 +212,8 @@ std::string asSentence(std::string reason) {
 
 std::vector<std::string> closingLinesOf(const Outcome& outcome) {
     std::vector<std::string> lines = outcome.remarks;
+    if (outcome.output.empty())
+        return lines;
     if (outcome.files.empty())
         lines.emplace_back("Nothing was written. --force writes a result that has failed.");
     else

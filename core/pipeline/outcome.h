@@ -3,6 +3,7 @@
 // What became of a model or a pipeline that `auto` was given.
 
 #include "core/accuracy/verdict.h"
+#include "core/convert/project.h"
 #include "core/pipeline/write_pipeline.h"
 
 namespace halfscope {
@@ -22,7 +23,12 @@ struct ModelOutcome {
 
     // The rest is for a model that was converted.
     PlanPtr untuned; ///< The plan that the profile and the user's rules gave.
+    /// These two give the plan that was judged.
+    Project project;
+    Profile profile;
+    std::filesystem::path projectFile; ///< Where they were saved, if they were.
     std::optional<Verdict> verdict;
+    std::size_t unseenGroups = 0;
     std::size_t unseenSamples = 0;
     std::size_t trials = 0;
     double fullShare = 0;
@@ -37,7 +43,7 @@ struct ModelOutcome {
 
 struct Outcome {
     std::filesystem::path source;
-    std::filesystem::path output;
+    std::filesystem::path output; ///< Empty if none was asked for.
     std::vector<ModelOutcome> models;
     std::vector<std::filesystem::path> files; ///< None if nothing was written.
     /// What the user should know of the whole, in sentences.

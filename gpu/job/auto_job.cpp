@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/pipeline/member_plans.h"
+#include "core/pipeline/saved_plans.h"
 #include "core/pipeline/staged_folder.h"
 #include "core/rewrite/fusion/registry.h"
 
@@ -35,7 +36,9 @@ public:
         for (std::size_t index = 0; index < m_models.size(); ++index)
             m_outcome.models[index].name = m_request.pipeline.members[index].name;
         m_work.removeUnused();
-        if (m_outcome.proof() != Proof::Failed || m_request.writesIfFailed)
+        if (!m_request.projectFolder.empty())
+            HS_TRY(saveJudgedPlans(m_outcome, m_request.projectFolder));
+        if (!m_request.output.empty() && (m_outcome.proof() != Proof::Failed || m_request.writesIfFailed))
             HS_TRY(write());
         return m_outcome;
     }
@@ -64,7 +67,8 @@ private:
             const Conversion& start = *m_request.starts[index];
             const std::string& name = m_request.pipeline.members[index].name;
             Project project = start.project;
-            if (m_request.fitsFusionsToDevice && engine.kind != EngineKind::Cuda)
+            project.inputs = m_request.samples.inputs;
+            if (m_request.fitsFusionsToDevice && !project.isFusionChosen && engine.kind != EngineKind::Cuda)
                 lacksFusions |= leaveOutCudaFusions(project);
             const Steps steps = m_steps.about(name, provers.size(), static_cast<std::size_t>(called));
             Prover& prover = provers
@@ -126,9 +130,10 @@ private:
 } // namespace
 
 Result<Outcome> runAutoJob(const AutoRequest& request, const OnDevice& onDevice, const Steps& steps) {
-    HS_TRY(checkPipelineOutput(request.pipeline, request.output));
+    if (!request.output.empty())
+        HS_TRY(checkPipelineOutput(request.pipeline, request.output));
     for (const std::filesystem::path& folder : {request.pipeline.root, request.output})
-        if (!request.workBase.empty() && isWithin(resolved(request.workBase), resolved(folder)))
+        if (!request.workBase.empty() && !folder.empty() && isWithin(resolved(request.workBase), resolved(folder)))
             return fail("the work folder cannot lie inside {}, since its samples would become part of the result",
                         folder.string());
     HS_ASSIGN(WorkFolder work, WorkFolder::open(request.pipeline.root, request.workBase));

@@ -12,12 +12,13 @@ struct AutoRequest {
     Pipeline pipeline;
     /// For each member, its model and the user's choices.
     std::vector<ConversionPtr> starts;
-    /// If so, and CUDA is not the device, the fusions that only CUDA runs are left out.
+    /// If so, and CUDA is not the device, the fusions that only CUDA runs are left out where the user chose none.
     bool fitsFusionsToDevice = false;
     SampleRequest samples;
     Prover::Settings proving;
-    std::filesystem::path output;
-    std::filesystem::path workBase; ///< See WorkFolder::open().
+    std::filesystem::path output;        ///< Empty to write no model.
+    std::filesystem::path projectFolder; ///< Where to save the plans that were judged, if anywhere.
+    std::filesystem::path workBase;      ///< See WorkFolder::open().
     bool writesIfFailed = false;
 };
 

@@ -50,28 +50,37 @@ Result<SourcesByMember> drawForEach(std::span<const ModelPtr> models, const Rand
     return sources;
 }
 
+Result<SourcesByMember> findRecorded(const Pipeline& pipeline, std::span<const ModelPtr> models,
+                                     const SampleRequest& request, WorkFolder& work, const Steps& steps) {
+    HS_ASSIGN(const auto roots, recordSamples(pipeline, request, work, steps));
+    return findCaptured(pipeline, models, roots, steps);
+}
+
 } // namespace
 
 Result<SourcesByMember> findSamples(const Pipeline& pipeline, std::span<const ModelPtr> models,
                                     const SampleRequest& request, const Steps& steps) {
-    if (request.files.empty())
-        return drawForEach(models, request.random);
+    if (request.isRecorded()) {
+        HS_ASSIGN(WorkFolder opened, WorkFolder::open(pipeline.root, {}));
+        const auto work = std::make_shared<WorkFolder>(std::move(opened));
+        HS_ASSIGN(SourcesByMember sources, findRecorded(pipeline, models, request, *work, steps));
+        for (SampleSource& source : sources | std::views::join) // The folder must last while its samples are read.
+            source.get = [work, get = source.get](std::size_t index) { return get(index); };
+        return sources;
+    }
+    if (request.inputs.isRandom())
+        return drawForEach(models, request.inputs.random);
     if (models.size() > 1)
-        return findCaptured(pipeline, models, request.files, steps);
-    HS_ASSIGN(const SampleSource samples, samplesFromFiles(models.front(), request.files));
+        return findCaptured(pipeline, models, request.inputs.files, steps);
+    HS_ASSIGN(const SampleSource samples, samplesFromFiles(models.front(), request.inputs.files));
     return SourcesByMember{{samples}};
 }
 
 Result<std::vector<GroupedSamples>> gatherSamples(const Pipeline& pipeline, std::span<const ModelPtr> models,
                                                   const SampleRequest& request, WorkFolder& work, const Steps& steps) {
-    SourcesByMember sources;
-    if (request.recording.isEmpty()) {
-        HS_ASSIGN(sources, findSamples(pipeline, models, request, steps));
-    } else {
-        HS_ASSIGN(const auto roots, recordSamples(pipeline, request.recording, work, steps));
-        HS_ASSIGN(sources, findCaptured(pipeline, models, roots, steps));
-    }
-    const bool isFromPrompts = !request.recording.isEmpty() && request.recording.program.empty();
+    HS_ASSIGN(const SourcesByMember sources, request.isRecorded() ? findRecorded(pipeline, models, request, work, steps)
+                                                                  : findSamples(pipeline, models, request, steps));
+    const bool isFromPrompts = request.isRecorded() && request.program.empty();
     steps.job.report("Reading the samples");
     std::vector<GroupedSamples> grouped;
     for (const std::vector<SampleSource>& ofMember : sources) {

@@ -6,18 +6,11 @@
 
 namespace halfscope {
 
-/// Where the samples come from. With neither a recording nor files, they are random.
-struct SampleRequest {
-    RecordingRequest recording;
-    std::vector<std::filesystem::path> files;
-    RandomInputs random;
-};
-
 /// The samples of each member. One that the run never called has none.
 Result<std::vector<GroupedSamples>> gatherSamples(const Pipeline& pipeline, std::span<const ModelPtr> models,
                                                   const SampleRequest& request, WorkFolder& work, const Steps& steps);
 
-/// The same for files or random inputs, ungrouped: each member gets a list of the sources for it.
+/// The same, ungrouped: each member gets a list of the sources for it. A recording goes to the usual work folder.
 Result<std::vector<std::vector<SampleSource>>> findSamples(const Pipeline& pipeline, std::span<const ModelPtr> models,
                                                            const SampleRequest& request, const Steps& steps);
 

@@ -5,6 +5,7 @@
 #include "core/model/model_file.h"
 #include "core/pipeline/member_plans.h"
 #include "core/pipeline/shortfall.h"
+#include "core/precision/block_edits.h"
 #include "core/ranges/weight_identity.h"
 #include "gpu/profiler.h"
 #include "gpu/timer.h"
@@ -24,13 +25,19 @@ bool hasBoundedMasks(const Conversion& conversion) {
     });
 }
 
-void adopt(const Conversion& conversion, const PlanPtr& plan, ModelOutcome& outcome) {
-    outcome.delivery = {.kind = Delivery::Kind::Converted,
-                        .source = conversion.source->model,
-                        .plan = plan,
-                        .ranges = conversion.result->ranges,
-                        .rescalings = conversion.result->rescalings};
-    outcome.untuned = conversion.plan;
+/// The rules name the source's nodes, so that a saved project gives the very plan that is judged.
+Result<ConversionPtr> withTunedBlocks(const Conversion& conversion, const Plan& tuned, const JobContext& job) {
+    std::vector<NodeId> added;
+    for (const NodeId node : tuned.nodes.ids())
+        if (tuned.nodes[node].cause == Cause::Rule && tuned.nodes[node].isBlocked() &&
+            !conversion.plan->nodes[node].isBlocked())
+            added.push_back(node);
+    Project project = conversion.project;
+    for (const NodeId member : conversion.result->fromSource.membersOf(added))
+        if (isBlockable(*conversion.sourcePlan, member))
+            project.options.blockList.try_emplace({RuleKind::Node, conversion.source->model->nodes[member].id},
+                                                  Choice::Block);
+    return convert(conversion.input(), project, &conversion, job);
 }
 
 } // namespace
@@ -42,18 +49,25 @@ Prover::Prover(SubjectPtr subject, GroupedSamples samples, const Engine& engine,
 
 Result<> Prover::addToProfile(const Profile& profile) {
     if (m_profile)
-        return mergeProfile(*m_profile, profile);
+        return within("cannot merge the profile that was given with the new one", mergeProfile(*m_profile, profile));
     m_profile = profile;
     return {};
 }
 
-Result<> Prover::addGivenProfile(const std::filesystem::path& path) {
+Result<> Prover::addGivenProfile(const std::filesystem::path& path, Groups& toProfile) {
     HS_ASSIGN(const Profile given, loadProfile(path));
     if (given.sampleDigests.empty())
         m_steps.warn({formatted("{} does not say which samples it has seen, so none counts as unseen", path.string())});
     for (std::size_t index = 0; index < m_samples.groupOf.size(); ++index)
         if (given.sampleDigests.empty() || given.sampleDigests.contains(m_samples.digests[index]))
             m_unseen.erase(m_samples.groupOf[index]);
+    HS_ASSIGN(const bool hasTheseWeights, hasProfiledWeights(*m_subject->model, given, m_steps.job));
+    if (hasTheseWeights && given.fingerprint == m_subject->model->fingerprint)
+        std::erase_if(toProfile, [&](std::size_t group) {
+            return std::ranges::all_of(m_samples.indicesIn({group}), [&](std::size_t index) {
+                return given.sampleDigests.contains(m_samples.digests[index]);
+            });
+        });
     return addToProfile(given);
 }
 
@@ -87,13 +101,25 @@ Result<ConversionPtr> Prover::convertWithProfile(const Project& project) const {
 Result<ConversionPtr> Prover::plan(const Project& project) {
     Groups seen(m_samples.groupOf.begin(), m_samples.groupOf.end());
     std::erase_if(seen, [&](std::size_t group) { return m_unseen.contains(group); });
-    HS_TRY(profileGroups(seen));
     if (!project.profile.empty())
-        HS_TRY(within("cannot use " + project.profile.string(), addGivenProfile(project.profile)));
+        HS_TRY(within("cannot use " + project.profile.string(), addGivenProfile(project.profile, seen)));
+    if (!seen.empty())
+        HS_TRY(profileGroups(seen));
     Project chosen = project;
     if (m_unseen.empty() || m_samples.samples.isRandom) // Rescaling is kept only with a proof, and there can be none.
         chosen.fusion.rescales = false;
     return convertWithProfile(chosen);
+}
+
+void Prover::adopt(const Conversion& conversion, const PlanPtr& untuned, ModelOutcome& outcome) const {
+    outcome.delivery = {.kind = Delivery::Kind::Converted,
+                        .source = conversion.source->model,
+                        .plan = conversion.plan,
+                        .ranges = conversion.result->ranges,
+                        .rescalings = conversion.result->rescalings};
+    outcome.untuned = untuned;
+    outcome.project = conversion.project;
+    outcome.profile = m_profile.value_or(Profile());
 }
 
 Result<> Prover::judge(const Verifier& verifier, const ScratchFolder& folder, ModelOutcome& outcome) {
@@ -147,7 +173,8 @@ Result<bool> Prover::improve(const Project& project, ModelOutcome& outcome) {
     outcome.trials += tuning.tuned.trials.size();
     if (tuning.tuned.best.error > 1)
         return false;
-    adopt(*conversion, tuning.tuned.plan, outcome);
+    HS_ASSIGN(const ConversionPtr tuned, withTunedBlocks(*conversion, *tuning.tuned.plan, m_steps.job));
+    adopt(*tuned, conversion->plan, outcome);
     return true;
 }
 
@@ -171,6 +198,7 @@ void Prover::conclude(const Conversion& start, ModelOutcome& outcome) const {
         std::erase_if(unseen,
                       [&](std::size_t sample) { return std::ranges::binary_search(output.blankSamples, sample); });
     outcome.unseenSamples = unseen.size();
+    outcome.unseenGroups = m_unseen.size();
     const Finding finding =
         weigh(*outcome.verdict,
               {.groups = m_samples.groupCount(),

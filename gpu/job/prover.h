@@ -27,10 +27,12 @@ public:
     Result<ModelOutcome> prove(const ConversionPtr& start);
 
 private:
-    Result<> addGivenProfile(const std::filesystem::path& path);
+    /// Takes the groups that it has seen out of `toProfile`.
+    Result<> addGivenProfile(const std::filesystem::path& path, Groups& toProfile);
     Result<> addToProfile(const Profile& profile);
     Result<> profileGroups(const Groups& groups);
     Result<ConversionPtr> convertWithProfile(const Project& project) const;
+    void adopt(const Conversion& conversion, const PlanPtr& untuned, ModelOutcome& outcome) const;
     Result<> judge(const Verifier& verifier, const ScratchFolder& folder, ModelOutcome& outcome);
     Result<> judgeAndMend(const Conversion& start, const Verifier& verifier, const ScratchFolder& folder,
                           ModelOutcome& outcome);

@@ -9,8 +9,6 @@
 #include "gpu/job/child_process.h"
 #include "gpu/platform.h"
 
-#include <re2/re2.h>
-
 namespace halfscope {
 namespace {
 
@@ -42,7 +40,7 @@ std::string stampsOf(const Paths& paths) {
     return stamps;
 }
 
-Result<int> runPython(const RecordingRequest& request, std::vector<std::string> arguments, const TakeLine& takeLine,
+Result<int> runPython(const SampleRequest& request, std::vector<std::string> arguments, const TakeLine& takeLine,
                       const JobContext& job) {
     std::vector<std::string> names(pythonNames.begin(), pythonNames.end());
     if (!request.python.empty())
@@ -74,7 +72,7 @@ Paths filesReadBy(const fs::path& recording) {
     return {lines.begin(), lines.end()};
 }
 
-Result<int> runUsersProgram(const RecordingRequest& request, const Steps& steps) {
+Result<int> runUsersProgram(const SampleRequest& request, const Steps& steps) {
     const JobContext job = steps.start("running " + printable(join(request.program, " ")));
     const auto show = [&](std::string_view line) {
         constexpr std::string_view warningMark = "halfscope-warning ";
@@ -92,7 +90,7 @@ Result<int> runUsersProgram(const RecordingRequest& request, const Steps& steps)
     return *code;
 }
 
-Result<Paths> recordProgram(const RecordingRequest& request, const std::string& basis, const ScratchFolder& scripts,
+Result<Paths> recordProgram(const SampleRequest& request, const std::string& basis, const ScratchFolder& scripts,
                             WorkFolder& work, const Steps& steps) {
     std::error_code ignored;
     const fs::path folder =
@@ -124,7 +122,6 @@ Result<Paths> recordProgram(const RecordingRequest& request, const std::string& 
 }
 
 Result<Paths> findMedia(const Paths& named) {
-    static const RE2 known(R"(\.(bmp|gif|jpe?g|png|tiff?|webp|aac|aiff?|flac|m4a|mp3|ogg|opus|wav))");
     Paths files;
     for (const fs::path& path : named) {
         std::error_code ignored;
@@ -136,8 +133,7 @@ Result<Paths> findMedia(const Paths& named) {
         }
         HS_ASSIGN(Paths found, visibleFilesIn(whole));
         std::erase_if(found, [](const fs::path& file) {
-            return file.filename().string().starts_with('.') ||
-                   !RE2::FullMatch(lowerCase(file.extension().string()), known);
+            return file.filename().string().starts_with('.') || !isMediaFile(file);
         });
         if (found.empty())
             return fail("the folder {} holds no picture or recording", path.string());
@@ -147,11 +143,11 @@ Result<Paths> findMedia(const Paths& named) {
 }
 
 /// `cases` are as run_pipeline.py takes them. Each is sealed as it is done, so that an interrupted run is not lost.
-Result<> runShippedScript(const Pipeline& pipeline, const RecordingRequest& request, const Json& cases,
+Result<> runShippedScript(const Pipeline& pipeline, const SampleRequest& request, const Json& cases,
                           const ScratchFolder& scripts, const Steps& steps) {
     std::error_code ignored;
     const Json order{{"source", fs::absolute(pipeline.root, ignored).string()},
-                     {"steps", request.steps == 0 ? Json() : Json(request.steps)},
+                     {"steps", request.inputs.steps == 0 ? Json() : Json(request.inputs.steps)},
                      {"cases", cases}};
     HS_TRY(writeWholeFile(scripts / "request.json", dumpJson(order)));
     const JobContext job =
@@ -186,17 +182,19 @@ Result<> runShippedScript(const Pipeline& pipeline, const RecordingRequest& requ
                 pipeline.root.string(), code);
 }
 
-Result<Paths> recordCases(const Pipeline& pipeline, const RecordingRequest& request, const std::string& basis,
+Result<Paths> recordCases(const Pipeline& pipeline, const SampleRequest& request, const std::string& basis,
                           const ScratchFolder& scripts, WorkFolder& work, const Steps& steps) {
-    HS_ASSIGN(const Paths media, findMedia(request.media));
+    HS_ASSIGN(const Paths media, findMedia(request.inputs.media));
     Paths roots;
     Json missing = Json::array();
     // With both kinds, the shorter list starts over until the longer is used up.
-    for (std::size_t index = 0; index < std::max(media.size(), request.prompts.size()); ++index) {
-        const Json prompt = request.prompts.empty() ? Json() : Json(request.prompts[index % request.prompts.size()]);
+    for (std::size_t index = 0; index < std::max(media.size(), request.inputs.prompts.size()); ++index) {
+        const Json prompt = request.inputs.prompts.empty()
+                                ? Json()
+                                : Json(request.inputs.prompts[index % request.inputs.prompts.size()]);
         const fs::path file = media.empty() ? fs::path() : media[index % media.size()];
-        const fs::path folder =
-            work.use("input", formatted("{} {} {} {}", basis, request.steps, dumpJson(prompt), stampsOf({file})));
+        const fs::path folder = work.use(
+            "input", formatted("{} {} {} {}", basis, request.inputs.steps, dumpJson(prompt), stampsOf({file})));
         if (std::ranges::count(roots, folder / "samples") > 0)
             continue;
         roots.push_back(folder / "samples");
@@ -240,7 +238,7 @@ Result<std::vector<std::string>> readPrompts(const fs::path& file) {
     return prompts;
 }
 
-Result<Paths> recordSamples(const Pipeline& pipeline, const RecordingRequest& request, WorkFolder& work,
+Result<Paths> recordSamples(const Pipeline& pipeline, const SampleRequest& request, WorkFolder& work,
                             const Steps& steps) {
     HS_ASSIGN(const ScratchPtr scripts, ScratchFolder::create());
     HS_ASSIGN(const std::string version, writeRecordingScripts(scripts->path()));

@@ -15,8 +15,8 @@ QStringList runtimeFlags() {
 
 QStringList inputFlags(const InputChoice& choice) {
     QStringList flags;
-    if (choice.usesFiles) {
-        for (const std::filesystem::path& input : choice.inputs)
+    if (choice.isFromFiles()) {
+        for (const std::filesystem::path& input : choice.files)
             flags << "--inputs=" + pathToQt(input);
         return flags;
     }

@@ -21,7 +21,7 @@ public:
 
     bool mergeWith(const QUndoCommand* other) override {
         m_after = static_cast<const Edit*>(other)->m_after;
-        setObsolete(m_after.hasSameChoices(m_before));
+        setObsolete(m_after.options == m_before.options);
         return true;
     }
 
@@ -152,7 +152,7 @@ BackgroundJob& Document::newImportJob() {
 }
 
 void Document::push(const QString& title, const Project& changed) {
-    if (!changed.hasSameChoices(m_project) && !m_loader.isReadingModel())
+    if ((changed.options != m_project.options || changed.fusion != m_project.fusion) && !m_loader.isReadingModel())
         m_undoStack.push(new Edit(*this, title, changed));
 }
 

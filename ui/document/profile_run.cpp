@@ -6,7 +6,7 @@
 namespace halfscope::ui {
 
 void ProfileRun::start(const std::filesystem::path& model, const std::filesystem::path& output) {
-    if (progress() || !m_request.isComplete())
+    if (progress())
         return;
     m_output = output;
     if (const Result<ScratchPtr> prepared = prepare())

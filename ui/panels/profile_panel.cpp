@@ -63,7 +63,7 @@ ProfilePanel::ProfilePanel()
     connect(m_usesFiles, &QRadioButton::toggled, this, [this, pages](bool usesFiles) {
         pages->setCurrentIndex(usesFiles ? 1 : 0);
         if (document())
-            document()->profileRun().request().usesFiles = usesFiles;
+            document()->profileRun().request().kind = usesFiles ? InputChoice::Kind::Files : InputChoice::Kind::Random;
         showRun();
     });
     connect(m_progress, &ProgressRow::cancelRequested, this, [this] { document()->profileRun().cancel(); });
@@ -126,7 +126,7 @@ QWidget* ProfilePanel::makeFilesPage() {
     };
     const auto addFolder = [this] { addInputs({QFileDialog::getExistingDirectory(this, "Add a Folder of Inputs")}); };
     const auto clear = [this] {
-        document()->profileRun().request().inputs.clear();
+        document()->profileRun().request().files.clear();
         showRequest();
     };
     auto* page = new QWidget;
@@ -160,9 +160,9 @@ void ProfilePanel::addInputs(const QStringList& paths) {
         return;
     InputChoice& request = document()->profileRun().request();
     for (const QString& path : paths)
-        if (!path.isEmpty() && std::ranges::count(request.inputs, toPath(path)) == 0)
-            request.inputs.push_back(toPath(path));
-    request.usesFiles = request.usesFiles || !request.inputs.empty();
+        if (!path.isEmpty() && std::ranges::count(request.files, toPath(path)) == 0)
+            request.files.push_back(toPath(path));
+    request.kind = InputChoice::Kind::Files;
     showRequest();
 }
 
@@ -184,9 +184,9 @@ void ProfilePanel::showAnalysis(bool isNewModel) {
 
 void ProfilePanel::showRequest() {
     InputChoice& request = document()->profileRun().request();
-    (request.usesFiles ? m_usesFiles : m_usesRandom)->setChecked(true);
+    (request.isFromFiles() ? m_usesFiles : m_usesRandom)->setChecked(true);
     m_files->clear();
-    for (const std::filesystem::path& path : request.inputs)
+    for (const std::filesystem::path& path : request.files)
         m_files->addItem(pathToQt(path));
 
     while (m_form->rowCount() > 0)
@@ -213,7 +213,7 @@ void ProfilePanel::showRun() {
         return;
     ProfileRun& run = document()->profileRun();
     m_progress->setProgress(run.progress());
-    m_runButton->setEnabled(!run.progress() && run.request().isComplete());
+    m_runButton->setEnabled(!run.progress());
 }
 
 } // namespace halfscope::ui

@@ -20,9 +20,8 @@ constexpr std::size_t mostOutputs = 3;
 QString describe(const Verdict& verdict, Document& document) {
     const CheckRun& run = document.checkRun();
     const bool isPlan = run.verifiedFile().empty();
-    const char* plan = run.verifiedProject().hasSameChoices(document.project())
-                           ? "The plan"
-                           : "The plan as it was before your last edits";
+    const char* plan =
+        run.verifiedProject() == document.project() ? "The plan" : "The plan as it was before your last edits";
     if (const Project& tried = run.verifiedProject();
         tried.options.format == Format::Fp32 && !tried.fusion.rules.empty())
         plan = tried.fusion.onlyMatch.empty() ? "The fused model, in float32," : "That one fusion, in float32,";
@@ -92,7 +91,7 @@ void VerifyPanel::showRun() {
         return;
     const CheckRun& run = document()->checkRun();
     m_progress->setProgress(run.kind() == CheckRun::Kind::Measure ? std::nullopt : run.progress());
-    m_buttons->setEnabled(!run.progress() && document()->profileRun().request().isComplete());
+    m_buttons->setEnabled(!run.progress());
     const auto& verdict = document()->analysis().observed.verdict;
     if (!run.tuningOutcome().isEmpty())
         m_status->setText(run.tuningOutcome());

@@ -19,7 +19,7 @@ struct FusionOptions {
     std::string onlyMatch;
     /// The constants whose DequantizeLinear is folded. Accelerators have no kernels for these types.
     std::set<ElementType> dequantized{ElementType::Int16, ElementType::UInt16, ElementType::Int32};
-    /// Whether attention may take the packed form that the CPU loads, and then fails on. A project does not keep this.
+    /// Whether attention may take the packed form that the CPU loads, and then fails on.
     bool packsForCuda = true;
     /// With this, the rule `masks` may change rows that are wholly masked. Only half precision makes that necessary, so
     /// convert() sets it.
