@@ -1,7 +1,9 @@
 #include "app/cli/command.h"
 #include "app/cli/plan_flags.h"
+#include "core/base/brief_text.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
+#include "core/findings/survey.h"
 
 namespace halfscope::cli {
 namespace {
@@ -11,6 +13,47 @@ std::string kindOf(const Plan& plan, NodeId node) {
     if (kind == RiskKind::None && plan.inherited.contains(node))
         kind = plan.inherited.at(node).kind;
     return std::string(kind == RiskKind::None ? "user" : keyOf(kind));
+}
+
+Json toJson(const Model& model, const Jump& jump) {
+    return {{"module", jump.module}, {"node", model.nodes[jump.maker].id}, {"before", jump.before}, {"after", jump.after}};
+}
+
+Json toJson(const Model& model, const Finding& finding) {
+    const auto idOf = [&](NodeId node) { return node == none<NodeId> ? Json() : Json(model.nodes[node].id); };
+    Json jumps = Json::array();
+    for (const Jump& jump : finding.chain)
+        jumps.push_back(toJson(model, jump));
+    return {{"cause", keyOf(finding.cause)},
+            {"state", keyOf(finding.state)},
+            {"title", finding.title},
+            {"sentence", finding.sentence},
+            {"origin", idOf(finding.origin)},
+            {"place", finding.place},
+            {"first", idOf(finding.first)},
+            {"jumps", jumps},
+            {"nodes", finding.nodes.size()},
+            {"kept", finding.keptNodes},
+            {"peak", finding.peak > 0 ? Json(finding.peak) : Json()},
+            {"time_share", finding.timeShare ? finiteOrNull(*finding.timeShare) : Json()},
+            {"remedy",
+             {{"kind", keyOf(finding.remedy.kind)}, {"on", finding.remedy.isOn}, {"fuse", finding.remedy.fusionRules}}}};
+}
+
+std::string describeFindings(const std::vector<Finding>& findings) {
+    std::string text;
+    int number = 0;
+    for (const Finding& finding : findings) {
+        const std::string cost = finding.describeCost();
+        text += formatted("{:2}. {} [{}]\n    {}\n", ++number, finding.title,
+                          lowerCase(finding.describeState()) + (cost.empty() ? "" : " · " + cost), finding.sentence);
+        if (const std::optional<Jump>& jump = finding.jump)
+            text += formatted("    Born in {}, where the stream jumps from {} to {} ({}).\n", jump->module,
+                              formatBrief(jump->before), formatBrief(jump->after), jump->describeFactor());
+        if (finding.first != none<NodeId>)
+            text += formatted("    First at {}.\n", finding.firstPlace);
+    }
+    return findings.empty() ? text : text + "\n";
 }
 
 class RisksCommand final : public Command {
@@ -52,12 +95,18 @@ public:
             const char* unblocked = risk.blocks ? "allowed" : "warning";
             rows.push_back({isBlocked ? "blocked" : unblocked, kind, printable(node.op), node.id + ": " + reason});
         }
+        const WorkPtr work = countWork(plan.model(), ranges, {}).value_or(nullptr);
+        HS_ASSIGN(const SurveyPtr found, survey(conversion, work.get(), nullptr, console.job()));
+        Json findings = Json::array();
+        for (const Finding& finding : found->findings)
+            findings.push_back(toJson(*conversion->source->model, finding));
         console.warn(plan.warnings);
-        console.result({{"nodes", nodes},
+        console.result({{"findings", findings},
+                        {"nodes", nodes},
                         {"threshold", plan.options.threshold},
                         {"profiled", ranges.run.has_value()},
                         {"random_inputs", ranges.run && ranges.run->hasRandomInputs}},
-                       (nodes.empty() ? "No node is known to be at risk.\n" : formatTable(rows) + "\n") +
+                       describeFindings(found->findings) + (nodes.empty() ? "No node is known to be at risk.\n" : formatTable(rows) + "\n") +
                            describeSource(ranges));
         return {};
     }

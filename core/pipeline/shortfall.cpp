@@ -109,7 +109,7 @@ std::string findUntriedNode(const Plan& plan, const Profile& profile, const Verd
     return {};
 }
 
-Finding weigh(const Verdict& verdict, const Evidence& evidence) {
+Ruling weigh(const Verdict& verdict, const Evidence& evidence) {
     if (shortfallOf(verdict, verdict) > 1)
         return {Proof::Failed, describeMiss(verdict)};
     const std::string doubt = findDoubt(verdict);

@@ -27,11 +27,11 @@ struct Evidence {
     std::string untriedNode; ///< The id of one that is converted, in a branch that no sample took.
 };
 
-struct Finding {
+struct Ruling {
     Proof proof = Proof::Unproven;
     std::string reason;
 };
 
-Finding weigh(const Verdict& verdict, const Evidence& evidence);
+Ruling weigh(const Verdict& verdict, const Evidence& evidence);
 
 } // namespace halfscope

@@ -199,13 +199,13 @@ void Prover::conclude(const Conversion& start, ModelOutcome& outcome) const {
                       [&](std::size_t sample) { return std::ranges::binary_search(output.blankSamples, sample); });
     outcome.unseenSamples = unseen.size();
     outcome.unseenGroups = m_unseen.size();
-    const Finding finding =
+    const Ruling ruling =
         weigh(*outcome.verdict,
               {.groups = m_samples.groupCount(),
                .unseenSamples = unseen.size(),
                .untriedNode = findUntriedNode(*start.sourcePlan, m_profile.value_or(Profile()), *outcome.verdict)});
-    outcome.proof = finding.proof;
-    outcome.reason = finding.reason;
+    outcome.proof = ruling.proof;
+    outcome.reason = ruling.reason;
     m_steps.warn(cautionsOn(*outcome.verdict, m_engine, *outcome.delivery.plan->target));
 }
 

@@ -1,0 +1,79 @@
+#include "core/cost/estimate.h"
+#include "core/findings/finders.h"
+
+namespace halfscope {
+namespace {
+
+std::optional<double> secondsOf(const Conversion& conversion) {
+    if (!conversion.plan->target->isGpu() || !conversion.result->ranges->run)
+        return {};
+    const Result<WorkPtr> work = countWork(*conversion.result->model, *conversion.result->ranges, {});
+    if (!work)
+        return {};
+    const Machine machine;
+    return Pricing(*conversion.placement, **work, machine).totalSeconds();
+}
+
+void noteNewMatches(const Conversion& tried, const FusionOptions& known, Trial& trial) {
+    std::size_t weightiest = 0;
+    for (const FusionMatch& match : tried.result->findings.matches) {
+        const std::string rule(match.rule->name);
+        if (match.state == FusionMatch::State::Skipped || !match.rule->isListed() || known.rules.contains(rule))
+            continue;
+        trial.fusionRules.insert(rule);
+        std::ranges::copy(match.nodes, std::back_inserter(trial.nodes));
+        const bool isKernel = match.rule->phase != FusionRule::Phase::CleanUp;
+        trial.matches += isKernel && !match.rule->amends && match.state == FusionMatch::State::Applied ? 1 : 0;
+        if (const std::size_t weight = isKernel ? match.nodes.size() + 1 : 1;
+            weight > weightiest && !match.nodes.empty()) {
+            weightiest = weight;
+            trial.first = match.nodes.back();
+        }
+    }
+    sortUnique(trial.nodes);
+}
+
+Result<Trial> tryWith(const Conversion& conversion, const FusionOptions& fusion, const JobContext& job) {
+    Project project = conversion.project;
+    project.options.blockList.clear();
+    project.options.pins = {};
+    HS_ASSIGN(const ConversionPtr before, convert(conversion.input(), project, &conversion, job));
+    project.fusion = fusion;
+    HS_ASSIGN(const ConversionPtr after, convert(conversion.input(), project, before.get(), job));
+
+    Trial trial{.nodesBefore = before->result->model->nodes.size(),
+                .nodesAfter = after->result->model->nodes.size(),
+                .copies = after->placement->copies.size()};
+    const std::size_t blocked = before->plan->totals.blockedNodes;
+    trial.freedNodes = blocked - std::min(blocked, after->plan->totals.blockedNodes);
+    noteNewMatches(*after, conversion.project.fusion, trial);
+    const std::optional<double> slow = secondsOf(*before);
+    const std::optional<double> fast = secondsOf(*after);
+    if (slow && fast && *fast < *slow)
+        trial.savedShare = 1 - (*fast / *slow);
+    return trial;
+}
+
+} // namespace
+
+Result<std::optional<Trial>> tryFusing(const Conversion& conversion, const JobContext& job) {
+    FusionOptions fusion = conversion.project.fusion;
+    fusion.rules = allFusionRules();
+    if (fusion == conversion.project.fusion)
+        return std::nullopt;
+    HS_ASSIGN(Trial trial, tryWith(conversion, fusion, job));
+    return trial.fusionRules.empty() ? std::nullopt : std::optional(std::move(trial));
+}
+
+Result<std::optional<Trial>> tryRescaling(const Conversion& conversion, const JobContext& job) {
+    FusionOptions fusion = conversion.project.fusion;
+    const auto isTooLarge = [](const Risk& risk) {
+        return risk.blocks && (risk.kind == RiskKind::Overflow || risk.kind == RiskKind::KernelSum);
+    };
+    if (std::exchange(fusion.rescales, true) || std::ranges::none_of(conversion.plan->risks.ofNode, isTooLarge))
+        return std::nullopt;
+    HS_ASSIGN(Trial trial, tryWith(conversion, fusion, job));
+    return trial.freedNodes == 0 ? std::nullopt : std::optional(std::move(trial));
+}
+
+} // namespace halfscope
