@@ -52,6 +52,8 @@ std::string describeFindings(const std::vector<Finding>& findings) {
                               formatBrief(jump->before), formatBrief(jump->after), jump->describeFactor());
         if (finding.first != none<NodeId>)
             text += formatted("    First at {}.\n", finding.firstPlace);
+        else if (finding.origin != none<NodeId>)
+            text += formatted("    See {}.\n", finding.place);
     }
     return findings.empty() ? text : text + "\n";
 }

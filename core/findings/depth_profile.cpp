@@ -58,13 +58,19 @@ std::vector<DepthPoint> measurePoints(const Plan& plan, const RangeTable& ranges
 /// The scope's path, less the wrappers around the section at `position`.
 std::string pathFromSection(const DepthAxis& axis, const ScopeTree& tree, ScopeId scope, double position) {
     const std::string& path = tree.scopes[scope].path;
-    if (position < 0)
-        return path;
+    const auto below = [&](ScopeId outer) {
+        return outer == rootScope ? path : path.substr(std::min(path.size(), tree.scopes[outer].path.size() + 1));
+    };
+    if (position < 0) {
+        ScopeId body = scope;
+        while (body != rootScope && tree.scopes[tree.scopes[body].parent].owner == none<NodeId>)
+            body = tree.scopes[body].parent;
+        return below(body);
+    }
     const Section& section = axis.sectionAt(position);
     if (section.scope == none<ScopeId>)
         return section.number.empty() ? "" : section.name;
-    const ScopeId wrapper = tree.commonAncestor(tree.scopes[section.scope].parent, scope);
-    return wrapper == rootScope ? path : path.substr(std::min(path.size(), tree.scopes[wrapper].path.size() + 1));
+    return below(tree.commonAncestor(tree.scopes[section.scope].parent, scope));
 }
 
 /// The outermost module that holds the maker and not the sum.
@@ -126,6 +132,12 @@ void addJumps(DepthProfile& profile, const ScopeTree& scopes) {
 
 std::string Jump::describeFactor() const {
     return "×" + (factor() < 9.95 ? formatted("{:.1f}", factor()) : formatBrief(std::round(factor())));
+}
+
+const Jump& decisiveOf(std::span<const Jump> jumps) {
+    const float least = std::ranges::max_element(jumps, {}, &Jump::after)->after / 10;
+    return *std::ranges::max_element(jumps, {},
+                                     [&](const Jump& jump) { return std::pair(jump.after >= least, jump.factor()); });
 }
 
 std::string DepthProfile::placeOf(const ScopeTree& scopes, NodeId node) const {

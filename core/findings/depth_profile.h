@@ -42,6 +42,10 @@ struct Jump {
     [[nodiscard]] std::string label() const { return module + " " + describeFactor(); }
 };
 
+/// The one that makes the stream large: the steepest of those that end within sight of the highest. The steepest of
+/// all is often that of the first block, over a tiny embedding. There must be one.
+const Jump& decisiveOf(std::span<const Jump> jumps);
+
 struct DepthProfile {
     ModelPtr model;
     RangesPtr ranges;

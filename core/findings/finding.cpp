@@ -6,9 +6,9 @@
 namespace halfscope {
 namespace {
 
-BlockList withKept(const Conversion& conversion, std::span<const NodeId> nodes, bool isKept) {
+BlockList withKept(const Conversion& conversion, BlockList list, std::span<const NodeId> nodes, bool isKept) {
     const Plan& source = *conversion.sourcePlan;
-    BlockList list = withNodes(source, conversion.project.options.blockList, nodes, isKept);
+    list = withNodes(source, std::move(list), nodes, isKept);
     if (isKept || !conversion.isRewritten())
         return list;
     // The source's plan knows nothing of a risk that only a fused kernel has.
@@ -108,11 +108,10 @@ std::string_view keyOf(Remedy::Kind kind) {
     return "none";
 }
 
-Project withRemedy(const Conversion& conversion, const Finding& finding, bool isOn) {
-    Project project = conversion.project;
+Project withRemedy(Project project, const Conversion& conversion, const Finding& finding, bool isOn) {
     const Remedy& remedy = finding.remedy;
     switch (remedy.kind) {
-    case Remedy::Kind::KeepInFloat32: project.options.blockList = withKept(conversion, finding.nodes, isOn); break;
+    case Remedy::Kind::KeepInFloat32: project.options.blockList = withKept(conversion, project.options.blockList, finding.nodes, isOn); break;
     case Remedy::Kind::Rescale: project.fusion.rescales = isOn; break;
     case Remedy::Kind::Fuse: switchFusions(project.fusion.rules, remedy.fusionRules, isOn); break;
     case Remedy::Kind::DropRules:

@@ -57,7 +57,7 @@ struct Finding {
     std::string place; ///< The origin in short, as in "layers.11/mlp".
     std::optional<Jump> jump;
     std::vector<Jump> chain; ///< In flow order. It holds `jump`.
-    /// Where it first shows, in flow order.
+    /// For a risk, where it first shows in flow order.
     NodeId first = none<NodeId>;
     std::string firstPlace;
 
@@ -79,7 +79,7 @@ std::string_view keyOf(Finding::Cause cause);
 std::string_view keyOf(Finding::State state);
 std::string_view keyOf(Remedy::Kind kind);
 
-/// The conversion's project, with the finding's remedy switched on or off.
-Project withRemedy(const Conversion& conversion, const Finding& finding, bool isOn);
+/// `project` with the remedy switched on or off. The finding is one of `conversion`, which may be some edits behind.
+Project withRemedy(Project project, const Conversion& conversion, const Finding& finding, bool isOn);
 
 } // namespace halfscope

@@ -42,7 +42,8 @@ std::vector<Symptom> gatherSymptoms(const Surveyed& surveyed) {
     std::vector<Symptom> symptoms;
     for (const NodeId id : source.nodes.ids()) {
         const Node& node = source.model().nodes[id];
-        if (node.is("Constant") || !node.bodies.empty()) // Each only hands on what another node has too.
+        // Each only hands on what another node has too.
+        if (node.is("Constant") || !node.bodies.empty() || isIdleCast(source.model(), node))
             continue;
         Symptom symptom = symptomOf(id, source.risks.ofNode[id], node);
         for (const NodeId successor : surveyed.successors[id]) {
@@ -160,8 +161,7 @@ private:
         finding.chain = m_depth.jumpsBehind(producer == none<NodeId> ? worst.node : producer);
         if (finding.chain.empty())
             return;
-        // The one that adds most. The largest factor is often that of the first block, over a tiny embedding.
-        finding.jump = std::ranges::max(finding.chain, {}, [](const Jump& jump) { return jump.after - jump.before; });
+        finding.jump = decisiveOf(finding.chain);
         finding.origin = finding.jump->maker;
         finding.place = finding.jump->module;
     }

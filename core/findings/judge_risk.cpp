@@ -50,19 +50,21 @@ int exponentAround(const Stage& stage, std::span<const NodeId> nodes, float leas
     return largest;
 }
 
-/// The rules that took most of the nodes. The clean-up counts only if there is no other.
-std::set<std::string> rulesBehind(const Stage& stage, const std::vector<NodeId>& members) {
-    std::map<std::pair<bool, std::string>, std::size_t> taken;
+/// The rule that took most of the nodes. The clean-up counts only if no other did. Empty if none did.
+std::string_view ruleBehind(const Stage& stage, const Finding& finding) {
+    std::map<std::pair<bool, std::string_view>, std::size_t> taken;
     for (const FusionMatch& match : stage.findings.matches) {
-        const auto count =
-            std::ranges::count_if(match.nodes, [&](NodeId node) { return std::ranges::binary_search(members, node); });
-        if (count > 0 && match.state != FusionMatch::State::Skipped && match.rule->isListed())
-            taken[{match.rule->phase == FusionRule::Phase::Kernels, std::string(match.rule->name)}] += count;
+        if (match.state == FusionMatch::State::Skipped || !match.rule->isListed())
+            continue;
+        // A fused attention takes its mask as it is, until a second rule bounds that.
+        if (finding.cause == Finding::Cause::Mask && match.rule->amends)
+            return match.rule->name;
+        const auto isMember = [&](NodeId node) { return std::ranges::binary_search(finding.nodes, node); };
+        if (const auto count = std::ranges::count_if(match.nodes, isMember); count > 0)
+            taken[{match.rule->phase == FusionRule::Phase::Kernels, match.rule->name}] += count;
     }
-    if (taken.empty())
-        return {};
     const auto weightOf = [](const auto& entry) { return std::pair(entry.first.first, entry.second); };
-    return {std::ranges::max_element(taken, {}, weightOf)->first.second};
+    return taken.empty() ? "" : std::ranges::max_element(taken, {}, weightOf)->first.second;
 }
 
 /// False if no pass can be shown to have cured it.
@@ -70,9 +72,9 @@ bool findCure(const Conversion& conversion, const Fate& fate, Finding& finding) 
     const Stage& stage = *conversion.result;
     std::vector<NodeId> converted = fate.freed;
     std::ranges::copy(fate.warned, std::back_inserter(converted));
-    const std::set<std::string> rules = rulesBehind(stage, finding.nodes);
+    const std::string rule(ruleBehind(stage, finding));
     // A fused norm needs no help with its squares, even if its input happens to be rescaled.
-    const bool mayBeFused = !rules.empty() && finding.cause != Finding::Cause::NearLimit;
+    const bool mayBeFused = !rule.empty() && finding.cause != Finding::Cause::NearLimit;
     const float least = mayBeFused ? conversion.plan->risks.threshold : 0;
     if (const int exponent = finding.peak > 0 ? exponentAround(stage, converted, least) : 0; exponent > 0) {
         finding.state = Finding::State::Rescaled;
@@ -82,11 +84,11 @@ bool findCure(const Conversion& conversion, const Fate& fate, Finding& finding) 
                                       formatCount(std::uint64_t{1} << exponent));
         return true;
     }
-    if (rules.empty())
+    if (rule.empty())
         return false;
     finding.state = Finding::State::Fused;
-    finding.remedy = {.kind = Remedy::Kind::Fuse, .isOn = true, .fusionRules = rules};
-    finding.sentence += formatted(" The fusion '{}' does away with that.", *rules.begin());
+    finding.remedy = {.kind = Remedy::Kind::Fuse, .isOn = true, .fusionRules = {rule}};
+    finding.sentence += formatted(" The fusion '{}' does away with that.", rule);
     return true;
 }
 

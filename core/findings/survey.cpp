@@ -33,8 +33,8 @@ IdVector<NodeId, double> shareOutTime(const Conversion& conversion, const Work* 
 void placeAt(const Surveyed& surveyed, Finding& finding, NodeId origin) {
     if (origin == none<NodeId>)
         return;
-    finding.origin = finding.first = origin;
-    finding.place = finding.firstPlace = surveyed.depth.placeOf(surveyed.conversion.sourcePlan->subject->scopes, origin);
+    finding.origin = origin;
+    finding.place = surveyed.depth.placeOf(surveyed.conversion.sourcePlan->subject->scopes, origin);
 }
 
 /// For a finding about nodes of the result.
@@ -95,7 +95,7 @@ void addCopies(const Surveyed& surveyed, const Work& work, const std::optional<T
                     .state = Finding::State::Slows,
                     .title = formatted("{} {} between CPU and GPU", formatCount(count), count == 1 ? "copy" : "copies"),
                     .sentence = causes.size() == 1 ? asSentence(causes.front().cause)
-                                                   : formatted("The cause of {}: {}.", formatCount(causes.front().copies),
+                                                   : formatted("For {} of them, {}.", formatCount(causes.front().copies),
                                                                causes.front().cause)};
     if (fusing && fusing->copies < count && surveyed.conversion.project.options.pins.rules.empty()) {
         finding.remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = fusing->fusionRules};
@@ -123,7 +123,7 @@ void addWarnings(const Surveyed& surveyed, std::vector<Finding>& findings) {
     const Placement& placement = *conversion.placement;
     for (const std::string& warning : runtimeWarnings(conversion)) {
         const bool isAboutPin = warning.find("in spite of a pin") != std::string::npos;
-        Finding finding{.cause = isAboutPin ? Finding::Cause::Slower : Finding::Cause::Runtime,
+        Finding finding{.cause = isAboutPin ? Finding::Cause::Rules : Finding::Cause::Runtime,
                         .state = isAboutPin ? Finding::State::Slows : Finding::State::Breaks,
                         .key = "runtime:" + warning,
                         .title = isAboutPin ? "A pin has no effect" : "The runtime would refuse it",
@@ -134,11 +134,12 @@ void addWarnings(const Surveyed& surveyed, std::vector<Finding>& findings) {
         standFor(surveyed, finding, nodes);
         findings.push_back(std::move(finding));
     }
+    // A warning's last clause is advice for the command line, and the finding has a remedy in its place.
     for (const std::string& warning : speedWarnings(*conversion.plan, *conversion.result->ranges))
         findings.push_back({.cause = Finding::Cause::Slower,
                             .state = Finding::State::Slows,
                             .title = "Slower than float32",
-                            .sentence = asSentence(warning)});
+                            .sentence = asSentence(warning.substr(0, warning.rfind(", ")))});
 }
 
 void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding>& findings) {
@@ -150,6 +151,8 @@ void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding
                                               countOf(trial->freedNodes, "node")),
                         .timeShare = trial->savedShare,
                         .remedy = {.kind = Remedy::Kind::Rescale}};
+        if (const auto large = std::ranges::max_element(findings, {}, &Finding::peak); large != findings.end())
+            placeAt(surveyed, finding, large->origin);
         findings.push_back(std::move(finding));
     }
     if (const std::optional<Trial>& trial = made.fusing) {
@@ -168,9 +171,13 @@ void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding
         findings.push_back(std::move(finding));
     }
     // A plan that is slow for its Casts is mended by whatever frees nodes from float32.
-    const auto slower = std::ranges::find(findings, "Slower than float32", &Finding::title);
-    if (slower != findings.end() && findings.back().state == Finding::State::Available && findings.back().timeShare)
+    const auto slower = std::ranges::find(findings, Finding::Cause::Slower, &Finding::cause);
+    if (slower == findings.end())
+        return;
+    if (findings.back().state == Finding::State::Available && findings.back().timeShare)
         slower->remedy = findings.back().remedy;
+    // It is about the whole plan, so it stands where most of that stays float32.
+    placeAt(surveyed, *slower, std::ranges::max_element(findings, {}, &Finding::keptNodes)->origin);
 }
 
 bool hasSameTrials(const Conversion& first, const Conversion& second) {

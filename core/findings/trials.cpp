@@ -15,22 +15,21 @@ std::optional<double> secondsOf(const Conversion& conversion) {
 }
 
 void noteNewMatches(const Conversion& tried, const FusionOptions& known, Trial& trial) {
-    std::size_t weightiest = 0;
     for (const FusionMatch& match : tried.result->findings.matches) {
         const std::string rule(match.rule->name);
         if (match.state == FusionMatch::State::Skipped || !match.rule->isListed() || known.rules.contains(rule))
             continue;
         trial.fusionRules.insert(rule);
         std::ranges::copy(match.nodes, std::back_inserter(trial.nodes));
-        const bool isKernel = match.rule->phase != FusionRule::Phase::CleanUp;
-        trial.matches += isKernel && !match.rule->amends && match.state == FusionMatch::State::Applied ? 1 : 0;
-        if (const std::size_t weight = isKernel ? match.nodes.size() + 1 : 1;
-            weight > weightiest && !match.nodes.empty()) {
-            weightiest = weight;
-            trial.first = match.nodes.back();
-        }
+        if (match.rule->phase == FusionRule::Phase::CleanUp || match.rule->amends ||
+            match.state != FusionMatch::State::Applied || match.nodes.empty())
+            continue;
+        ++trial.matches;
+        trial.first = std::min(trial.first, match.nodes.back());
     }
     sortUnique(trial.nodes);
+    if (trial.matches == 0 && !trial.nodes.empty())
+        trial.first = trial.nodes.front();
 }
 
 Result<Trial> tryWith(const Conversion& conversion, const FusionOptions& fusion, const JobContext& job) {

@@ -1,44 +1,28 @@
 #include "core/report/depth_plot.h"
 
 #include "core/base/text.h"
+#include "core/findings/depth_profile.h"
 #include "core/report/markup.h"
+
+#include <numeric>
 
 namespace halfscope {
 namespace {
 
 constexpr double plotLeft = 56;
 constexpr double plotRight = 890;
-constexpr double plotTop = 12;
+constexpr double laneLevel = 12;
+constexpr double plotTop = 34;
 constexpr double plotBottom = 250;
 constexpr std::size_t mostColumns = 280;
-/// Powers of ten. Masks reach 3e38, and would flatten all the rest, so they stay at the top edge.
+/// Powers of ten. Masks and infinity have a lane of their own above these.
 constexpr int lowestPower = -2;
-constexpr int highestPower = 7;
+constexpr int highestPower = 10;
 
-struct Peak {
-    NodeId node = none<NodeId>;
-    std::size_t depth = 0;
-    float magnitude = 0;
-};
+constexpr double letterWidth = 7;
 
-std::vector<Peak> findPeaks(const Model& model, const RangeTable& ranges) {
-    IdVector<NodeId, std::size_t> depths(model.nodes.size());
-    std::vector<Peak> peaks;
-    for (const NodeId id : model.nodes.ids()) {
-        const Node& node = model.nodes[id];
-        if (const NodeId owner = model.graphs[node.graph].owner; owner != none<NodeId>)
-            depths[id] = depths[owner];
-        for (const ValueId input : present(node.inputs))
-            if (const NodeId producer = model.values[input].producer; producer != none<NodeId>)
-                depths[id] = std::max(depths[id], depths[producer] + 1);
-        Peak peak{.node = id, .depth = depths[id]};
-        for (const ValueId output : present(node.outputs))
-            if (const Range* range = ranges.find(output); range && !model.values[output].constant)
-                peak.magnitude = std::max(peak.magnitude, range->peak());
-        if (peak.magnitude > 0)
-            peaks.push_back(peak);
-    }
-    return peaks;
+double xOf(double position) {
+    return std::lerp(plotLeft, plotRight, position);
 }
 
 double heightOf(double magnitude) {
@@ -54,9 +38,9 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
     return formatted(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, text);
 }
 
-std::string drawAxes(const HalfFormat& half, std::size_t deepest) {
+std::string drawAxes(const HalfFormat& half) {
     std::string svg;
-    for (int power = lowestPower; power <= highestPower; ++power) {
+    for (int power = lowestPower; power <= highestPower; power += 2) {
         const double magnitude = std::pow(10, power);
         const std::string text = power < 4 ? formatted("{:g}", magnitude) : formatted("1e{}", power);
         svg += levelLine(magnitude, "grid") + label(plotLeft - 8, heightOf(magnitude) + 4, "end", text);
@@ -64,38 +48,74 @@ std::string drawAxes(const HalfFormat& half, std::size_t deepest) {
     if (half.limit < std::pow(10, highestPower))
         svg += levelLine(half.limit, "limit") + label(plotRight, heightOf(half.limit) + 14, "end",
                                                       formatted("{} ends at {}", half.name, formatNumber(half.limit)));
-    const double below = plotBottom + 20;
-    return svg + label(plotLeft, below, "start", "inputs") +
-           label((plotLeft + plotRight) / 2, below, "middle", formatted("depth, from 0 to {}", formatCount(deepest))) +
-           label(plotRight, below, "end", "outputs");
+    return svg + label(plotLeft - 8, laneLevel + 4, "end", "∞");
+}
+
+/// A name is left out where it would run into the one before.
+std::string drawSections(const DepthAxis& axis) {
+    std::string svg;
+    double taken = 0;
+    for (const Section& section : axis.sections) {
+        const double room = xOf(section.end) - xOf(section.start);
+        const bool isShortened = !section.number.empty() && letterWidth * std::ssize(section.name) > room;
+        const std::string& text = isShortened ? section.number : section.name;
+        const double middle = xOf(std::midpoint(section.start, section.end));
+        const double reach = letterWidth * std::ssize(text) / 2;
+        if (middle - reach > taken) {
+            svg += label(middle, plotBottom + 20, "middle", asMarkup(text));
+            taken = middle + reach + letterWidth;
+        }
+    }
+    return svg;
+}
+
+/// The highest of each precision and kind in each column, so that the page does not grow with the model.
+std::string drawPoints(const DepthProfile& profile, const Plan& plan) {
+    std::map<std::tuple<bool, bool, std::size_t>, DepthPoint> shown;
+    for (const DepthPoint& point : profile.points) {
+        const bool isFull = plan.nodes[point.node].precision != Precision::Half;
+        const auto column = static_cast<std::size_t>(point.position * mostColumns);
+        DepthPoint& highest = shown[{isFull, point.kind == DepthPoint::Kind::Ordinary, column}];
+        if (point.peak >= highest.peak)
+            highest = point;
+    }
+    std::string svg;
+    for (const auto& [place, point] : shown) {
+        const auto& [isFull, isOrdinary, column] = place;
+        const std::string_view apart = point.kind == DepthPoint::Kind::Mask ? "a mask" : "not finite";
+        svg += formatted(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="2.5"><title>{}: {}</title></circle>)",
+                         isFull ? "full" : "half", xOf(point.position), isOrdinary ? heightOf(point.peak) : laneLevel,
+                         asMarkup(plan.model().nodes[point.node].id),
+                         isOrdinary ? formatNumber(point.peak) : std::string(apart));
+    }
+    return svg;
+}
+
+std::string drawStreams(const DepthProfile& profile) {
+    std::string svg;
+    for (const StreamLine& line : profile.lines) {
+        if (line.isNested)
+            continue;
+        svg += R"(<polyline class="stream" points=")";
+        for (const DepthPoint& point : line.points)
+            svg += formatted("{:.1f},{:.1f} ", xOf(point.position), heightOf(point.peak));
+        svg += R"("/>)";
+    }
+    if (profile.jumps.empty())
+        return svg;
+    const Jump& jump = decisiveOf(profile.jumps);
+    return svg + label(xOf(jump.position), heightOf(jump.after) - 12, jump.position < 0.5 ? "start" : "end",
+                       asMarkup(jump.label()));
 }
 
 } // namespace
 
-std::string plotMagnitudesByDepth(const Plan& plan, const RangeTable& ranges) {
-    const std::vector<Peak> peaks = findPeaks(plan.model(), ranges);
-    if (peaks.empty())
+std::string plotMagnitudesByDepth(const Plan& plan, const RangesPtr& ranges) {
+    const DepthProfile profile = profileDepth(plan, ranges);
+    if (profile.points.empty())
         return {};
-    const std::size_t deepest = std::ranges::max(peaks, {}, &Peak::depth).depth;
-    // The highest of each precision in each column, so that the page does not grow with the model.
-    std::map<std::pair<bool, std::size_t>, Peak> shown;
-    for (const Peak& peak : peaks) {
-        const bool isFull = plan.nodes[peak.node].precision != Precision::Half;
-        Peak& highest = shown[{isFull, peak.depth * mostColumns / (deepest + 1)}];
-        if (peak.magnitude > highest.magnitude)
-            highest = peak;
-    }
-
-    std::string svg = R"(<svg viewBox="0 0 900 280" role="img" aria-label="Largest magnitude by depth">)" +
-                      drawAxes(*plan.half, deepest);
-    for (const auto& [place, peak] : shown) {
-        const double share = (static_cast<double>(peak.depth) + 0.5) / static_cast<double>(deepest + 1);
-        svg += formatted(R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="3"><title>{}: {}</title></circle>)",
-                         place.first ? "full" : "half", plotLeft + (share * (plotRight - plotLeft)),
-                         heightOf(peak.magnitude), asMarkup(plan.model().nodes[peak.node].id),
-                         formatNumber(peak.magnitude));
-    }
-    return svg + "</svg>\n";
+    return R"(<svg viewBox="0 0 900 280" role="img" aria-label="Largest magnitude by depth">)" + drawAxes(*plan.half) +
+           drawSections(profile.axis) + drawPoints(profile, plan) + drawStreams(profile) + "</svg>\n";
 }
 
 } // namespace halfscope

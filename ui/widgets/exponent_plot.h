@@ -25,10 +25,12 @@ protected:
 
 private:
     void restyle();
+    void paintRange(QPainter& painter) const;
 
     QCustomPlot* m_plot;
     QCPBars* m_fitting;
     QCPBars* m_lost;
+    const HalfFormat* m_format = &float16;
 };
 
 } // namespace halfscope::ui

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "ui/widgets/plot_style.h"
 #include "ui/widgets/qt_text.h"
+#include "ui/widgets/swatches.h"
 
 namespace halfscope::ui {
 namespace {
