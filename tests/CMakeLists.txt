@@ -38,6 +38,7 @@ halfscope_add_test(core/storage_test.cpp)
 halfscope_add_test(gpu/probe_order_test.cpp halfscope_gpu)
 halfscope_add_test(ui/analysis_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/files_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/findings_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/graph_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/workflow_test.cpp halfscope_window_driver)
 

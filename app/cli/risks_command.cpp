@@ -16,7 +16,8 @@ std::string kindOf(const Plan& plan, NodeId node) {
 }
 
 Json toJson(const Model& model, const Jump& jump) {
-    return {{"module", jump.module}, {"node", model.nodes[jump.maker].id}, {"before", jump.before}, {"after", jump.after}};
+    return {
+        {"module", jump.module}, {"node", model.nodes[jump.maker].id}, {"before", jump.before}, {"after", jump.after}};
 }
 
 Json toJson(const Model& model, const Finding& finding) {
@@ -24,20 +25,21 @@ Json toJson(const Model& model, const Finding& finding) {
     Json jumps = Json::array();
     for (const Jump& jump : finding.chain)
         jumps.push_back(toJson(model, jump));
-    return {{"cause", keyOf(finding.cause)},
-            {"state", keyOf(finding.state)},
-            {"title", finding.title},
-            {"sentence", finding.sentence},
-            {"origin", idOf(finding.origin)},
-            {"place", finding.place},
-            {"first", idOf(finding.first)},
-            {"jumps", jumps},
-            {"nodes", finding.nodes.size()},
-            {"kept", finding.keptNodes},
-            {"peak", finding.peak > 0 ? Json(finding.peak) : Json()},
-            {"time_share", finding.timeShare ? finiteOrNull(*finding.timeShare) : Json()},
-            {"remedy",
-             {{"kind", keyOf(finding.remedy.kind)}, {"on", finding.remedy.isOn}, {"fuse", finding.remedy.fusionRules}}}};
+    return {
+        {"cause", keyOf(finding.cause)},
+        {"state", keyOf(finding.state)},
+        {"title", finding.title},
+        {"sentence", finding.sentence},
+        {"origin", idOf(finding.origin)},
+        {"place", finding.place},
+        {"first", idOf(finding.first)},
+        {"jumps", jumps},
+        {"nodes", finding.nodes.size()},
+        {"kept", finding.keptNodes},
+        {"peak", finding.peak > 0 ? Json(finding.peak) : Json()},
+        {"time_share", finding.timeShare ? finiteOrNull(*finding.timeShare) : Json()},
+        {"remedy",
+         {{"kind", keyOf(finding.remedy.kind)}, {"on", finding.remedy.isOn}, {"fuse", finding.remedy.fusionRules}}}};
 }
 
 std::string describeFindings(const std::vector<Finding>& findings) {
@@ -108,7 +110,8 @@ public:
                         {"threshold", plan.options.threshold},
                         {"profiled", ranges.run.has_value()},
                         {"random_inputs", ranges.run && ranges.run->hasRandomInputs}},
-                       describeFindings(found->findings) + (nodes.empty() ? "No node is known to be at risk.\n" : formatTable(rows) + "\n") +
+                       describeFindings(found->findings) +
+                           (nodes.empty() ? "No node is known to be at risk.\n" : formatTable(rows) + "\n") +
                            describeSource(ranges));
         return {};
     }

@@ -111,7 +111,9 @@ std::string_view keyOf(Remedy::Kind kind) {
 Project withRemedy(Project project, const Conversion& conversion, const Finding& finding, bool isOn) {
     const Remedy& remedy = finding.remedy;
     switch (remedy.kind) {
-    case Remedy::Kind::KeepInFloat32: project.options.blockList = withKept(conversion, project.options.blockList, finding.nodes, isOn); break;
+    case Remedy::Kind::KeepInFloat32:
+        project.options.blockList = withKept(conversion, project.options.blockList, finding.nodes, isOn);
+        break;
     case Remedy::Kind::Rescale: project.fusion.rescales = isOn; break;
     case Remedy::Kind::Fuse: switchFusions(project.fusion.rules, remedy.fusionRules, isOn); break;
     case Remedy::Kind::DropRules:

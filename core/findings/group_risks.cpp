@@ -155,9 +155,11 @@ private:
         const NodeId origin = (finding.cause == NearLimit ? worst : first).risk.origin;
         finding.origin = origin == none<NodeId> || m_model.nodes[origin].is("Constant") ? first.node : origin;
         finding.place = m_depth.placeOf(scopes, finding.origin);
-        if (finding.cause != NormSquares && finding.cause != Stream && (finding.cause != NearLimit || key.second.empty()))
+        if (finding.cause != NormSquares && finding.cause != Stream &&
+            (finding.cause != NearLimit || key.second.empty()))
             return;
-        const NodeId producer = worst.risk.value == none<ValueId> ? worst.node : m_model.values[worst.risk.value].producer;
+        const NodeId producer =
+            worst.risk.value == none<ValueId> ? worst.node : m_model.values[worst.risk.value].producer;
         finding.chain = m_depth.jumpsBehind(producer == none<NodeId> ? worst.node : producer);
         if (finding.chain.empty())
             return;
@@ -185,13 +187,10 @@ private:
             return {formatted("{} hides a large sum", kind), formatted("Inside the kernel it can reach {}.", size)};
         case Weight: return {"Constants do not fit", formatted("The largest is {}.", size)};
         case Mask:
-            return {"Attention masks",
-                    formatted("In {} they are infinite, and a fully masked row becomes NaN.", half)};
-        case NotFinite:
-            return {"Values that are not finite", "They hold NaN or infinity even in float32."};
+            return {"Attention masks", formatted("In {} they are infinite, and a fully masked row becomes NaN.", half)};
+        case NotFinite: return {"Values that are not finite", "They hold NaN or infinity even in float32."};
         case Underflow: return {"Values are too small", formatted("They matter, and {} would lose them.", half)};
-        case ExactValue:
-            return {kind + " need precision", formatted("The steps of {} are too coarse for them.", half)};
+        case ExactValue: return {kind + " need precision", formatted("The steps of {} are too coarse for them.", half)};
         default: break;
         }
         if (kind == "stream")

@@ -20,7 +20,8 @@ Fate fateOf(const Surveyed& surveyed, const Finding& finding) {
         for (const NodeId node : surveyed.successors[member]) {
             const NodePlan& decision = plan.nodes[node];
             const Risk& risk = plan.risks.ofNode[node];
-            if (decision.isRemoved() || decision.precision == Precision::Other || plan.model().nodes[node].is("Constant"))
+            if (decision.isRemoved() || decision.precision == Precision::Other ||
+                plan.model().nodes[node].is("Constant"))
                 continue;
             // A warning's node may be fused with one that has a worse risk. That belongs to another finding.
             const bool isOwnRisk = risk.blocks && finding.cause != Finding::Cause::NearLimit;
@@ -45,7 +46,8 @@ int exponentAround(const Stage& stage, std::span<const NodeId> nodes, float leas
     for (const NodeId node : nodes)
         for (const ValueId value : valuesAround(stage.model->nodes[node]))
             if (const Range* range = stage.ranges->find(value); range && !stage.model->values[value].constant)
-                if (const int exponent = stage.fromSource.exponentOf(value); std::ldexp(range->peak(), exponent) > least)
+                if (const int exponent = stage.fromSource.exponentOf(value);
+                    std::ldexp(range->peak(), exponent) > least)
                     largest = std::max(largest, exponent);
     return largest;
 }
@@ -100,8 +102,8 @@ void judgeRisk(const Surveyed& surveyed, Finding& finding) {
     const Fate fate = fateOf(surveyed, finding);
     surveyed.charge(finding, fate.kept);
 
-    const bool isWarning = finding.cause == Finding::Cause::NearLimit ||
-                           (finding.cause == Finding::Cause::KernelSum && finding.peak == 0);
+    const bool isWarning =
+        finding.cause == Finding::Cause::NearLimit || (finding.cause == Finding::Cause::KernelSum && finding.peak == 0);
     const bool isMostlyFreed = fate.kept.empty() || (2 * fate.kept.size() <= finding.nodes.size() &&
                                                      fate.freed.size() + fate.warned.size() > fate.kept.size());
     if (!fate.broken.empty())

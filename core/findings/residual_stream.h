@@ -24,8 +24,8 @@ struct Join {
 struct ResidualStreams {
     /// What a value has to do with the streams.
     struct Trace {
-        JoinId join = none<JoinId>; ///< The last one upstream.
-        std::uint32_t products = 0; ///< Those between that and the value.
+        JoinId join = none<JoinId>;  ///< The last one upstream.
+        std::uint32_t products = 0;  ///< Those between that and the value.
         JoinId feeds = none<JoinId>; ///< Set from a join's maker to the join.
     };
 

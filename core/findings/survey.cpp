@@ -75,10 +75,10 @@ void addRules(const Surveyed& surveyed, std::vector<Finding>& findings) {
         return;
     const Rule& first = *finding.remedy.rules.begin();
     finding.title = "Rules keep more in float32";
-    finding.sentence = finding.remedy.rules.size() == 1
-                           ? formatted("A rule names the {} '{}'.", nounOf(first.kind), printable(first.name))
-                           : formatted("{} name nodes that have no known risk.",
-                                       countOf(finding.remedy.rules.size(), "rule"));
+    finding.sentence =
+        finding.remedy.rules.size() == 1
+            ? formatted("A rule names the {} '{}'.", nounOf(first.kind), printable(first.name))
+            : formatted("{} name nodes that have no known risk.", countOf(finding.remedy.rules.size(), "rule"));
     standFor(surveyed, finding, kept);
     surveyed.charge(finding, kept);
     findings.push_back(std::move(finding));
@@ -91,12 +91,13 @@ void addCopies(const Surveyed& surveyed, const Work& work, const std::optional<T
         return;
     const std::vector<CopyCause> causes = findCopyCauses(*surveyed.conversion.result->model, placement, work);
     const std::size_t count = placement.copies.size();
-    Finding finding{.cause = Finding::Cause::Copies,
-                    .state = Finding::State::Slows,
-                    .title = formatted("{} {} between CPU and GPU", formatCount(count), count == 1 ? "copy" : "copies"),
-                    .sentence = causes.size() == 1 ? asSentence(causes.front().cause)
-                                                   : formatted("For {} of them, {}.", formatCount(causes.front().copies),
-                                                               causes.front().cause)};
+    Finding finding{
+        .cause = Finding::Cause::Copies,
+        .state = Finding::State::Slows,
+        .title = formatted("{} {} between CPU and GPU", formatCount(count), count == 1 ? "copy" : "copies"),
+        .sentence = causes.size() == 1
+                        ? asSentence(causes.front().cause)
+                        : formatted("For {} of them, {}.", formatCount(causes.front().copies), causes.front().cause)};
     if (fusing && fusing->copies < count && surveyed.conversion.project.options.pins.rules.empty()) {
         finding.remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = fusing->fusionRules};
         finding.sentence += formatted(" Fusing leaves {}.", fusing->copies == 0 ? "none" : formatCount(fusing->copies));

@@ -71,12 +71,11 @@ std::string describeModel(const ModelOutcome& model) {
     if (!isConverted)
         return html + "</section>\n";
     if (const std::string plot = plotMagnitudesByDepth(*model.delivery.plan, model.delivery.ranges); !plot.empty())
-        html += formatted(
-            "<figure>{}<figcaption>The largest value along the model, in the nodes that became "
-            "<span class=\"half\">&#9679;</span> {} and in those that stay "
-            "<span class=\"full\">&#9679;</span> float32. The line is the residual stream. "
-            "Point at a dot for its name.</figcaption></figure>\n",
-            plot, model.delivery.plan->half->name);
+        html += formatted("<figure>{}<figcaption>The largest value along the model, in the nodes that became "
+                          "<span class=\"half\">&#9679;</span> {} and in those that stay "
+                          "<span class=\"full\">&#9679;</span> float32. The line is the residual stream. "
+                          "Point at a dot for its name.</figcaption></figure>\n",
+                          plot, model.delivery.plan->half->name);
     if (model.verdict)
         html += listOutputs(*model.verdict);
     return html + listBlockedNodes(model) + "</section>\n";

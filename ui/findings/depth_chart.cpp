@@ -14,7 +14,7 @@ QColor errorColour(const Theme& theme) {
     return QColor(theme.isDark ? 0xD79CF5 : 0x9340C4);
 }
 
-std::vector<float> ordinaryPeaks(std::span<const DepthPoint> points, float DepthPoint::*peak) {
+std::vector<float> ordinaryPeaks(std::span<const DepthPoint> points, float DepthPoint::* peak) {
     std::vector<float> peaks;
     for (const DepthPoint& point : points)
         if (point.kind == DepthPoint::Kind::Ordinary && point.*peak > 0)
@@ -148,7 +148,7 @@ void DepthChart::fillBins() {
     }
 }
 
-void DepthChart::addBand(float DepthPoint::*peak, bool isGhost) {
+void DepthChart::addBand(float DepthPoint::* peak, bool isGhost) {
     QCPGraph* floor = addGraph();
     QCPGraph* ceiling = addGraph();
     QCPGraph* dots = addGraph();
@@ -191,14 +191,13 @@ void DepthChart::addBand(float DepthPoint::*peak, bool isGhost) {
     dots->setLineStyle(QCPGraph::lsNone);
     dots->setAdaptiveSampling(false);
     const bool isSparse = tensors.size() < axisRect()->width() / 3;
-    dots->setScatterStyle(
-        {QCPScatterStyle::ssCircle, Qt::NoPen, inTwoTones(0.5F, 0.8F, 0.4F), isSparse ? 3.5 : 1.8});
+    dots->setScatterStyle({QCPScatterStyle::ssCircle, Qt::NoPen, inTwoTones(0.5F, 0.8F, 0.4F), isSparse ? 3.5 : 1.8});
     if (!isGhost && lastShown > 0)
         m_captions.push_back(
             {m_content.profile->lines.empty() ? "tensors" : "other tensors", m_theme.faintText, levelOf(lastShown)});
 }
 
-void DepthChart::addStreams(float DepthPoint::*peak, bool isGhost) {
+void DepthChart::addStreams(float DepthPoint::* peak, bool isGhost) {
     double lastShown = 0;
     for (const StreamLine& line : m_content.profile->lines) {
         QCPGraph* graph = addGraph();
@@ -221,8 +220,8 @@ void DepthChart::addStreams(float DepthPoint::*peak, bool isGhost) {
     if (isGhost)
         m_captions.push_back({"stream, as it was", mix(m_theme.canvas, m_theme.accent, 0.8F), levelOf(lastShown) - 1});
     else
-        m_captions.push_back(
-            {m_content.profile->isRescaled ? "stream, rescaled" : "residual stream", m_theme.accent, levelOf(lastShown)});
+        m_captions.push_back({m_content.profile->isRescaled ? "stream, rescaled" : "residual stream", m_theme.accent,
+                              levelOf(lastShown)});
 }
 
 void DepthChart::addErrors() {

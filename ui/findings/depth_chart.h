@@ -67,8 +67,8 @@ private:
     void fitScale();
     void rebuild();
     void fillBins();
-    void addBand(float DepthPoint::*peak, bool isGhost);
-    void addStreams(float DepthPoint::*peak, bool isGhost);
+    void addBand(float DepthPoint::* peak, bool isGhost);
+    void addStreams(float DepthPoint::* peak, bool isGhost);
     void addErrors();
     void placeJumpLabels();
     [[nodiscard]] double levelOf(double magnitude) const;

@@ -84,7 +84,8 @@ void DepthChart::paintSectionNames(QPainter& painter) const {
             return each.number.empty() || stemOf(each) != stemOf(*first);
         });
         const bool hasRoom = std::all_of(first, last, [&](const Section& each) {
-            return metrics.horizontalAdvance(toQt(each.name)) + 6 < (each.end - each.start) / span().size() * area.width();
+            return metrics.horizontalAdvance(toQt(each.name)) + 6 <
+                   (each.end - each.start) / span().size() * area.width();
         });
         for (const Section& section : std::span(first, last))
             if (!section.number.empty())
@@ -224,8 +225,8 @@ void DepthChart::paintOverlay(QPainter& painter) const {
     }
     if (!anchor.isNull() && !m_overlay.readout.isEmpty()) {
         painter.setFont(fontOf(TypeSize::Small));
-        QRectF place(0, 0, std::min(QFontMetricsF(painter.font()).horizontalAdvance(m_overlay.readout) + 16, area.width()),
-                     19);
+        QRectF place(
+            0, 0, std::min(QFontMetricsF(painter.font()).horizontalAdvance(m_overlay.readout) + 16, area.width()), 19);
         place.moveLeft(std::clamp(anchor.x() - (place.width() / 2), area.left(), area.right() - place.width()));
         place.moveTop(anchor.y() > 32 ? anchor.y() - 28 : anchor.y() + 9);
         paintPill(painter, place, m_overlay.readout, m_theme.text, m_theme.text, m_theme.canvas);

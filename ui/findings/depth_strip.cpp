@@ -190,7 +190,8 @@ void DepthStrip::showSelection() {
 void DepthStrip::showViewport() {
     if (!isCurrent())
         return;
-    std::vector<QCPRange> stretches = stretchesOf(*profile(), m_document.analysis().sourceNodesOf(m_view.nodesInSight()));
+    std::vector<QCPRange> stretches =
+        stretchesOf(*profile(), m_document.analysis().sourceNodesOf(m_view.nodesInSight()));
     if (stretches == m_chart->overlay().inSight)
         return;
     m_chart->overlay().inSight = std::move(stretches);
@@ -239,8 +240,8 @@ void DepthStrip::hoverThreshold() {
     DepthChart::Overlay& overlay = m_chart->overlay();
     overlay.hovered = nullptr;
     overlay.showsThreshold = true;
-    overlay.readout =
-        toQt(formatted("Values above {} stay in float32. Drag to change that.", formatBrief(m_chart->content().threshold)));
+    overlay.readout = toQt(
+        formatted("Values above {} stay in float32. Drag to change that.", formatBrief(m_chart->content().threshold)));
     setAccessibleDescription(overlay.readout);
     m_chart->redrawOverlay();
 }
@@ -261,8 +262,9 @@ void DepthStrip::click(QPointF position) {
             if (drawn != none<ScopeId> && analysis.outline->items[item].scope == drawn)
                 return m_document.selection().selectItems({item}, Selection::Reveal::Yes);
     }
-    revealSourceNode(m_document,
-                     std::ranges::lower_bound(m_chart->content().profile->points, section.start, {}, &DepthPoint::position)->node);
+    revealSourceNode(
+        m_document,
+        std::ranges::lower_bound(m_chart->content().profile->points, section.start, {}, &DepthPoint::position)->node);
 }
 
 void DepthStrip::moveThreshold(double threshold) {
@@ -280,9 +282,8 @@ void DepthStrip::stepHover(int steps) {
     if (const DepthPoint* from = overlay.hovered ? overlay.hovered : overlay.selectedPoint)
         index = steps + std::ranges::count_if(bins, [&](const auto& bin) { return bin.span.upper <= from->position; });
     const std::span<const DepthPoint> points = bins[std::clamp<std::ptrdiff_t>(index, 0, std::ssize(bins) - 1)].points;
-    const DepthPoint* largest = &*std::ranges::max_element(points, {}, [](const DepthPoint& point) {
-        return point.kind == DepthPoint::Kind::Ordinary ? point.peak : 0;
-    });
+    const DepthPoint* largest = &*std::ranges::max_element(
+        points, {}, [](const DepthPoint& point) { return point.kind == DepthPoint::Kind::Ordinary ? point.peak : 0; });
     if (const double half = m_chart->span().size() / 2; !m_chart->span().contains(largest->position))
         zoomTo(largest->position - half, largest->position + half);
     hover(largest);
@@ -372,7 +373,8 @@ bool DepthStrip::event(QEvent* event) {
     const QEvent::Type type = event->type();
     if (type == QEvent::ShortcutOverride) { // The window may have given these keys to the graph.
         const auto* press = static_cast<QKeyEvent*>(event);
-        constexpr std::array own{Qt::Key_Plus, Qt::Key_Equal, Qt::Key_Minus, Qt::Key_Escape, Qt::Key_Space, Qt::Key_Return};
+        constexpr std::array own{Qt::Key_Plus,   Qt::Key_Equal, Qt::Key_Minus,
+                                 Qt::Key_Escape, Qt::Key_Space, Qt::Key_Return};
         if (std::ranges::count(own, press->key()) > 0 && !press->modifiers().testFlag(Qt::ControlModifier))
             event->accept();
     }

@@ -7,6 +7,7 @@
 
 #include <QKeyEvent>
 #include <QPainter>
+#include <QRegularExpression>
 
 namespace halfscope::ui {
 namespace {
@@ -35,7 +36,8 @@ protected:
         painter.drawRoundedRect(track, 7.5, 7.5);
         painter.setPen(Qt::NoPen);
         painter.setBrush(Qt::white);
-        painter.drawEllipse(QPointF(isChecked() ? track.right() - 7.5 : track.left() + 7.5, track.center().y()), 5.5, 5.5);
+        painter.drawEllipse(QPointF(isChecked() ? track.right() - 7.5 : track.left() + 7.5, track.center().y()), 5.5,
+                            5.5);
     }
 };
 
@@ -115,9 +117,9 @@ protected:
         const QString tail = m_figure.isEmpty() ? "" : ' ' + m_figure;
         painter.setFont(face);
         painter.setPen(theme.accent);
-        painter.drawText(rect().adjusted(indent, 0, 0, 0), Qt::AlignVCenter,
-                         metrics.elidedText(m_name, Qt::ElideMiddle, width() - indent - metrics.horizontalAdvance(tail) - 1) +
-                             tail);
+        painter.drawText(
+            rect().adjusted(indent, 0, 0, 0), Qt::AlignVCenter,
+            metrics.elidedText(m_name, Qt::ElideMiddle, width() - indent - metrics.horizontalAdvance(tail) - 1) + tail);
     }
 
 private:
@@ -213,6 +215,10 @@ void FindingCard::markOutOfDate() {
     m_isOutOfDate = true;
     m_standing->setText("Updating…");
     m_cost->setText("…");
+    static const QRegularExpression count(R"(\b\d[\d,.]*\b)");
+    if (m_first == none<NodeId>) // What was measured stays true.
+        for (QLabel* label : {m_title, m_sentence})
+            label->setText(label->text().replace(count, "…"));
     restyle();
 }
 
@@ -223,9 +229,7 @@ void FindingCard::setChosen(bool isChosen) {
 
 void FindingCard::restyle() {
     const Theme theme(palette());
-    const QColor spent = mix(theme.canvas, theme.text, 0.3F);
-    setInk(*m_title, m_isOutOfDate ? spent : theme.text);
-    setInk(*m_sentence, m_isOutOfDate ? spent : mix(theme.text, theme.faintText, 0.5F));
+    setInk(*m_sentence, mix(theme.text, theme.faintText, 0.5F));
     setInk(*m_cost, theme.faintText);
     setInk(*m_standing, m_isOutOfDate ? theme.faintText : colourOf(m_state, theme));
     update();

@@ -10,6 +10,10 @@
 namespace halfscope::ui {
 namespace {
 
+bool plansAlike(const Project& first, const Project& second) {
+    return first.options == second.options && first.fusion == second.fusion;
+}
+
 QString titleOfEdit(Remedy::Kind kind, bool isOn) {
     switch (kind) {
     case Remedy::Kind::Rescale: return isOn ? "Rescale" : "Do Not Rescale";
@@ -53,7 +57,7 @@ FindingsList::FindingsList(Document& document, GraphView* drawnFirst, QWidget* p
 
     connect(&document, &Document::analysisChanged, this, &FindingsList::refresh);
     connect(&document, &Document::projectChanged, this, [this] {
-        if (m_survey && !m_survey->conversion->project.hasSameChoices(m_document.project()))
+        if (m_survey && !plansAlike(m_survey->conversion->project, m_document.project()))
             markOutOfDate();
     });
     if (m_isHeld) // Queued, so that the picture is painted first.
@@ -86,7 +90,7 @@ void FindingsList::refresh() {
         return;
     // A change of view makes a new conversion too, with nothing new in it.
     if (m_survey && m_survey->conversion->input() == m_asked->input() &&
-        m_survey->conversion->project.hasSameChoices(m_asked->project)) {
+        plansAlike(m_survey->conversion->project, m_asked->project)) {
         m_job.abandon();
         return showSurvey(m_survey);
     }
@@ -132,7 +136,7 @@ void FindingsList::showSurvey(const Result<SurveyPtr>& made) {
         card->hide();
         card->deleteLater();
     }
-    if (m_survey && !m_survey->conversion->project.hasSameChoices(m_document.project()))
+    if (m_survey && !plansAlike(m_survey->conversion->project, m_document.project()))
         markOutOfDate();
     emit findingsChanged();
     if (m_stepsAsked != 0)
@@ -195,7 +199,7 @@ void FindingsList::switchRemedy(const std::string& key, bool isOn) {
         return;
     const QString title = titleOfEdit(finding->remedy.kind, isOn);
     const Project changed = withRemedy(m_document.project(), *m_survey->conversion, *finding, isOn);
-    if (changed.hasSameChoices(m_document.project()))
+    if (plansAlike(changed, m_document.project()))
         m_cards[key]->setFinding(*finding); // Its switch has moved by itself.
     else if (changed.fusion != m_document.project().fusion)
         m_document.editFusions(title, changed.fusion);

@@ -34,8 +34,9 @@ void ExponentPlot::setCounts(const std::map<int, std::uint64_t>& byExponent, con
     const int highestExponent = std::ilogb(format.limit);
     m_format = &format;
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-    ticker->addTicks(
-        {{lowestExponent, toQt(formatBrief(format.smallest()))}, {0, "1"}, {highestExponent + 1, toQt(formatBrief(format.limit))}});
+    ticker->addTicks({{lowestExponent, toQt(formatBrief(format.smallest()))},
+                      {0, "1"},
+                      {highestExponent + 1, toQt(formatBrief(format.limit))}});
     m_plot->xAxis->setTicker(ticker);
     m_fitting->data()->clear();
     m_lost->data()->clear();
