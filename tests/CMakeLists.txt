@@ -37,6 +37,7 @@ set_source_files_properties(core/rounding_test.cpp PROPERTIES COMPILE_OPTIONS -O
 halfscope_add_test(core/storage_test.cpp)
 halfscope_add_test(gpu/probe_order_test.cpp halfscope_gpu)
 halfscope_add_test(ui/analysis_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/compare_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/files_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/findings_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/graph_test.cpp halfscope_window_driver)

@@ -50,6 +50,8 @@ CommandPtr makeRisksCommand();
 CommandPtr makeConvertCommand();
 CommandPtr makeScriptCommand();
 CommandPtr makeVerifyCommand();
+CommandPtr makeCompareCommand();
+CommandPtr makeExtractCommand();
 CommandPtr makeTuneCommand();
 CommandPtr makeTimeCommand();
 CommandPtr makePlaceCommand();

@@ -16,6 +16,8 @@ constexpr auto commands = std::to_array<CommandEntry>({
     {"convert", "Write a model, or a pipeline's folder, in half precision", makeConvertCommand},
     {"script", "Write the block list as a script or a list", makeScriptCommand},
     {"verify", "Compare a converted model or folder with its original", makeVerifyCommand},
+    {"compare", "List what differs between two models, and find where their values part", makeCompareCommand},
+    {"extract", "Save some nodes as a model of their own, with the inputs that a sample gave them", makeExtractCommand},
     {"tune", "Find a small block list that meets an error limit", makeTuneCommand},
     {"time", "Measure how fast models run, side by side", makeTimeCommand},
     {"place", "Predict what runs on the GPU; with a conversion flag, for the converted model", makePlaceCommand},

@@ -38,6 +38,12 @@ public:
     /// The group's point at `pinned`, in the widget, stays where it is.
     void setExpanded(ItemId group, bool expanded, bool recursively = false, std::optional<QPointF> pinned = {});
     void setAllExpanded(bool expanded);
+    [[nodiscard]] const Expansion& expansion() const { return m_expansion; }
+    /// Opens and closes many groups at once, and leaves the camera to the caller.
+    void setExpansion(Expansion expansion) {
+        m_expansion = std::move(expansion);
+        relayout([] {});
+    }
 
     [[nodiscard]] ColorMode colorMode() const { return m_colorMode; }
     void setColorMode(ColorMode mode);
