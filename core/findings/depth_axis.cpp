@@ -48,6 +48,20 @@ IdVector<ScopeId, bool> findWrappers(const ScopeTree& tree, std::span<const Node
     return isWrapper;
 }
 
+/// An encoder and a decoder may both have a "layers.0".
+void tellNamesakesApart(const ScopeTree& tree, std::vector<Stretch>& stretches) {
+    std::map<std::pair<GraphId, std::string>, int> counts;
+    for (const Stretch& stretch : stretches)
+        ++counts[{stretch.section.graph, stretch.section.name}];
+    for (Stretch& stretch : stretches) {
+        Section& section = stretch.section;
+        if (counts[{section.graph, section.name}] > 1 && section.wrapper != rootScope) {
+            section.name = tree.scopes[section.wrapper].name + "/" + section.name;
+            section.wrapper = tree.scopes[section.wrapper].parent;
+        }
+    }
+}
+
 /// Empty if most nodes lie in no module. The others join the module of the node before them.
 std::vector<Stretch> stretchesByName(const Model& model, const ScopeTree& tree, std::span<const NodeId> nodes) {
     const IdVector<ScopeId, bool> isWrapper = findWrappers(tree, nodes);
@@ -79,9 +93,14 @@ std::vector<Stretch> stretchesByName(const Model& model, const ScopeTree& tree, 
     for (auto& [scope, held] : members) {
         const std::string& name = tree.scopes[scope].name;
         const GraphId graph = model.nodes[held[held.size() / 2]].graph;
-        stretches.push_back(
-            {{.name = name, .number = std::string(numberOf(name)), .scope = scope, .graph = graph}, std::move(held)});
+        stretches.push_back({{.name = name,
+                              .number = std::string(numberOf(name)),
+                              .scope = scope,
+                              .wrapper = tree.scopes[scope].parent,
+                              .graph = graph},
+                             std::move(held)});
     }
+    tellNamesakesApart(tree, stretches);
     // By the middle node, since exporters move a few to the front.
     std::ranges::sort(stretches, {}, [](const Stretch& each) { return each.nodes[each.nodes.size() / 2]; });
     return stretches;

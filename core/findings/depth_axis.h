@@ -12,6 +12,7 @@ struct Section {
     std::string name;   ///< "layers.11", or "layer 3" in a model with no names.
     std::string number; ///< "11". Empty if it is not one of a row.
     ScopeId scope = none<ScopeId>;
+    ScopeId wrapper = rootScope; ///< The scope below which `name` starts.
     GraphId graph = mainGraph;
     double start = 0;
     double end = 0;

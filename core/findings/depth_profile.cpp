@@ -70,7 +70,7 @@ std::string pathFromSection(const DepthAxis& axis, const ScopeTree& tree, ScopeI
     const Section& section = axis.sectionAt(position);
     if (section.scope == none<ScopeId>)
         return section.number.empty() ? "" : section.name;
-    return below(tree.commonAncestor(tree.scopes[section.scope].parent, scope));
+    return below(tree.commonAncestor(section.wrapper, scope));
 }
 
 /// The outermost module that holds the maker and not the sum.
@@ -138,6 +138,11 @@ const Jump& decisiveOf(std::span<const Jump> jumps) {
     const float least = std::ranges::max_element(jumps, {}, &Jump::after)->after / 10;
     return *std::ranges::max_element(jumps, {},
                                      [&](const Jump& jump) { return std::pair(jump.after >= least, jump.factor()); });
+}
+
+const DepthPoint* DepthProfile::pointOf(NodeId node) const {
+    const auto found = std::ranges::find(points, node, &DepthPoint::node);
+    return found == points.end() ? nullptr : &*found;
 }
 
 std::string DepthProfile::placeOf(const ScopeTree& scopes, NodeId node) const {

@@ -57,9 +57,11 @@ struct DepthProfile {
     bool isRewritten = false;
     bool isRescaled = false;
 
+    /// Null if the node makes nothing that was measured.
+    [[nodiscard]] const DepthPoint* pointOf(NodeId node) const;
     /// Why the node's values are large: the jumps upstream that no later block has undone, in flow order.
     [[nodiscard]] std::vector<Jump> jumpsBehind(NodeId node) const;
-    /// A node's or a module's path from its section on, as in "layers.11/mlp/down_proj/MatMul".
+    /// The node's path from its section on, as in "layers.11/mlp/down_proj/MatMul".
     [[nodiscard]] std::string placeOf(const ScopeTree& scopes, NodeId node) const;
 };
 

@@ -110,7 +110,7 @@ private:
         if (asker == none<NodeId>)
             return "Whole numbers";
         switch (sensitivityOf(m_model.nodes[asker])) {
-        case Sensitivity::Periodic: return "The phases of sines";
+        case Sensitivity::Periodic: return "Phases";
         case Sensitivity::Locates: return "Coordinates";
         case Sensitivity::Sums:
         case Sensitivity::Centres:
@@ -179,7 +179,7 @@ private:
         case NormSquares:
             return {finding.jump ? "Norms square a large stream" : "Norms square large values",
                     formatted("The squares and their sums reach {}.", size)};
-        case Stream: return {"The residual stream grows too large", formatted("It reaches {}.", size)};
+        case Stream: return {"The stream grows too large", formatted("The residual stream reaches {}.", size)};
         case Overflow: return {formatted("{} grows too large", op), formatted("Its values reach {}.", size)};
         case KernelSum:
             if (kind.empty())
@@ -194,7 +194,7 @@ private:
         default: break;
         }
         if (kind == "stream")
-            return {"The residual stream runs high", formatted("It reaches {}.", size)};
+            return {"The stream runs high", formatted("The residual stream reaches {}.", size)};
         return {kind.empty() ? op + " runs high" : "Squares in norms run high", formatted("Values reach {}.", size)};
     }
 

@@ -91,13 +91,11 @@ void addCopies(const Surveyed& surveyed, const Work& work, const std::optional<T
         return;
     const std::vector<CopyCause> causes = findCopyCauses(*surveyed.conversion.result->model, placement, work);
     const std::size_t count = placement.copies.size();
-    Finding finding{
-        .cause = Finding::Cause::Copies,
-        .state = Finding::State::Slows,
-        .title = formatted("{} {} between CPU and GPU", formatCount(count), count == 1 ? "copy" : "copies"),
-        .sentence = causes.size() == 1
-                        ? asSentence(causes.front().cause)
-                        : formatted("For {} of them, {}.", formatCount(causes.front().copies), causes.front().cause)};
+    Finding finding{.cause = Finding::Cause::Copies,
+                    .state = Finding::State::Slows,
+                    .title = formatted("{} CPU–GPU {}", formatCount(count), count == 1 ? "copy" : "copies"),
+                    .sentence = causes.size() == 1 ? asSentence(causes.front().cause)
+                                                   : formatted("The main cause: {}.", causes.front().cause)};
     if (fusing && fusing->copies < count && surveyed.conversion.project.options.pins.rules.empty()) {
         finding.remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = fusing->fusionRules};
         finding.sentence += formatted(" Fusing leaves {}.", fusing->copies == 0 ? "none" : formatCount(fusing->copies));
@@ -162,7 +160,7 @@ void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding
         Finding finding{.cause = Finding::Cause::Fusions,
                         .state = Finding::State::Available,
                         .title = trial->matches == 0 ? "The graph can be tidied"
-                                                     : countOf(trial->matches, "fusion") + " to be had",
+                                                     : countOf(trial->matches, "fusion") + " available",
                         .sentence = formatted("{} would become {}{}.", countOf(trial->nodesBefore, "node"),
                                               formatCount(trial->nodesAfter), freed),
                         .nodes = trial->nodes,

@@ -98,10 +98,7 @@ struct Bench {
         return document.analysis().conversion->source->model->nodeById.at(id);
     }
 
-    [[nodiscard]] DepthPoint point(const std::string& id) const {
-        const DepthProfilePtr depth = strip->profile();
-        return *std::ranges::find(depth->points, node(id), &DepthPoint::node);
-    }
+    [[nodiscard]] DepthPoint point(const std::string& id) const { return *strip->profile()->pointOf(node(id)); }
 
     QString selected() {
         const NodeId only = document.selection().onlyNode();
@@ -292,6 +289,17 @@ private slots:
         const DepthPoint sum = bench.strip->profile()->lines.front().points[4];
         QVERIFY(sum.peak > halfLimit && sum.exportedPeak < 50000);
         QCOMPARE(bench.point("/layers.4/norm/Pow").exportedPeak, 0.0F);
+    }
+
+    void aVerificationAddsItsErrors() {
+        Bench bench;
+        bench.profile();
+        const auto verdict = std::make_shared<Verdict>();
+        verdict->nodes = IdVector<NodeId, Verdict::NodeError>(bench.document.model().nodes.size(), {.error = 0.25F});
+        bench.document.analyser().showVerdict(bench.document.model(), verdict);
+        bench.settle();
+        QTest::keyClick(bench.strip, Qt::Key_Left);
+        QVERIFY(bench.strip->accessibleDescription().endsWith("error 0.25"));
     }
 
     void theUsersRulesAreAFinding() {

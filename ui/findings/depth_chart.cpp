@@ -6,9 +6,9 @@
 namespace halfscope::ui {
 namespace {
 
-constexpr QMargins plotMargins{48, 18, 136, 22};
-constexpr double binWidth = 120;
-constexpr std::size_t mostJumpLabels = 4;
+constexpr QMargins plotMargins{48, 18, 146, 21};
+
+constexpr std::size_t mostJumpLabels = 3;
 
 QColor errorColour(const Theme& theme) {
     return QColor(theme.isDark ? 0xD79CF5 : 0x9340C4);
@@ -133,6 +133,8 @@ void DepthChart::rebuild() {
 
 void DepthChart::fillBins() {
     const std::vector<DepthPoint>& points = m_content.profile->points;
+    // Bins much narrower than a layer would turn its norms into a comb.
+    const double binWidth = points.size() < 300 ? 40 : 120;
     m_bins.clear();
     for (const Section& section : m_content.profile->axis.sections) {
         const double pixels = (section.end - section.start) / span().size() * axisRect()->width();
@@ -153,7 +155,6 @@ void DepthChart::addBand(float DepthPoint::* peak, bool isGhost) {
     QCPGraph* ceiling = addGraph();
     QCPGraph* dots = addGraph();
     const double pixel = span().size() / std::max(1, axisRect()->width());
-    double lastShown = 0;
     for (const Bin& bin : m_bins) {
         const std::vector<float> peaks = ordinaryPeaks(bin.points, peak);
         if (peaks.empty())
@@ -163,8 +164,6 @@ void DepthChart::addBand(float DepthPoint::* peak, bool isGhost) {
             floor->addData(position, yAxis->range().lower);
             ceiling->addData(position, peaks.back());
         }
-        if (bin.span.lower < span().upper)
-            lastShown = peaks[peaks.size() / 2];
     }
     QVector<QCPGraphData> tensors;
     for (const DepthPoint& point : m_content.profile->points)
@@ -191,10 +190,11 @@ void DepthChart::addBand(float DepthPoint::* peak, bool isGhost) {
     dots->setLineStyle(QCPGraph::lsNone);
     dots->setAdaptiveSampling(false);
     const bool isSparse = tensors.size() < axisRect()->width() / 3;
-    dots->setScatterStyle({QCPScatterStyle::ssCircle, Qt::NoPen, inTwoTones(0.5F, 0.8F, 0.4F), isSparse ? 3.5 : 1.8});
-    if (!isGhost && lastShown > 0)
-        m_captions.push_back(
-            {m_content.profile->lines.empty() ? "tensors" : "other tensors", m_theme.faintText, levelOf(lastShown)});
+    dots->setScatterStyle(
+        {QCPScatterStyle::ssCircle, QPen(Qt::transparent), inTwoTones(0.5F, 0.9F, 0.4F), isSparse ? 3.5 : 2});
+    if (const std::vector<float> all = ordinaryPeaks(m_content.profile->points, peak); !isGhost && !all.empty())
+        m_captions.push_back({m_content.profile->lines.empty() ? "tensors" : "other tensors", m_theme.faintText,
+                              levelOf(all[all.size() / 4])});
 }
 
 void DepthChart::addStreams(float DepthPoint::* peak, bool isGhost) {
@@ -254,41 +254,58 @@ void DepthChart::addErrors() {
         m_captions.back().text = "error, over 100%";
 }
 
+bool DepthChart::hidesStream(const QRectF& place) const {
+    for (const StreamLine& line : m_content.profile->lines) {
+        for (std::size_t index = 1; index < line.points.size() && !line.isNested; ++index) {
+            const QRectF step = QRectF(placeOf(line.points[index - 1]), placeOf(line.points[index])).normalized();
+            if (place.intersects(step.adjusted(0, -1, 0, 1)))
+                return true;
+        }
+    }
+    return false;
+}
+
+std::optional<QRectF> DepthChart::findRoomFor(const Jump& jump) const {
+    const QRectF area = axisRect()->rect();
+    const QFontMetricsF metrics(fontOf(TypeSize::Small, QFont::DemiBold));
+    const QSizeF size(std::min(metrics.horizontalAdvance(toQt(jump.label())) + 14, area.width() / 2), 17);
+    const double x = xAxis->coordToPixel(jump.position);
+    const double limit = levelOf(m_content.format->limit);
+    const double above = levelOf(jump.after) - size.height() - 4;
+    const double below = std::max(levelOf(jump.after), limit) + 5;
+    std::optional<QRectF> passable;
+    for (const double top : {above, std::min(above, limit - size.height() - 3), below, area.top()}) {
+        for (const double left : {x - size.width() - 5, x + 6}) {
+            const QRectF place({left, top}, size);
+            const auto isInTheWay = [&](const auto& other) {
+                return place.adjusted(-4, -2, 4, 2).intersects(other.second);
+            };
+            if (!area.contains(place) || std::ranges::any_of(m_jumpLabels, isInTheWay))
+                continue;
+            if (!hidesStream(place) && (limit < place.top() - 1 || limit > place.bottom() + 1))
+                return place;
+            passable = passable.value_or(place);
+        }
+    }
+    return m_jumpLabels.empty() ? passable : std::nullopt; // Only the first is worth hiding something.
+}
+
 void DepthChart::placeJumpLabels() {
     m_jumpLabels.clear();
     const std::vector<Jump>& jumps = m_content.profile->jumps;
+    const auto offer = [&](const Jump& jump, double leastFactor) {
+        if (jump.factor() < leastFactor || !span().contains(jump.position) || m_jumpLabels.size() == mostJumpLabels)
+            return;
+        if (const std::optional<QRectF> place = findRoomFor(jump))
+            m_jumpLabels.emplace_back(&jump, *place);
+    };
     if (jumps.empty())
         return;
-    std::vector<const Jump*> wanted{&decisiveOf(jumps)};
+    const Jump& decisive = decisiveOf(jumps);
+    offer(decisive, 2);
     for (const Jump& jump : jumps)
-        if (&jump != wanted.front() && jump.factor() >= 2.5)
-            wanted.push_back(&jump);
-
-    const QRectF area = axisRect()->rect();
-    const QFontMetricsF metrics(fontOf(TypeSize::Small, QFont::DemiBold));
-    for (const Jump* jump : wanted) {
-        if (!span().contains(jump->position) || m_jumpLabels.size() == mostJumpLabels)
-            continue;
-        const QSizeF size(std::min(metrics.horizontalAdvance(toQt(jump->label())) + 14, area.width() / 3), 17);
-        const double x = xAxis->coordToPixel(jump->position);
-        // A rise leaves room above the line before it, and below the line after it.
-        const double above = std::min(levelOf(jump->after) - (size.height() / 2), levelOf(jump->before) - 20);
-        const double below = std::max(levelOf(jump->before) - (size.height() / 2), levelOf(jump->after) + 4);
-        const std::array<QPointF, 3> corners{{{x - size.width() - 7, above}, {x + 7, below}, {x + 7, above - 12}}};
-        for (const QPointF& corner : corners) {
-            const QRectF place({corner.x(), std::clamp(corner.y(), area.top(), area.bottom() - size.height())}, size);
-            const auto isInTheWay = [&](const auto& other) {
-                const double otherX = xAxis->coordToPixel(other.first->position);
-                const QRectF rise(QPointF(otherX - 2, levelOf(other.first->after)),
-                                  QPointF(otherX + 2, levelOf(other.first->before)));
-                return place.adjusted(-4, -1, 4, 1).intersects(other.second) || place.intersects(rise);
-            };
-            if (area.contains(place) && std::ranges::none_of(m_jumpLabels, isInTheWay)) {
-                m_jumpLabels.emplace_back(jump, place);
-                break;
-            }
-        }
-    }
+        if (&jump != &decisive)
+            offer(jump, span().size() < 0.5 ? 2 : 5);
 }
 
 } // namespace halfscope::ui

@@ -70,6 +70,8 @@ private:
     void addBand(float DepthPoint::* peak, bool isGhost);
     void addStreams(float DepthPoint::* peak, bool isGhost);
     void addErrors();
+    [[nodiscard]] bool hidesStream(const QRectF& place) const;
+    [[nodiscard]] std::optional<QRectF> findRoomFor(const Jump& jump) const;
     void placeJumpLabels();
     [[nodiscard]] double levelOf(double magnitude) const;
     [[nodiscard]] double laneLevel() const;

@@ -54,6 +54,14 @@ void DepthChart::paintBackdrop(QPainter& painter) const {
     }
     painter.setPen(m_theme.hairline);
     painter.drawLine(area.bottomLeft(), area.bottomRight());
+
+    painter.setPen(m_theme.faintText);
+    painter.setFont(fontOf(TypeSize::Small));
+    GraphId named = mainGraph;
+    for (const Section& section : sections)
+        if (span().contains(section.start) && std::exchange(named, section.graph) != section.graph)
+            painter.drawText(QPointF(xAxis->coordToPixel(section.start) + 4, area.top() + 11),
+                             toQt(m_content.profile->model->graphs[section.graph].attribute));
 }
 
 void DepthChart::paintSectionNames(QPainter& painter) const {
@@ -77,32 +85,41 @@ void DepthChart::paintSectionNames(QPainter& painter) const {
         return true;
     };
 
-    // Layers come first, since a finding names them. All of a row are written alike.
+    // Layers come first, since a finding names them. All of a long row are written alike.
     painter.setPen(m_theme.faintText);
     for (auto first = sections.begin(); first != sections.end();) {
         const auto last = std::find_if(first + 1, sections.end(), [&](const Section& each) {
             return each.number.empty() || stemOf(each) != stemOf(*first);
         });
-        const bool hasRoom = std::all_of(first, last, [&](const Section& each) {
+        const auto fits = [&](const Section& each) {
             return metrics.horizontalAdvance(toQt(each.name)) + 6 <
                    (each.end - each.start) / span().size() * area.width();
-        });
+        };
+        const bool mayBeNamed = last - first <= 4 || std::all_of(first, last, fits);
         for (const Section& section : std::span(first, last))
             if (!section.number.empty())
-                write(cellOf(section), toQt(hasRoom ? section.name : section.number));
+                write(cellOf(section), toQt(mayBeNamed && fits(section) ? section.name : section.number));
         first = last;
     }
-    for (const Section& section : sections) {
-        QRectF cell = cellOf(section);
+    // The first and the last may reach into the margins, and others a little into their neighbours.
+    const auto writeName = [&](const Section& section, double spareBefore, double spareAfter) {
+        const QRectF cell = cellOf(section);
+        const QString name = toQt(section.name);
+        const double wanted = metrics.horizontalAdvance(name) + 6;
         if (!section.number.empty() || cell.width() <= 0)
-            continue;
-        // The first and the last may reach into the margins.
-        const double spare = std::clamp(metrics.horizontalAdvance(toQt(section.name)) + 8 - cell.width(), 0.0, 44.0);
-        cell.adjust(&section == &sections.front() ? -spare : 0, 0, &section == &sections.back() ? spare : 0, 0);
-        if (const QString text = metrics.elidedText(toQt(section.name), Qt::ElideMiddle, cell.width() - 4);
-            text.size() > 3)
-            write(cell, text);
-    }
+            return;
+        const double shift = std::clamp((wanted - cell.width()) / 2, 0.0, std::max(spareBefore, spareAfter));
+        const QRectF moved = cell.translated(spareBefore > 0 ? -shift : shift, 0);
+        if (wanted < (1.5 * cell.width()) + spareBefore + spareAfter && write(moved, name))
+            return;
+        if (const QString text = metrics.elidedText(name, Qt::ElideMiddle, cell.width() + shift - 4); text.size() > 7)
+            write(cell.united(moved), text);
+    };
+    writeName(sections.front(), 44, 0);
+    if (sections.size() > 1)
+        writeName(sections.back(), 0, 44);
+    for (std::size_t index = 1; index + 1 < sections.size(); ++index)
+        writeName(sections[index], 0, 0);
 }
 
 void DepthChart::paintMarks(QPainter& painter) const {
@@ -146,6 +163,9 @@ void DepthChart::paintJumps(QPainter& painter) const {
     painter.setFont(fontOf(TypeSize::Small, QFont::DemiBold));
     for (const auto& [jump, place] : m_jumpLabels) {
         const QPointF top(xAxis->coordToPixel(jump->position), levelOf(jump->after));
+        painter.setPen(QPen(faded(m_theme.accent, 0.7F), 1));
+        painter.drawLine(top, QPointF(std::clamp(top.x(), place.left() + 2, place.right() - 2),
+                                      std::clamp(top.y(), place.top() + 2, place.bottom() - 2)));
         painter.setPen(QPen(m_theme.accent, 1.5));
         painter.setBrush(m_theme.canvas);
         painter.drawEllipse(top, 3, 3);
@@ -203,8 +223,8 @@ void DepthChart::paintOverlay(QPainter& painter) const {
                area;
     };
     for (const QCPRange& range : m_overlay.inSight)
-        if (const QRectF column = columnOf(range); !column.isEmpty())
-            painter.fillRect(QRectF(column.left(), area.bottom(), column.width(), 3), faded(m_theme.text, 0.5F));
+        if (const QRectF column = columnOf(range); !column.isEmpty() && range.size() < 0.9)
+            painter.fillRect(QRectF(column.left(), area.bottom(), column.width(), 3), faded(m_theme.text, 0.45F));
     for (const QCPRange& range : m_overlay.selected)
         painter.fillRect(columnOf(range), faded(m_theme.accent, 0.14F));
     if (m_overlay.dragged)

@@ -167,7 +167,8 @@ void FindingCard::setFinding(const Finding& finding) {
     setAccessibleName(toQt(finding.title));
     setAccessibleDescription(toQt(formatted("{}. {}", finding.describeState(), finding.sentence)));
     m_title->setText(toQt(finding.title));
-    m_sentence->setText(toQt(finding.sentence));
+    static const QRegularExpression unit(R"((\d) (M|G|T|ms)\b)");
+    m_sentence->setText(toQt(finding.sentence).replace(unit, "\\1\u00A0\\2")); // No line ends inside a number.
     m_standing->setText(markOf(finding.state) + ' ' + toQt(finding.describeState()));
     m_cost->setText(toQt(finding.describeCost()));
     m_cost->setVisible(!m_cost->text().isEmpty());

@@ -17,6 +17,7 @@ ExponentPlot::ExponentPlot(QWidget* parent)
 
     m_plot->yAxis->setScaleType(QCPAxis::stLogarithmic);
     m_plot->yAxis->setVisible(false);
+    m_plot->xAxis->setNumberFormat("g");
     m_plot->xAxis->setTickLabelPadding(2);
     m_plot->axisRect()->setAutoMargins(QCP::msNone);
     m_plot->axisRect()->setMargins({4, 2, 4, 18});
