@@ -49,7 +49,7 @@ std::string_view Finding::describeState() const {
 
 std::string Finding::describeCost() const {
     std::vector<std::string> parts;
-    if (!nodes.empty())
+    if (!nodes.empty() && state != State::Available)
         parts.push_back(countOf(nodes.size(), "node"));
     if (keptNodes > 0 && keptNodes != nodes.size())
         parts.push_back(formatted("{} kept", formatCount(keptNodes)));

@@ -110,7 +110,7 @@ private:
         if (asker == none<NodeId>)
             return "Whole numbers";
         switch (sensitivityOf(m_model.nodes[asker])) {
-        case Sensitivity::Periodic: return "Phases";
+        case Sensitivity::Periodic: return "Angles";
         case Sensitivity::Locates: return "Coordinates";
         case Sensitivity::Sums:
         case Sensitivity::Centres:
@@ -169,7 +169,8 @@ private:
     }
 
     /// The title, and the sentence under it.
-    [[nodiscard]] std::pair<std::string, std::string> wordsFor(const Finding& finding, const std::string& kind) const {
+    [[nodiscard]] std::pair<std::string, std::string> wordsFor(const Finding& finding, const std::string& kind,
+                                                               NodeId asker) const {
         using enum Finding::Cause;
         const std::string_view half = m_plan.half->name;
         const std::string size =
@@ -190,7 +191,10 @@ private:
             return {"Attention masks", formatted("In {} they are infinite, and a fully masked row becomes NaN.", half)};
         case NotFinite: return {"Values that are not finite", "They hold NaN or infinity even in float32."};
         case Underflow: return {"Values are too small", formatted("They matter, and {} would lose them.", half)};
-        case ExactValue: return {kind + " need precision", formatted("The steps of {} are too coarse for them.", half)};
+        case ExactValue:
+            return {kind + " need precision",
+                    formatted("The steps of {} are too coarse for the {} they lead to.", half,
+                              asker == none<NodeId> ? "output" : printable(m_model.nodes[asker].op))};
         default: break;
         }
         if (kind == "stream")
@@ -209,7 +213,7 @@ private:
         const auto seen =
             std::ranges::find(symptoms, RiskKind::Overflow, [](const Symptom& each) { return each.risk.kind; });
         findOrigin(finding, key, seen == symptoms.end() ? symptoms.front() : *seen, worst);
-        std::tie(finding.title, finding.sentence) = wordsFor(finding, key.second);
+        std::tie(finding.title, finding.sentence) = wordsFor(finding, key.second, worst.risk.asker);
         return finding;
     }
 

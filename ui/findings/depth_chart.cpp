@@ -257,9 +257,14 @@ void DepthChart::addErrors() {
 bool DepthChart::hidesStream(const QRectF& place) const {
     for (const StreamLine& line : m_content.profile->lines) {
         for (std::size_t index = 1; index < line.points.size() && !line.isNested; ++index) {
-            const QRectF step = QRectF(placeOf(line.points[index - 1]), placeOf(line.points[index])).normalized();
-            if (place.intersects(step.adjusted(0, -1, 0, 1)))
-                return true;
+            const DepthPoint& from = line.points[index - 1];
+            const DepthPoint& to = line.points[index];
+            for (const auto peak : {&DepthPoint::peak, &DepthPoint::exportedPeak}) {
+                const QRectF step(QPointF(placeOf(from).x(), levelOf(from.*peak)),
+                                  QPointF(placeOf(to).x(), levelOf(to.*peak)));
+                if (place.intersects(step.normalized().adjusted(0, -1, 0, 1)))
+                    return true;
+            }
         }
     }
     return false;

@@ -183,7 +183,8 @@ void DepthChart::paintCaptions(QPainter& painter) const {
     const QRectF area = axisRect()->rect();
     const HalfFormat& format = *m_content.format;
     std::vector<Caption> captions = m_captions;
-    captions.push_back({toQt(formatted("{} ends at {}", format.name, formatBrief(format.limit))), m_theme.caution,
+    const std::string_view ends = yAxis->range().contains(format.limit) ? "ends at" : "↑ to";
+    captions.push_back({toQt(formatted("{} {} {}", format.name, ends, formatBrief(format.limit))), m_theme.caution,
                         levelOf(format.limit) - 2});
     if (levelOf(m_content.threshold) - levelOf(format.limit) > 3)
         captions.push_back(

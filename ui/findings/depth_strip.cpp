@@ -7,7 +7,7 @@
 namespace halfscope::ui {
 namespace {
 
-constexpr int stripHeight = 16 * gridStep;
+constexpr int stripHeight = 14 * gridStep;
 
 /// The runs of the axis that hold these nodes of the source. A gap of a few points does not part them.
 std::vector<QCPRange> stretchesOf(const DepthProfile& profile, std::span<const NodeId> nodes) {
