@@ -117,6 +117,12 @@ private:
     Result<Verdict> runBoth(const Difference& difference, const Project& project, Console& console) const {
         HS_ASSIGN(const AlignedModels aligned, alignModels(difference, console.job()));
         HS_ASSIGN(const SampleSource samples, m_source.load(difference.first, project.inputs, console));
+        const std::size_t paired = aligned.first->graphs[mainGraph].outputs.size();
+        if (const std::size_t lone = difference.first->graphs[mainGraph].outputs.size() +
+                                     difference.second->graphs[mainGraph].outputs.size() - (2 * paired);
+            lone > 0)
+            console.warn({{formatted("the values of {} were not compared, since the other model has none like them",
+                                     countOf(lone, "output"))}});
         const Target& target = plannedTargetOf(*difference.second);
         // Where values part shows only in the run with probes.
         const Verifier::Terms terms{.target = target, .isHopeless = [](const Verdict&) { return true; }};

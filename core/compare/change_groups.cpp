@@ -62,7 +62,7 @@ ChangeGroup merged(const std::vector<const Sighting*>& sightings) {
 
     constexpr std::size_t longestText = 48;
     std::string detail = first.what;
-    if (!first.text.empty() && characterCount(first.text) <= longestText)
+    if (!first.text.empty() && (first.kind.empty() || characterCount(first.text) <= longestText))
         detail = trimmed(formatted("{}{} {}", detail, allShare(&Sighting::text) ? "" : ", such as", first.text));
     group.isOfModel = first.kind.empty();
     std::vector<const Sighting*> alike;
@@ -139,6 +139,8 @@ private:
         Sighting sighting{.change = detail.change, .key = detail.what, .what = detail.what, .text = detail.text};
         if (noun == "metadata") {
             sighting = {.change = detail.change, .key = noun, .what = noun, .text = name};
+        } else if (noun == "opset" && detail.change != Change::Changed) {
+            sighting = {.change = detail.change, .key = noun, .what = noun, .text = name + " " + detail.text};
         } else if (noun == "input" || noun == "output") {
             sighting.key = formatted("end {} {}", noun, withoutLayerNumbers(name));
             sighting.what = "model " + noun;

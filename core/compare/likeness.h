@@ -12,10 +12,10 @@ public:
     /// Label number r covers a node and all that lies within 2^(r-1) steps of it; number 0 the node alone.
     static constexpr std::size_t radii = 6;
 
-    explicit Likeness(const Model& model);
+    explicit Likeness(const Model& described);
 
     /// A Cast from one float type to another.
-    [[nodiscard]] bool isPassedOver(NodeId node) const;
+    [[nodiscard]] bool isPassedOver(NodeId id) const;
     /// The value in front of such Casts.
     [[nodiscard]] ValueId sourceOf(ValueId value) const { return value == none<ValueId> ? value : m_sources[value]; }
     /// Those who read a source, directly or through such Casts.

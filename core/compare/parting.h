@@ -7,7 +7,7 @@ namespace halfscope {
 
 /// Where the values of two models part when both run on the same samples. Its nodes are the first model's.
 struct Parting {
-    NodeId node = none<NodeId>;  ///< The first whose error passes the limit.
+    NodeId node = none<NodeId>;  ///< The first whose error passes the limit, and reaches an output.
     std::vector<NodeId> growing; ///< Those where the error grows most, the worst first.
     std::string summary;         ///< A sentence or two, which name the node.
 };

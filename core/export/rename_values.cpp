@@ -31,9 +31,8 @@ void renameValues(const Model& model, ModelCopy& copy, const IdVector<ValueId, s
         }
         copy.setNodes(id, sorted);
         auto& infos = *proto.mutable_value_info();
-        infos.erase(
-            std::remove_if(infos.begin(), infos.end(), [&](const auto& info) { return !made.contains(info.name()); }),
-            infos.end());
+        const auto isStale = [&](const onnx::ValueInfoProto& info) { return !made.contains(info.name()); };
+        infos.erase(std::ranges::remove_if(infos, isStale).begin(), infos.end());
         for (onnx::ValueInfoProto& info : infos)
             info.set_name(names[made.at(info.name())]);
     }

@@ -39,7 +39,8 @@ def stack(count=4, skipped=None):
     return parse(
         f"""g (float[n,8] x, bool flag) => (float[n,8] y, float[n,8] z) {{ {"".join(lines)}
             [branch] y = If(flag) <
-                then_branch = t () => (float[n,8] p) {{ [two] k = Constant <value = float {{2}}> () [mul] p = Mul({last}, k) }},
+                then_branch = t () => (float[n,8] p) {{
+                    [two] k = Constant <value = float {{2}}> () [mul] p = Mul({last}, k) }},
                 else_branch = e () => (float[n,8] q) {{ [neg] q = Neg({last}) }}>
             [soft] z = Softmax({last}) }}""",
         **weights,
@@ -225,6 +226,16 @@ def test_values_part_inside_a_body_and_at_swapped_outputs(compare, tmp_path):
     edited = stack()
     swap_output_sources(edited)
     assert compare(stack(), edited, "--inputs", tmp_path / "sample.npz")["values"]["max_error"] > 0.5
+
+
+def test_a_difference_that_reaches_no_output_is_not_where_values_part(compare):
+    text = """g (float[4,4] x) => (float[4,4] y) {{
+        [turn] a = Transpose <perm = {0}> (x) [back] b = Transpose <perm = {0}> (a) [last] y = {1}(b) }}"""
+    first = parse(text.format([1, 0], "Relu"))
+    values = compare(first, parse(text.format([0, 1], "Relu")), "--run")["values"]
+    assert values["part_at"] is None
+    assert "first at turn" in values["summary"]
+    assert compare(first, parse(text.format([0, 1], "Abs")), "--run")["values"]["part_at"]["a"] == "last"
 
 
 def test_names_the_node_that_overflows(workspace):

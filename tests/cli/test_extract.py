@@ -96,7 +96,8 @@ def test_nodes_of_a_branch_get_a_sample_that_took_it(workspace):
 
 def test_nodes_of_a_loop_get_its_worst_turn(workspace):
     text = """g (float[1] x, int64 turns) => (float[1] y, float[?,1] all) <float[4,1] steps = {2, 50, 3, 1}> {
-        [loop] y, all = Loop(turns, , x) <body = b (int64 i, bool go, float[1] s) => (bool on, float[1] next, float[1] p) {
+        [loop] y, all = Loop(turns, , x) <
+          body = b (int64 i, bool go, float[1] s) => (bool on, float[1] next, float[1] p) {
             on = Identity(go) step = Gather(steps, i) [mul] p = Mul(step, s) next = Neg(s) }> }"""
     work, feed = workspace(parse(text)), {"x": f32([2]), "turns": i64(4)}
     _, outputs = extract(work, "--node=loop/body/mul", *work.inputs(feed))

@@ -121,7 +121,7 @@ QWidget* ComparePage::makeSide(std::size_t side, const std::shared_ptr<LayoutSer
     m_views[side]->setMarks(Marks());
 
     QLabel* name =
-        makeLine(place + " model", fontMetrics().elidedText(nameOfSide(side), Qt::ElideMiddle, 32 * gridStep));
+        makeLine(place + " model", fontMetrics().elidedText(nameOfSide(side), Qt::ElideMiddle, 44 * gridStep));
     name->setFont(fontOf(TypeSize::Body, QFont::DemiBold));
     name->setToolTip(plainToolTip(pathToQt(side == 0 || isPlanned() ? m_project.model : m_right)));
     m_selectionNotes[side] = makeLine(place + " selection");

@@ -45,11 +45,22 @@ Marks Comparison::marksOf(std::size_t side, const Parting* parting) const {
         mark(partingSwatch(), onThisSide({parting->node}));
         mark(growthSwatch(), onThisSide(parting->growing));
     }
+    // A box also stands for the constants and shape arithmetic that feed it. If only those came or went, it stays.
+    const Outline& outline = *outlines[side];
+    const Partners& partners = side == 0 ? difference->pairing.ofFirst : difference->pairing.ofSecond;
+    const auto isFoldedIntoKept = [&](NodeId node) {
+        const NodeId host = outline.items[outline.itemOf[node]].node;
+        return host != none<NodeId> && partners.has(host) && !partners.has(node);
+    };
     for (const Change change : allChanges) {
         std::vector<NodeId> nodes;
-        for (const NodeDifference& node : difference->nodes)
-            if (node.has(change))
-                nodes.push_back(side == 0 ? node.first : node.second);
+        for (const NodeDifference& found : difference->nodes) {
+            const NodeId node = side == 0 ? found.first : found.second;
+            if (node != none<NodeId> && found.has(change) && !isFoldedIntoKept(node))
+                nodes.push_back(node);
+            else if (node != none<NodeId> && change == Change::Changed && isFoldedIntoKept(node))
+                nodes.push_back(outline.items[outline.itemOf[node]].node);
+        }
         mark(swatchOf(change), std::move(nodes));
     }
     return marks;
