@@ -169,6 +169,18 @@ def test_an_export_is_retyped_and_gains_casts(workspace):
     assert len(cli("compare", work.source, work.target).stdout.splitlines()) < 12
 
 
+def test_a_rescaled_export_is_rescaled_and_keeps_its_values(workspace):
+    text = "g (float[2,8] x) => (float[2,8] y) { [in] a = MatMul(x, w) [norm] y = LayerNormalization(a, gain) }"
+    work = workspace(parse(text, w=normal(8, 8, scale=300), gain=normal(8))).profile({"x": normal(2, 8, scale=300)})
+    work.convert("--rescale")
+    factor = 2 ** work.report["rescaled"][0]["exponent"]
+    report = cli_json("compare", work.source, work.target, "--inputs", work.folder / "000.npz")
+    assert {("in", "rescaled"), ("norm", "rescaled")} <= changes(report)
+    weight = next(each for each in report["weights"] if each["a"] == "w")
+    assert {"change": "rescaled", "what": "values", "text": f"÷ {factor}"} in weight["details"]
+    assert max(each["error"] for each in report["values"]["nodes"]) < 0.01
+
+
 @pytest.mark.parametrize("kind", [np.float32, np.float16])
 def test_tells_a_scaled_weight_from_a_changed_one_in_any_window(compare, kind):
     weight = normal(300, 300)

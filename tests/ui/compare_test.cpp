@@ -147,9 +147,14 @@ private slots:
         QVERIFY(page.comparison()->difference->count(Change::Retyped) > 0);
         QCOMPARE(summarize(*page.comparison()->difference), summarize(*written()));
 
+        page.findParting();
+        settle(page);
+        QCOMPARE(selectedOn(page, 0), "/mid_block/attention/MatMul");
+
         project.fusion.rules = must(chooseFusionRules("all"));
         page.setProject(project);
         settle(page);
+        QVERIFY(part<QLabel>(page, "Remark on the comparison").isHidden());
         const auto shrinkage = [](const Difference& each) {
             return each.count(Change::Removed) - each.count(Change::Added);
         };
