@@ -11,7 +11,7 @@ target_compile_definitions(halfscope-cli PRIVATE HALFSCOPE_VERSION="${PROJECT_VE
 # The only target that links Graphviz, whose licence does not mix with QCustomPlot's.
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc)
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${graphviz_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)
-add_executable(halfscope-layout layout/components.cpp layout/dot_layout.cpp layout/main.cpp)
+add_executable(halfscope-layout layout/dot_layout.cpp layout/main.cpp)
 target_link_libraries(halfscope-layout PRIVATE halfscope_core PkgConfig::graphviz ${GRAPHVIZ_DOT_PLUGIN})
 
 add_executable(halfscope window/main.cpp window/options.cpp)

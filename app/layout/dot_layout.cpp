@@ -1,10 +1,13 @@
 #include "app/layout/dot_layout.h"
 
+#include "core/base/formatted.h"
+
 #include <graphviz/gvc.h>
 #include <graphviz/gvplugin.h>
 
 #include <array>
-#include <span>
+#include <cmath>
+#include <set>
 
 // Linked in, so that Graphviz neither searches for plugins nor loads the ones that draw.
 #ifdef _WIN32
@@ -17,8 +20,10 @@ namespace halfscope {
 namespace {
 
 constexpr double pointsPerInch = 72;
-/// Past this many boxes and edges, dot needs its shortcuts to finish in good time.
-constexpr std::size_t largeGraph = 500;
+/// Past this many stops and steps, dot needs its shortcuts to finish in good time.
+constexpr std::size_t largeGraph = 1500;
+/// Graphviz keeps a table's width in sixteen bits.
+constexpr int widestTable = 60'000;
 
 void set(void* object, std::string name, const std::string& value) {
     agsafeset(object, name.data(), value.c_str(), "");
@@ -28,24 +33,54 @@ std::string inches(double points) {
     return formatted("{}", points / pointsPerInch);
 }
 
-void configure(Agraph_t* graph, const LayoutRequest& request) {
-    set(graph, "nodesep", inches(LayoutRequest::boxGap));
-    set(graph, "ranksep", inches(LayoutRequest::rowGap));
-    if (request.sizes.size() + request.edges.size() > largeGraph) {
+void configure(Agraph_t* graph, const RowGraph& request) {
+    set(graph, "nodesep", inches(RowGraph::gap));
+    set(graph, "splines", "none");
+    if (request.stops.size() + request.steps.size() > largeGraph)
         set(graph, "nslimit", "1");
-        set(graph, "nslimit1", "1");
-        set(graph, "splines", "line");
-    }
 }
 
-Agnode_t* addBox(Agraph_t* graph, const Point& size) {
+/// The cells of a table are the only ports that dot takes at any place along a node.
+std::string tableOfPorts(int width, const std::set<int>& offsets) {
+    std::string table = R"(<table border="0" cellpadding="0" cellspacing="0"><tr>)";
+    int edge = -width / 2;
+    const auto addCell = [&](int until, const std::string& attributes) {
+        if (until > edge)
+            table += formatted(R"(<td width="{}" height="2"{}></td>)", until - std::exchange(edge, until), attributes);
+    };
+    for (const int offset : offsets) {
+        addCell(offset - 1, "");
+        addCell(offset + 1, formatted(R"( port="p{}")", offset));
+    }
+    addCell(width / 2, "");
+    return table + "</tr></table>";
+}
+
+Agnode_t* addStop(Agraph_t* graph, int width, const std::set<int>& ports) {
     Agnode_t* node = agnode(graph, nullptr, 1);
-    set(node, "shape", "box");
-    set(node, "fixedsize", "true");
-    set(node, "label", " ");
-    set(node, "width", inches(size.x));
-    set(node, "height", inches(size.y));
+    if (ports.empty()) {
+        set(node, "shape", "box");
+        set(node, "fixedsize", "true");
+        set(node, "label", "");
+        set(node, "width", inches(width));
+    } else {
+        set(node, "shape", "plain");
+        agsafeset_html(node, std::string("label").data(), tableOfPorts(width, ports).c_str(), "");
+    }
     return node;
+}
+
+/// For each stop, the offsets at which steps meet it, unless all meet it at its centre.
+std::vector<std::set<int>> portsOf(const RowGraph& request) {
+    std::vector<std::set<int>> ports(request.stops.size());
+    for (const RowGraph::Step& step : request.steps) {
+        ports[step.from].insert(step.fromOffset);
+        ports[step.to].insert(step.toOffset);
+    }
+    for (std::size_t stop = 0; stop < ports.size(); ++stop)
+        if (ports[stop] == std::set{0} || request.stops[stop].width > widestTable)
+            ports[stop].clear();
+    return ports;
 }
 
 GVC_t* makeContext() {
@@ -58,41 +93,30 @@ GVC_t* makeContext() {
 
 DotLayout::DotLayout() : m_context(makeContext(), gvFreeContext) {}
 
-Result<Layout> DotLayout::run(const LayoutRequest& request) const {
+Result<Columns> DotLayout::run(const RowGraph& request) const {
     const std::unique_ptr<Agraph_t, decltype(&agclose)> graph(agopen(nullptr, Agdirected, nullptr), agclose);
     configure(graph.get(), request);
+    const std::vector<std::set<int>> ports = portsOf(request);
     std::vector<Agnode_t*> nodes;
-    nodes.reserve(request.sizes.size());
-    for (const Point& size : request.sizes)
-        nodes.push_back(addBox(graph.get(), size));
-    std::vector<Agedge_t*> edges;
-    for (const auto& [from, to] : request.edges) {
-        edges.push_back(agedge(graph.get(), nodes[from], nodes[to], nullptr, 1));
-        set(edges.back(), "arrowhead", "none");
-        // The main line of the flow is drawn straight, and skip connections bend around it.
-        set(edges.back(), "weight", to == from + 1 ? "4" : "1");
+    nodes.reserve(request.stops.size());
+    for (std::size_t stop = 0; stop < request.stops.size(); ++stop)
+        nodes.push_back(addStop(graph.get(), request.stops[stop].width, ports[stop]));
+    // Every step spans one row, so the ranks that dot finds are the rows.
+    for (const RowGraph::Step& step : request.steps) {
+        Agedge_t* edge = agedge(graph.get(), nodes[step.from], nodes[step.to], nullptr, 1);
+        set(edge, "weight", std::to_string(step.weight));
+        if (!ports[step.from].empty())
+            set(edge, "tailport", formatted("p{}", step.fromOffset));
+        if (!ports[step.to].empty())
+            set(edge, "headport", formatted("p{}", step.toOffset));
     }
     if (gvLayout(m_context.get(), graph.get(), "dot") != 0)
         return fail("dot failed");
-
-    const boxf bounds = GD_bb(graph.get());
-    const auto place = [&](const pointf& point) { return Point{point.x - bounds.LL.x, bounds.UR.y - point.y}; };
-    Layout layout{.size = {bounds.UR.x - bounds.LL.x, bounds.UR.y - bounds.LL.y}};
+    Columns columns;
     for (Agnode_t* node : nodes)
-        layout.centres.push_back(place(ND_coord(node)));
-    for (Agedge_t* edge : edges) {
-        std::vector<Point>& route = layout.routes.emplace_back();
-        if (const splines* curves = ED_spl(edge); curves && curves->size > 0) {
-            for (const pointf& point : std::span(curves->list->list, curves->list->size))
-                route.push_back(place(point));
-        } else { // Dot gives up on an edge now and then.
-            const Point start = place(ND_coord(agtail(edge)));
-            const Point end = place(ND_coord(aghead(edge)));
-            route = {start, start, end, end};
-        }
-    }
+        columns.push_back(static_cast<int>(std::lround(ND_coord(node).x - ND_coord(nodes.front()).x)));
     gvFreeLayout(m_context.get(), graph.get());
-    return layout;
+    return columns;
 }
 
 } // namespace halfscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/hierarchy/layout.h"
+#include "core/hierarchy/columns.h"
 
 #include <memory>
 
@@ -8,12 +8,12 @@ struct GVC_s;
 
 namespace halfscope {
 
-/// Lays boxes out with Graphviz's dot.
+/// Finds columns with Graphviz's dot.
 class DotLayout {
 public:
     DotLayout();
 
-    [[nodiscard]] Result<Layout> run(const LayoutRequest& request) const;
+    [[nodiscard]] Result<Columns> run(const RowGraph& request) const;
 
 private:
     std::unique_ptr<GVC_s, int (*)(GVC_s*)> m_context;

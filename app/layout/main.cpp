@@ -1,7 +1,6 @@
 // Answers layout requests, one a line, until its input ends.
 // It is a process of its own so that a hang or crash in Graphviz cannot take the window with it.
 
-#include "app/layout/components.h"
 #include "app/layout/dot_layout.h"
 
 #include <iostream>
@@ -11,9 +10,8 @@ int main() try {
     std::ios::sync_with_stdio(false);
     const DotLayout dot;
     for (std::string line; std::getline(std::cin, line);) {
-        const Result<Layout> layout = decodeRequest(line).and_then([&](const LayoutRequest& request) {
-            return layOutByParts(request, [&](const LayoutRequest& part) { return dot.run(part); });
-        });
+        const Result<Columns> layout =
+            decodeRowGraph(line).and_then([&](const RowGraph& graph) { return dot.run(graph); });
         if (!layout) {
             std::cerr << layout.error().message << '\n';
             return 1;

@@ -21,16 +21,19 @@ std::optional<Extents> extentsOf(const ValueType& type) {
     return extents;
 }
 
-/// The sizes that the profile saw at the float inputs hold for the integer ones too.
+/// The sizes that the profile saw at float tensors hold for the integer inputs too. Inputs count first.
 DimSizes observedDims(const Model& model, const RangeTable& ranges) {
+    const DimSizes open = openDims(model);
     DimSizes dims;
-    for (const ValueId id : model.requiredInputs()) {
+    const auto observe = [&](ValueId id) {
         const std::optional<Shape>& declared = model.values[id].type.shape;
         const Extents* seen = ranges.tensors[id] ? ranges.tensors[id]->largestShape() : nullptr;
         for (std::size_t axis = 0; seen && declared && axis < std::min(seen->size(), declared->size()); ++axis)
-            if (const Dim& dim = (*declared)[axis]; !dim.isFixed() && !dim.symbol.empty())
-                dims[dim.symbol] = (*seen)[axis];
-    }
+            if (const Dim& dim = (*declared)[axis]; !dim.isFixed() && open.contains(dim.symbol))
+                dims.try_emplace(dim.symbol, (*seen)[axis]);
+    };
+    std::ranges::for_each(model.requiredInputs(), observe);
+    std::ranges::for_each(model.values.ids(), observe);
     return dims;
 }
 
@@ -97,7 +100,7 @@ Result<WorkPtr> countWork(const Model& model, const RangeTable& ranges, const Di
     const IdVector<ValueId, ValueType> types = inferTypesFor(model, inputs);
 
     auto work = std::make_shared<Work>();
-    Shapes shapes;
+    Shapes& shapes = work->shapes;
     for (const ValueId id : model.values.ids()) {
         const Extents* seen = usesProfile && ranges.tensors[id] ? ranges.tensors[id]->largestShape() : nullptr;
         shapes.add(seen ? *seen : extentsOf(types[id]));

@@ -14,6 +14,7 @@ struct Work {
     };
 
     IdVector<NodeId, OfNode> nodes;
+    IdVector<ValueId, std::optional<Extents>> shapes;
     IdVector<ValueId, double> elements;
     /// Values whose size is unknown, and which count as one element.
     std::size_t unsized = 0;

@@ -11,6 +11,8 @@ void add(ItemFacts& total, const ItemFacts& part) {
     total.family = std::max(total.family, part.family);
     total.peak = std::max(total.peak, part.peak);
     total.nodes += part.nodes;
+    total.kept += part.kept;
+    total.breaking += part.breaking;
     total.half += part.half;
     total.full += part.full;
     total.blocked += part.blocked;
@@ -48,6 +50,32 @@ RiskLevel levelOfValue(const Plan& plan, const RangeTable& ranges, ValueId value
                                                                                  : RiskLevel::Safe;
 }
 
+float peakOf(const Plan& plan, const RangeTable& ranges, ValueId id) {
+    const Range* range = ranges.run ? ranges.find(id) : nullptr;
+    if (!range)
+        return 0;
+    // A mask's huge negative numbers mean "never", and say nothing of how large the others are.
+    constexpr float maskLevel = -1e30F;
+    const NodeId producer = plan.model().values[id].producer;
+    const bool isMasked =
+        range->min < maskLevel || (producer != none<NodeId> && plan.risks.ofNode[producer].kind == RiskKind::Mask);
+    return isMasked ? std::max(range->max, 0.0F) : range->peak();
+}
+
+float peakOfOutputs(const Plan& plan, const RangeTable& ranges, const Node& node) {
+    float peak = 0;
+    for (const ValueId output : present(node.outputs))
+        peak = std::max(peak, peakOf(plan, ranges, output));
+    return peak;
+}
+
+void addHandedOn(const Plan& plan, const RangeTable& ranges, const Outline& outline, OutlineFacts& facts) {
+    for (const Flow& flow : outline.flows)
+        if (const float peak = peakOf(plan, ranges, flow.value); peak > 0)
+            for (ItemId item = flow.from; !outline.contains(item, flow.to); item = outline.items[item].parent)
+                facts[item].handedOn = std::max(facts[item].handedOn, peak);
+}
+
 } // namespace
 
 RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node) {
@@ -79,10 +107,12 @@ float peakAround(const Node& node, const RangeTable& ranges) {
     return peak;
 }
 
-OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Fates& fates, const Placement& placement,
                          const Observations& observed, const Outline& outline) {
     OutlineFacts facts(outline.items.size());
     addObservations(observed, outline, facts);
+    addHandedOn(plan, ranges, outline, facts);
+    const NodeId firstNonFinite = observed.verdict ? observed.verdict->firstNonFiniteInOriginal : none<NodeId>;
     for (const Copy& copy : placement.copies)
         if (const NodeId reader = placement.graph.steps[copy.reader].source; reader != none<NodeId>)
             ++facts[outline.itemOf[reader]].copies;
@@ -90,29 +120,36 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Place
         const Node& node = plan.model().nodes[id];
         const NodePlan& decision = plan.nodes[id];
         const bool isShown = outline.items[outline.itemOf[id]].node == id;
-        if (node.is("Constant") && !isShown)
+        if (node.is("Constant") && !isShown) {
+            ++facts[outline.itemOf[id]].nodes;
             continue;
+        }
         const Site site = placement.sites[id];
         const Risk& risk = plan.risks.ofNode[id];
-        add(facts[outline.itemOf[id]],
-            {.level = levelOf(plan, ranges, id),
-             .family = isShown ? infoOf(node).family : OpFamily::Other,
-             .peak = ranges.run && risk.kind != RiskKind::Mask ? peakAround(node, ranges) : 0,
-             .nodes = 1,
-             .half = decision.precision == Precision::Half ? 1U : 0U,
-             .full = decision.precision == Precision::Full ? 1U : 0U,
-             .blocked = decision.isBlocked() ? 1U : 0U,
-             .atRisk = risk.blocks ? 1U : 0U,
-             .onGpu = isOnGpu(site) ? 1U : 0U,
-             .onCpu = isOnCpu(site) ? 1U : 0U,
-             .fallbacks = missesGpu(site) ? 1U : 0U});
+        add(facts[outline.itemOf[id]], {.level = levelOf(plan, ranges, id),
+                                        .family = isShown ? infoOf(node).family : OpFamily::Other,
+                                        .peak = isShown ? peakOfOutputs(plan, ranges, node) : 0,
+                                        .nodes = 1,
+                                        .kept = fates[id] == Fate::Kept ? 1U : 0U,
+                                        .breaking = fates[id] == Fate::Breaks || id == firstNonFinite ? 1U : 0U,
+                                        .half = decision.precision == Precision::Half ? 1U : 0U,
+                                        .full = decision.precision == Precision::Full ? 1U : 0U,
+                                        .blocked = decision.isBlocked() ? 1U : 0U,
+                                        .atRisk = risk.blocks ? 1U : 0U,
+                                        .onGpu = isOnGpu(site) ? 1U : 0U,
+                                        .onCpu = isOnCpu(site) ? 1U : 0U,
+                                        .fallbacks = missesGpu(site) ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];
-        if (item.value != none<ValueId>)
+        if (item.value != none<ValueId>) {
             facts[id].level = levelOfValue(plan, ranges, item.value);
+            facts[id].peak = peakOf(plan, ranges, item.value);
+        }
         add(facts[item.parent], facts[id]);
     }
+    for (ItemFacts& each : facts)
+        each.shareOfLimit = each.peak / plan.half->limit;
     return facts;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/accuracy/verdict.h"
+#include "core/explore/fates.h"
 #include "core/hierarchy/outline.h"
 #include "core/ops/op_info.h"
 #include "core/placement/measurement.h"
@@ -15,8 +16,13 @@ enum class RiskLevel : std::uint8_t { NotFloat, Unknown, Safe, Warning, Fragile,
 struct ItemFacts {
     RiskLevel level = RiskLevel::NotFloat;
     OpFamily family = OpFamily::Other; ///< For a group, the weightiest that it holds.
-    float peak = 0;                    ///< Over activations that were measured, masks aside.
-    std::uint32_t nodes = 0;           ///< Constants do not count.
+    float peak = 0;                    ///< Over the activations that it makes and that were measured, masks aside.
+    float shareOfLimit = 0;            ///< The peak over the format's largest number.
+    float handedOn = 0;                ///< The peak of those that leave it along an edge.
+    std::uint32_t nodes = 0;
+    /// These two tell of the export, and the other counts of the plan that is drawn.
+    std::uint32_t kept = 0;
+    std::uint32_t breaking = 0;
     std::uint32_t half = 0;
     std::uint32_t full = 0;
     std::uint32_t blocked = 0;
@@ -42,7 +48,7 @@ struct Observations {
     std::shared_ptr<const Measurement> measurement;
 };
 
-OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Placement& placement,
+OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Fates& fates, const Placement& placement,
                          const Observations& observed, const Outline& outline);
 
 } // namespace halfscope

@@ -29,6 +29,9 @@ Cluster clusterByScope(const Leaves& leaves);
 /// Puts each chain of like blocks, such as layers.0 to layers.11, into a group of its own.
 void stackRepeats(const Model& model, const Leaves& leaves, Cluster& cluster);
 
+/// Folds what only prepares stubs, such as masks and positions, into one group beside the main flow.
+void foldSideWork(const Leaves& leaves, Cluster& root);
+
 /// Divides each group that is too large to read, where the fewest tensors are live.
 void cutLargeGroups(const Model& model, const Leaves& leaves, Cluster& cluster);
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/base/id_vector.h"
+#include "core/hierarchy/columns.h"
+#include "core/hierarchy/outline.h"
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include <optional>
 
 namespace halfscope {
 
@@ -13,31 +13,77 @@ struct Point {
     double y = 0;
 };
 
-/// The boxes of one group, and the edges between them.
-struct LayoutRequest {
-    static constexpr double boxGap = 20;
-    static constexpr double rowGap = 26;
-
-    std::vector<Point> sizes;
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> edges; ///< Each runs to a later box.
+/// A point that an edge passes straight up or down; or sideways, if it is level.
+struct Waypoint {
+    double x = 0;
+    double y = 0;
+    bool isLevel = false;
 };
 
-/// In pixels, from the top left corner. Data flows downward.
+/// The boxes of one group, and the edges among them and through its border.
+struct Diagram {
+    /// Stands for a box at the outer end of an edge. Edges enter at the top of the border, and leave at the bottom.
+    static constexpr auto border = none<std::uint32_t>;
+
+    struct Box {
+        Point size; ///< Its width is a multiple of four.
+        Arm arm = Arm::Down;
+    };
+
+    struct End {
+        std::uint32_t box = border;
+        /// The place of an open group's port, from its centre. Without one, the layout chooses.
+        std::optional<double> offset;
+    };
+
+    /// It runs to a later box. Those of one net carry the same tensors, and share their ports and lanes.
+    struct Edge {
+        End from;
+        End to;
+        std::uint32_t net = 0;
+    };
+
+    std::vector<Box> boxes;
+    std::vector<Edge> edges;
+    /// As in Item. The skips of a U are not among the edges.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> levels;
+};
+
+/// In pixels, from the top left corner. Data flows downward, but for the second arm of a U.
 struct Layout {
     Point size;
     std::vector<Point> centres;
-    /// For each edge, its start and then three points for each cubic segment. It ends on the target's border.
-    std::vector<std::vector<Point>> routes;
+    std::vector<std::vector<Waypoint>> routes;
+    /// For a U, the sides of the free space between its arms.
+    double gutterLeft = 0;
+    double gutterRight = 0;
+
+    void moveBy(Point distance);
+    /// Turns it upside down.
+    void flip();
 };
 
-/// Rows by longest path, and one curve an edge. It takes linear time, for when Graphviz fails.
-Layout simpleLayout(const LayoutRequest& request);
+/// Some boxes of a diagram, as one of their own. Edges to the others end on its border.
+struct Excerpt {
+    Excerpt(const Diagram& whole, std::vector<std::uint32_t> chosenBoxes);
 
-// Each message between the window and halfscope-layout is one line of JSON. Equal requests give equal text.
-std::string encode(const LayoutRequest& request);
-std::string encode(const Layout& layout);
-Result<LayoutRequest> decodeRequest(std::string_view line);
-/// Fails unless the layout answers `request`.
-Result<Layout> decodeLayout(std::string_view line, const LayoutRequest& request);
+    Diagram diagram;
+    std::vector<std::uint32_t> boxes; ///< Their places in the whole, ascending, like `edges`.
+    std::vector<std::size_t> edges;
+    Layout layout;
+
+    [[nodiscard]] std::uint32_t placeOf(std::uint32_t boxOfWhole) const;
+    /// Adds its centres, and its routes behind what `whole` has of them already.
+    void copyTo(Layout& whole) const;
+};
+
+Layout layOut(const Diagram& diagram, const ColumnFinder& findColumns);
+
+// The two kinds of layout that layOut() chooses between.
+
+/// For a connected diagram.
+Layout layOutInRows(const Diagram& diagram, const ColumnFinder& findColumns);
+/// For one with levels.
+Layout layOutAsU(const Diagram& diagram, const ColumnFinder& findColumns);
 
 } // namespace halfscope

@@ -25,12 +25,13 @@ struct Leaf {
 
 /// The flat graph that an outline groups. Edges run from lower to higher ids.
 struct Leaves {
-    static constexpr std::string_view liftedPrefix = "shared ";
+    static constexpr const char* cacheName = "cache";
 
     IdVector<LeafId, Leaf> all;
     /// The model's scopes, and one more for each shared tensor that was lifted out of its first user.
     ScopeTree scopes;
     std::size_t ownScopes = 0; ///< How many of them are the model's.
+    std::unordered_map<ValueId, std::string> stubNames;
 };
 
 /// Decides what is drawn, and folds the other nodes into their consumers.
@@ -39,5 +40,8 @@ Leaves findLeaves(const Model& model, const ScopeTree& scopes, const OutlineOpti
 /// Marks the edges of widely used tensors. Exporters file such a tensor's nodes under its first user, where they would
 /// look like skip connections, so they are lifted to where all users can see them.
 void makeStubs(const Model& model, Leaves& leaves);
+
+/// Gathers the inputs and outputs that carry a decoder's state from step to step, and makes stubs of their edges.
+void bundleCaches(const Model& model, Leaves& leaves);
 
 } // namespace halfscope

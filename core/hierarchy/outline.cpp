@@ -1,8 +1,8 @@
 #include "core/hierarchy/outline.h"
 
 #include "core/base/text.h"
-#include "core/base/unique_names.h"
 #include "core/hierarchy/clusters.h"
+#include "core/hierarchy/u_shape.h"
 
 #include <algorithm>
 #include <map>
@@ -29,6 +29,7 @@ public:
         for (const LeafId leaf : m_leaves.all.ids())
             for (const LeafEdge& edge : m_leaves.all[leaf].inputs)
                 connect(m_itemOfLeaf[edge.from], m_itemOfLeaf[leaf], edge);
+        findUShapes(m_model, m_outline);
         return std::move(m_outline);
     }
 
@@ -51,6 +52,10 @@ private:
             item.scope = cluster.scope;
             item.detail = m_leaves.scopes.scopes[cluster.scope].className;
         }
+        item.isBundle =
+            parent != none<ItemId> && std::ranges::all_of(cluster.leaves, [&](LeafId leaf) {
+                return m_leaves.all[leaf].kind == Item::Kind::Input || m_leaves.all[leaf].kind == Item::Kind::Output;
+            });
         const ItemId group = attach(std::move(item), parent);
         for (const Cluster& child : cluster.children) {
             if (child.isLeaf())
@@ -68,6 +73,10 @@ private:
             item.detail = cluster.label.empty() ? shortName(m_model.nodes[leaf.node]) : cluster.label;
             if (item.detail == item.label)
                 item.detail.clear();
+            for (const ValueId input : present(m_model.nodes[leaf.node].inputs))
+                if (isFloat(m_model.values[input].type.element) &&
+                    std::ranges::count(leaf.inputs, input, &LeafEdge::value) == 0)
+                    addOnce(item.operands, input);
         } else {
             const Value& value = m_model.values[leaf.value];
             item.label = printable(value.name);
@@ -83,6 +92,10 @@ private:
     /// Climbs from both ends to the group in which they meet.
     void connect(ItemId from, ItemId to, const LeafEdge& edge) {
         auto& items = m_outline.items;
+        if (edge.isStub)
+            m_outline.stubs.try_emplace(edge.value, StubTensor{m_leaves.stubNames.at(edge.value), from, to});
+        else
+            m_outline.flows.push_back({from, to, edge.value, edge.use});
         while (true) {
             if (edge.isStub) {
                 addOnce(items[from].stubsOut, edge.value);
@@ -93,32 +106,13 @@ private:
             ItemId& deeper = items[from].depth > items[to].depth ? from : to;
             deeper = items[deeper].parent;
         }
-        if (edge.isStub) {
-            nameStub(edge.value, from);
+        if (edge.isStub)
             return;
-        }
         std::vector<Link>& links = items[items[from].parent].links;
         const auto [entry, isNew] = m_linkIndex.try_emplace({from, to}, links.size());
         if (isNew)
             links.push_back({items[from].position, items[to].position});
         addOnce(links[entry->second].values, edge.value);
-        if (edge.use.node != none<NodeId>)
-            links[entry->second].uses.push_back(edge.use);
-    }
-
-    /// A stub is named after the box that it comes from, since tensor names are long and all alike.
-    void nameStub(ValueId value, ItemId source) {
-        const Item& item = m_outline.items[source];
-        const bool hasOwnName = item.kind != Item::Kind::Node || item.detail.empty();
-        std::string name = hasOwnName ? item.label : item.detail;
-        if (m_model.values[value].name.size() <= name.size() || (item.kind == Item::Kind::Node && item.detail.empty()))
-            name = printable(m_model.values[value].name.substr(m_model.values[value].name.rfind('/') + 1));
-        if (name.starts_with(Leaves::liftedPrefix))
-            name.erase(0, Leaves::liftedPrefix.size());
-        const auto [named, isNew] = m_stubOfItem.try_emplace(source);
-        if (isNew)
-            named->second = m_stubNames.claim(name, " ");
-        m_outline.stubNames.emplace(value, named->second);
     }
 
     const Model& m_model;
@@ -126,8 +120,6 @@ private:
     Outline m_outline;
     IdVector<LeafId, ItemId> m_itemOfLeaf;
     std::map<std::pair<ItemId, ItemId>, std::size_t> m_linkIndex;
-    UniqueNames m_stubNames;
-    std::unordered_map<ItemId, std::string> m_stubOfItem;
 };
 
 } // namespace
@@ -154,11 +146,14 @@ bool Outline::contains(ItemId outer, ItemId inner) const {
 
 OutlinePtr makeOutline(const Model& model, const ScopeTree& scopes, const OutlineOptions& options) {
     Leaves leaves = findLeaves(model, scopes, options);
-    if (options.usesStubs)
+    if (options.usesStubs) {
         makeStubs(model, leaves);
+        bundleCaches(model, leaves);
+    }
     Cluster root = clusterByScope(leaves);
     if (options.stacksRepeats)
         stackRepeats(model, leaves, root);
+    foldSideWork(leaves, root);
     cutLargeGroups(model, leaves, root);
     return std::make_shared<Outline>(OutlineBuilder(model, leaves).run(root));
 }

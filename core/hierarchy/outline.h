@@ -22,8 +22,25 @@ struct Link {
     std::uint32_t from = 0; ///< Indexes the group's children, like `to`.
     std::uint32_t to = 0;
     std::vector<ValueId> values;
-    std::vector<Use> uses; ///< The inputs that it feeds. A graph's output is not among them.
 };
+
+/// One tensor's way from the box that makes it to one that reads it. Neither is a group.
+struct Flow {
+    ItemId from;
+    ItemId to;
+    ValueId value;
+    Use use; ///< Its node is none where the tensor leaves a graph.
+};
+
+/// A tensor that is named on the boxes that it joins, in place of lines.
+struct StubTensor {
+    std::string name; ///< Its role, such as "mask". Several may share one.
+    ItemId from;
+    ItemId firstReader;
+};
+
+/// Where a child stands in a group that has the shape of a U.
+enum class Arm : std::uint8_t { Down, Bottom, Up };
 
 /// A box in the picture.
 struct Item {
@@ -47,8 +64,18 @@ struct Item {
     /// Widely used tensors that enter or leave the item. They are named, not drawn as lines.
     std::vector<ValueId> stubsIn;
     std::vector<ValueId> stubsOut;
+    /// For a node, the float inputs that come from weights and from folded nodes.
+    std::vector<ValueId> operands;
+
+    /// Not empty for a U: the positions of the children that face each other, from the top down.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> levels;
+    Arm arm = Arm::Down;
+    bool isBundle = false; ///< A group of nothing but inputs and outputs, such as a decoder's cache.
 
     [[nodiscard]] bool isGroup() const { return kind == Kind::Group; }
+    /// Whether it stands for inputs or outputs.
+    [[nodiscard]] bool isEnd() const { return isBundle || kind == Kind::Input || kind == Kind::Output; }
+    [[nodiscard]] bool isStack() const { return repeats > 0 && repeats == children.size(); }
 };
 
 /// A model as nested boxes. A parent's id is below its children's, and no group has a cycle.
@@ -56,7 +83,8 @@ struct Outline {
     IdVector<ItemId, Item> items;
     /// The item that shows a node, or that it is folded into.
     IdVector<NodeId, ItemId> itemOf;
-    std::unordered_map<ValueId, std::string> stubNames;
+    std::vector<Flow> flows; ///< Stubs are not among them.
+    std::unordered_map<ValueId, StubTensor> stubs;
 
     /// The nodes in or below an item, folded ones included, in ascending order.
     [[nodiscard]] std::vector<NodeId> nodesIn(ItemId item) const;

@@ -1,5 +1,6 @@
 #include "core/hierarchy/outline.h"
 #include "tests/fixtures.h"
+#include "tests/small_decoder.h"
 
 #include <QTest>
 
@@ -74,6 +75,44 @@ private slots:
         const QStringList titles = childrenOf(*outlineOf("flux_transformer"));
         QCOMPARE(titles.filter(" x").join(", "), "transformer_blocks x19, single_transformer_blocks x38");
         QCOMPARE_LE(titles.size(), 32);
+    }
+
+    void onlyAUnetIsAU() {
+        const auto isU = [](const Item& item) { return !item.levels.empty(); };
+        for (const char* name : {"flux_transformer", "vae_decoder", "tiny_bert"})
+            QVERIFY2(std::ranges::none_of(outlineOf(name)->items, isU), name);
+        const OutlinePtr nameless = outlineOf(Scratch().load(R"(g (float[1, 1, 8, 8] x) => (float[1, 1, 8, 8] y)
+            <float[4] twice = {1, 1, 2, 2}> {
+            a = Relu(x) b = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(a)
+            c = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(b) d = Tanh(c)
+            e = Resize(d, , twice) f = Add(e, b) h = Resize(f, , twice) y = Add(h, a) })"));
+        const QStringList titles = childrenOf(*nameless);
+        QStringList levels;
+        for (const auto& [down, up] : nameless->items[rootItem].levels)
+            levels << titles[down] + ">" + titles[up];
+        QCOMPARE(levels, QStringList({"Relu>Add", "MaxPool>Add"}));
+    }
+
+    void aDecodersSideWorkIsFoundByItsRole() {
+        const SubjectPtr subject = Scratch().load(smallDecoder());
+        const OutlinePtr outline = outlineOf(subject);
+        verifySound(*subject->model, *outline);
+        QCOMPARE(childrenOf(*outline), QStringList({"x", "where", "open", "cache", "net", "y"}));
+        QCOMPARE(childrenOf(*outline, outline->items[rootItem].children[4]),
+                 QStringList({"Neg", "mask and rotary", "u x8", "Tanh"}));
+        for (const auto& [tensor, role] :
+             {std::pair("wave", "rotary"), {"bias", "mask"}, {"a3", "cache"}, {"b3", "cache"}})
+            QCOMPARE(outline->stubs.at(subject->model->valueById.at(tensor)).name, role);
+    }
+
+    void aMaskFromATableIsAPositionBias() {
+        const std::string text =
+            QString::fromStdString(smallDecoder())
+                .replace("bias = Exp(shut)", "table = Constant<value = float[2, 1] {1, 2}>() at = Cast<to = 7>(shut) "
+                                             "rows = Gather(table, at) bias = Squeeze(rows)")
+                .toStdString();
+        const SubjectPtr subject = Scratch().load(text);
+        QCOMPARE(outlineOf(subject)->stubs.at(subject->model->valueById.at("bias")).name, "position bias");
     }
 
     void eachSimplificationCanBeSwitchedOff() {

@@ -1,5 +1,7 @@
 #include "core/base/staged_file.h"
 #include "tests/ui/window_driver.h"
+#include "ui/graph/scene_builder.h"
+#include "ui/graph/wire_painter.h"
 
 #include <QComboBox>
 #include <QMenu>
@@ -24,7 +26,7 @@ void turnWheel(QWidget& widget, QPoint at, Qt::KeyboardModifiers modifiers) {
 
 /// From a spot in the box that no text covers.
 QColor fillOf(const WindowDriver& driver, const std::string& label) {
-    return driver.view().grab().toImage().pixelColor(driver.rectOf(driver.item(label)).topLeft() + QPoint(12, 2));
+    return driver.view().grab().toImage().pixelColor(driver.rectOf(driver.item(label)).topLeft() + QPoint(3, 12));
 }
 
 } // namespace
@@ -54,7 +56,7 @@ private slots:
         QVERIFY(!view().scene()->hasFallback);
         QCOMPARE_GE(view().camera().zoom, Camera::legible);
         QVERIFY(rectOf("down_blocks.0").bottom() < rectOf("mid_block").top() &&
-                rectOf("mid_block").bottom() < rectOf("up_blocks.1").top());
+                rectOf("down_blocks.0").right() < rectOf("up_blocks.1").left());
     }
 
     void dragAndWheelPan() {
@@ -119,7 +121,7 @@ private slots:
     }
 
     void severalAreSelectedByBandOrCtrlClick() {
-        drag(view(), rectOf("down_blocks.1").center(), rectOf("mid_block").center() + QPoint(1, 0), Qt::ShiftModifier);
+        drag(view(), rectOf("down_blocks.1").center(), rectOf("mid_block").center(), Qt::ShiftModifier);
         QCOMPARE(m_driver->selected(), "down_blocks.1 mid_block");
         click("down_blocks.1", Qt::ControlModifier);
         click("up_blocks.0", Qt::ControlModifier);
@@ -153,23 +155,24 @@ private slots:
     }
 
     void tracingFadesWhatIsNotReached() {
-        const QColor above = fillOf(*m_driver, "down_blocks.0");
-        const QColor below = fillOf(*m_driver, "up_blocks.1");
+        const auto pictureOf = [&](const std::string& label) {
+            return view().grab(rectOf(label).adjusted(4, 4, -4, -4)).toImage();
+        };
+        const QImage above = pictureOf("down_blocks.0");
+        const QImage below = pictureOf("up_blocks.1");
         click("mid_block");
         m_driver->type(Qt::Key_U);
-        QVERIFY(fillOf(*m_driver, "down_blocks.0") == above && fillOf(*m_driver, "up_blocks.1") != below);
+        QVERIFY(pictureOf("down_blocks.0") == above && pictureOf("up_blocks.1") != below);
         m_driver->type(Qt::Key_D);
-        QVERIFY(fillOf(*m_driver, "down_blocks.0") != above && fillOf(*m_driver, "up_blocks.1") == below);
+        QVERIFY(pictureOf("down_blocks.0") != above && pictureOf("up_blocks.1") == below);
         m_driver->type(Qt::Key_Escape);
-        QCOMPARE(fillOf(*m_driver, "down_blocks.0"), above);
+        QCOMPARE(pictureOf("down_blocks.0"), above);
     }
 
-    void aClosedGroupShowsItsWorstRisk() {
-        m_driver->runProfile();
-        const Theme theme(view().palette());
-        QCOMPARE(fillOf(*m_driver, "mid_block").rgb(), theme.tint(swatchOf(RiskLevel::Overflow).hue).rgb());
-        QCOMPARE(fillOf(*m_driver, "down_blocks.0").rgb(), theme.tint(swatchOf(RiskLevel::Safe).hue).rgb());
+    void theColouringCanBeChosen() {
+        const QColor plain = fillOf(*m_driver, "mid_block");
         m_driver->choose("Op Family");
+        QCOMPARE_NE(fillOf(*m_driver, "mid_block"), plain);
         QCOMPARE(fillOf(*m_driver, "mid_block"), fillOf(*m_driver, "down_blocks.0"));
         QVERIFY(m_driver->find<QWidget>("Legend").accessibleDescription().contains("Convolution"));
         m_driver->choose("Dark");
@@ -184,7 +187,7 @@ private slots:
             return view().grab(QRect(rectOf(label).topRight() + QPoint(-30, -6), QSize(26, 4))).toImage();
         };
         QVERIFY(aboveCorner("a") != aboveCorner("b"));
-        QCOMPARE(summaryOf((*m_driver->document().analysis().facts)[m_driver->item("a")]), "2 nodes · 50% CPU");
+        QCOMPARE(summaryOf((*m_driver->document().analysis().facts)[m_driver->item("a")]), "2 nodes");
         m_driver->choose("Colour By > Placement");
         QVERIFY(fillOf(*m_driver, "a") != fillOf(*m_driver, "b"));
         m_driver->type(QKeySequence::Find);
@@ -194,11 +197,10 @@ private slots:
 
     void plannedCastsAreOnTheirEdges() {
         const Analysis& analysis = m_driver->document().analysis();
-        const Item& root = analysis.outline->items[rootItem];
         QStringList targets;
-        for (const Link& link : root.links)
-            if (hasCast(*analysis.plan, *analysis.outline, root, link))
-                targets << toQt(analysis.outline->items[root.children[link.to]].label);
+        for (const Wire& wire : view().scene()->wires)
+            if (hasCast(analysis, wire))
+                targets << toQt(analysis.outline->items[wire.connection.to].label);
         QCOMPARE(targets, QStringList({"Conv", "noise"}));
     }
 
@@ -207,9 +209,9 @@ private slots:
         Minimap& minimap = m_driver->page().minimap();
         QVERIFY(!minimap.isVisible());
         m_driver->choose("Expand All");
-        QVERIFY(minimap.isVisible() && !view().rect().intersects(rectOf("noise")));
+        QVERIFY(minimap.isVisible() && !view().rect().intersects(rectOf("mid_block")));
         QTest::mouseClick(&minimap, Qt::LeftButton, {}, {minimap.width() / 2, minimap.height() - 5});
-        QVERIFY(view().rect().intersects(rectOf("noise")));
+        QVERIFY(view().rect().intersects(rectOf("mid_block")));
     }
 
     void theContextMenuActsOnWhatIsUnderThePointer() {
@@ -245,10 +247,14 @@ private slots:
         must(writeWholeFile(helper, "#!/bin/sh\nulimit -c 0\n" + script.toStdString()));
         std::filesystem::permissions(helper, std::filesystem::perms::owner_all);
         LayoutService layouts(pathToQt(helper), std::chrono::milliseconds(200));
-        const ArrangementPtr layout = layouts.arrange({{{40, 20}, {40, 20}, {40, 20}}, {{0, 1}, {0, 2}}});
-        QVERIFY(layout->isFallback && layout->routes.size() == 2);
-        QVERIFY(layout->centres[1].y() > layout->centres[0].y() + 20 &&
-                layout->centres[2].x() > layout->centres[1].x() + 40);
+        const OutlinePtr outline = m_driver->document().analysis().outline;
+        const ScenePtr scene =
+            must(buildScene(outline, Expansion(outline->items.size(), true), BoxStyle(view().font()), layouts, {}));
+        QVERIFY(scene->hasFallback);
+        for (const Item& group : outline->items)
+            for (std::size_t index = 1; index < group.children.size(); ++index)
+                QVERIFY(
+                    !scene->boxes[group.children[index - 1]].rect.intersects(scene->boxes[group.children[index]].rect));
     }
 };
 

@@ -55,6 +55,12 @@ void addPlacement(Analysis& analysis, const RunResults& runs) {
 
 } // namespace
 
+Result<OutlineCosts> Analysis::gatherCosts() const {
+    HS_ASSIGN(const WorkPtr ofDrawn, drawnWork().get());
+    HS_ASSIGN(const WorkPtr ofResult, resultWork->get());
+    return halfscope::gatherCosts(*conversion, *drawnStage(), *outline, *ofDrawn, *ofResult);
+}
+
 std::vector<NodeId> Analysis::sourceNodesOf(std::span<const NodeId> drawn) const {
     return view.showsFused ? conversion->result->fromSource.membersOf(drawn) : std::vector(drawn.begin(), drawn.end());
 }
@@ -85,7 +91,8 @@ Result<Analysis> analyse(const Source& source, const Project& project, const Vie
         previous.plan && previous.plan->subject == plan.subject && previous.view.outline == view.outline;
     analysis.outline = keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, view.outline);
     analysis.facts = std::make_shared<OutlineFacts>(
-        gatherFacts(plan, *analysis.ranges, *analysis.placement, analysis.observed, *analysis.outline));
+        gatherFacts(plan, *analysis.ranges, showsFused ? fatesOfResult(conversion) : fatesOfSource(conversion),
+                    *analysis.placement, analysis.observed, *analysis.outline));
     if (conversion.isRewritten())
         analysis.isFused =
             std::make_shared<IdVector<ItemId, bool>>(findFusedItems(*conversion.result, *analysis.outline, showsFused));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/convert/placed.h"
+#include "core/explore/item_costs.h"
 #include "core/explore/item_facts.h"
 
 namespace halfscope::ui {
@@ -50,6 +51,12 @@ struct Analysis {
     [[nodiscard]] const PlanPtr& exportedPlan() const { return conversion->plan; }
     [[nodiscard]] const LazyWork& drawnWork() const { return view.showsFused ? *resultWork : *sourceWork; }
     [[nodiscard]] const LazyWork& placedWork() const { return placed.isPlanned ? *resultWork : *sourceWork; }
+
+    [[nodiscard]] const StagePtr& drawnStage() const {
+        return view.showsFused ? conversion->result : conversion->source;
+    }
+    /// The first call may take as long as inferring the model's shapes, so it is not for the UI thread.
+    [[nodiscard]] Result<OutlineCosts> gatherCosts() const;
 
     /// The source's nodes that the drawn ones stand for.
     [[nodiscard]] std::vector<NodeId> sourceNodesOf(std::span<const NodeId> drawn) const;

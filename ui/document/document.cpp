@@ -63,7 +63,7 @@ void Document::connectLoader() {
 void Document::connectAnalyser() {
     connect(&m_analyser, &Analyser::changed, this, [this](bool isNewOutline) {
         if (isNewOutline)
-            m_selection.setOutline(plan().subject->model, analysis().outline);
+            m_selection.setGraph(analysis());
         emit analysisChanged(isNewOutline);
     });
     connect(&m_analyser, &Analyser::failed, this, [this](const Error& error) {

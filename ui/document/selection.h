@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/hierarchy/outline.h"
+#include "ui/document/analysis.h"
 
 #include <QObject>
 
@@ -24,8 +24,8 @@ public:
     /// Whether the graph should open groups and scroll to show the selection.
     enum class Reveal : std::uint8_t { No, Yes };
 
-    /// Item ids change with the outline, so only a selection of nodes carries over.
-    void setOutline(ModelPtr model, OutlinePtr outline);
+    /// The selection carries over to another outline or another rewrite of the same source. Its history does not.
+    void setGraph(const Analysis& analysis);
 
     [[nodiscard]] const Selected& current() const { return m_history[m_position]; }
     /// The nodes that an action on the selection applies to.
@@ -35,7 +35,7 @@ public:
 
     void selectItems(std::vector<ItemId> items, Reveal reveal = Reveal::No);
     void selectNodes(std::vector<NodeId> nodes, Reveal reveal = Reveal::Yes);
-    void selectValue(ValueId id);
+    void selectValue(ValueId id, Reveal reveal = Reveal::Yes);
 
     [[nodiscard]] bool canGo(int steps) const;
     /// Back for a negative number of steps, else forward.
@@ -47,8 +47,13 @@ signals:
 private:
     void select(Selected selected, Reveal reveal);
     [[nodiscard]] Selected ofNodes(std::vector<NodeId> nodes) const;
+    [[nodiscard]] Selected ofValue(ValueId id) const;
+    /// In the source's nodes and values, with no items.
+    [[nodiscard]] Selected inSource() const;
+    [[nodiscard]] Selected fromSource(const Selected& source, bool wereGroups) const;
 
-    ModelPtr m_model;
+    ModelPtr m_source;
+    StagePtr m_drawn;
     OutlinePtr m_outline;
     std::vector<Selected> m_history{Selected()};
     std::size_t m_position = 0;

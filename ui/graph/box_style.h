@@ -4,30 +4,33 @@
 #include "ui/widgets/qt_text.h"
 
 #include <QFont>
-#include <QStringList>
 
 namespace halfscope::ui {
 
 /// The type and measures of boxes, in scene pixels. Sizing and painting must agree on them.
 struct BoxStyle {
     static constexpr double padding = 10;
+    static constexpr double verticalPadding = 5;
     static constexpr double titleHeight = 18;
     static constexpr double lineHeight = 14;
-    static constexpr double verticalPadding = 4;
-    /// Kept free for the marks of risk and blocking, so that a change of plan never moves a box.
-    static constexpr double badgeWidth = 34;
+    static constexpr double stubRowHeight = 20;
+    static constexpr double cellHeight = 34;
+    /// The cells of a stack, and their numbers.
+    static constexpr double cellRowHeight = cellHeight + 18;
+    /// Kept free for the peak, so that a new profile or plan never moves a box.
+    static constexpr double badgeWidth = 56;
     static constexpr double chevronWidth = 14;
     static constexpr double headerHeight = 28;
     static constexpr double groupMargin = 12;
-    static constexpr double widest = 336;
-    /// A longer second line is cut short rather than widen its box.
-    static constexpr double widestDetail = 170;
+    /// How far the edges of a layer that is opened beside its stack stick out.
+    static constexpr double leadLength = 24;
+    static constexpr double cornerRadius = 7;
 
     explicit BoxStyle(const QFont& base) : title(base), detail(base), edge(base) {
-        title.setPixelSize(14);
+        title.setPixelSize(13);
         title.setWeight(QFont::DemiBold);
         detail.setPixelSize(11);
-        edge.setPixelSize(9);
+        edge.setPixelSize(10);
         // Hinted text does not scale evenly, and would outgrow its box at some zooms.
         for (QFont* font : {&title, &detail, &edge})
             font->setHintingPreference(QFont::PreferNoHinting);
@@ -40,24 +43,6 @@ struct BoxStyle {
 
 inline QString titleOf(const Item& item) {
     return toQt(item.label) + (item.repeats > 0 ? QString(" ×%1").arg(item.repeats) : "");
-}
-
-/// The named tensors that stand in for lines, as "→ a +1" for those that enter and "a →" for those that leave.
-inline QStringList stubLinesOf(const Outline& outline, const Item& item, bool isComplete = false) {
-    const auto list = [&](const std::vector<ValueId>& values) {
-        QStringList names;
-        for (const ValueId value : values)
-            names << toQt(outline.stubNames.at(value));
-        names.removeDuplicates();
-        return isComplete || names.size() == 1 ? names.join(", ")
-                                               : names.front() + QString(" +%1").arg(names.size() - 1);
-    };
-    QStringList lines;
-    if (!item.stubsIn.empty())
-        lines << "→ " + list(item.stubsIn);
-    if (!item.stubsOut.empty())
-        lines << (list(item.stubsOut) == toQt(item.label) ? "to many nodes" : list(item.stubsOut)) + " →";
-    return lines;
 }
 
 } // namespace halfscope::ui

@@ -30,12 +30,27 @@ struct Camera {
                          std::max(view.height() - (2 * margin), 1.0) / rect.height()});
     }
 
-    /// Centres `rect`. If it does not fit at the `smallest` zoom, its top left is shown.
-    void frame(const QRectF& rect, QSizeF view, double smallest = 0) {
-        zoom = std::max(smallest, zoomToFit(rect, view));
-        pin({rect.center().x(), rect.top()},
-            {view.width() / 2, std::max(margin, (view.height() - (rect.height() * zoom)) / 2)});
-        offset.rx() = std::max(offset.x(), -rect.left() * zoom);
+    /// Centres `rect`, as large as fits.
+    void frame(const QRectF& rect, QSizeF view) {
+        zoom = zoomToFit(rect, view);
+        pin(rect.center(), QRectF({}, view).center());
+    }
+
+    /// Shows as much of `bounds` as can be read, with `heart` in the middle as far as that leaves no side empty.
+    void frameForReading(const QRectF& bounds, const QRectF& heart, QSizeF view) {
+        constexpr double comfortable = 0.8;
+        frame(bounds, view);
+        if (zoom >= legible + 0.05)
+            return;
+        zoom = std::clamp(zoomToFit(heart, view), legible + 0.05, comfortable);
+        const QSizeF seen = view / zoom;
+        const auto centred = [](double wanted, double low, double high, double length) {
+            return high - low <= length ? (low + high) / 2
+                                        : std::clamp(wanted, low + (length / 2), high - (length / 2));
+        };
+        pin({centred(heart.center().x(), bounds.left(), bounds.right(), seen.width()),
+             centred(heart.center().y(), bounds.top(), bounds.bottom(), seen.height())},
+            QRectF({}, view).center());
     }
 
     /// Leaves a part of `bounds` in sight, so that the graph cannot be lost.

@@ -1,7 +1,5 @@
 #include "ui/graph/graph_input.h"
 
-#include "core/base/text.h"
-
 #include <QApplication>
 #include <QMouseEvent>
 #include <QToolTip>
@@ -15,19 +13,6 @@ constexpr double zoomPerNotch = 1.2;
 constexpr double anglePerNotch = 120;
 constexpr double pixelsPerNotch = 90;
 
-QString describe(const Document& document, ItemId id) {
-    const Item& item = document.analysis().outline->items[id];
-    const ItemFacts& facts = (*document.analysis().facts)[id];
-    QStringList lines{item.node == none<NodeId> ? titleOf(item) : toQt(document.model().nodes[item.node].id)};
-    if (item.node != none<NodeId>)
-        lines << sentence(explain(document.plan(), item.node));
-    else
-        lines << (item.isGroup() ? summaryOf(facts) : toQt(item.detail));
-    if (facts.peak > 0)
-        lines << "Peak " + toQt(formatNumber(facts.peak));
-    return plainToolTip((lines + stubLinesOf(*document.analysis().outline, item, true)).join('\n'));
-}
-
 } // namespace
 
 GraphInput::GraphInput(GraphView& view)
@@ -36,6 +21,8 @@ GraphInput::GraphInput(GraphView& view)
 }
 
 bool GraphInput::eventFilter(QObject* /*watched*/, QEvent* event) {
+    if (event->type() == QEvent::Leave)
+        m_view.setHovered(nullptr);
     const bool isInput = event->isInputEvent() || event->type() == QEvent::ToolTip;
     const Scene* scene = isInput ? m_view.scene() : nullptr;
     return scene && handle(*scene, *event);
@@ -44,19 +31,13 @@ bool GraphInput::eventFilter(QObject* /*watched*/, QEvent* event) {
 bool GraphInput::handle(const Scene& scene, QEvent& event) {
     switch (event.type()) {
     case QEvent::MouseButtonPress: press(static_cast<QMouseEvent&>(event)); break;
-    case QEvent::MouseMove: move(static_cast<QMouseEvent&>(event)); break;
+    case QEvent::MouseMove: move(scene, static_cast<QMouseEvent&>(event)); break;
     case QEvent::MouseButtonRelease: release(scene, static_cast<QMouseEvent&>(event)); break;
     case QEvent::Wheel: wheel(static_cast<QWheelEvent&>(event)); break;
     case QEvent::ContextMenu: contextMenu(scene, static_cast<QContextMenuEvent&>(event)); break;
     case QEvent::ToolTip: toolTip(scene, static_cast<QHelpEvent&>(event)); break;
     case QEvent::KeyPress: return key(scene, static_cast<QKeyEvent&>(event));
-    case QEvent::MouseButtonDblClick:
-        // On the chevron, the first click has toggled the group already.
-        if (const auto& mouse = static_cast<QMouseEvent&>(event); mouse.button() != Qt::LeftButton)
-            press(mouse);
-        else if (!isOnChevron(scene, mouse.position()))
-            toggleAt(scene, mouse);
-        break;
+    case QEvent::MouseButtonDblClick: doubleClick(scene, static_cast<QMouseEvent&>(event)); break;
     case QEvent::NativeGesture:
         if (const auto& gesture = static_cast<QNativeGestureEvent&>(event);
             gesture.gestureType() == Qt::ZoomNativeGesture)
@@ -76,7 +57,34 @@ void GraphInput::press(const QMouseEvent& event) {
         m_drag = event.button() == Qt::LeftButton ? Drag::Undecided : Drag::Pan;
 }
 
-void GraphInput::move(const QMouseEvent& event) {
+void GraphInput::doubleClick(const Scene& scene, const QMouseEvent& event) {
+    if (event.button() != Qt::LeftButton) {
+        press(event);
+    } else if (const Connection* connection = connectionAt(scene, event.position())) {
+        const auto distanceTo = [&](ItemId end) {
+            return (m_view.camera().toView(scene.boxes[end].rect.center()) - event.position()).manhattanLength();
+        };
+        selection().selectItems({std::ranges::max({connection->from, connection->to}, {}, distanceTo)},
+                                Selection::Reveal::Yes);
+    } else if (!isOnSwitch(scene, event.position())) { // There, the first click has toggled the group already.
+        toggleAt(scene, event);
+    }
+}
+
+const Connection* GraphInput::connectionAt(const Scene& scene, QPointF position) const {
+    constexpr double reach = 5;
+    const Camera& camera = m_view.camera();
+    // From afar there are wires everywhere, and they would take every click.
+    return camera.zoom < Camera::legible / 2 ? nullptr
+                                             : scene.connectionAt(camera.toScene(position), reach / camera.zoom);
+}
+
+void GraphInput::move(const Scene& scene, const QMouseEvent& event) {
+    if (m_drag == Drag::None) {
+        const Connection* connection = connectionAt(scene, event.position());
+        m_view.setHovered(connection);
+        m_view.setCursor(connection || isOnSwitch(scene, event.position()) ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    }
     if (m_drag == Drag::Undecided &&
         (event.position() - m_pressedAt).manhattanLength() >= QApplication::startDragDistance())
         m_drag = event.modifiers().testFlag(Qt::ShiftModifier) ? Drag::Band : Drag::Pan;
@@ -101,22 +109,29 @@ void GraphInput::release(const Scene& scene, const QMouseEvent& event) {
 }
 
 void GraphInput::click(const Scene& scene, const QMouseEvent& event) {
+    if (const Connection* connection = connectionAt(scene, event.position())) {
+        m_view.follow(*connection);
+        return;
+    }
     const ItemId item = itemAt(scene, event.position());
     const bool extends = event.modifiers().testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier);
     std::vector<ItemId> items = extends ? selection().current().items : std::vector<ItemId>();
     if (item != rootItem && std::erase(items, item) == 0)
         items.push_back(item);
     selection().selectItems(std::move(items));
-    if (isOnChevron(scene, event.position()))
+    if (!extends && isOnSwitch(scene, event.position()))
         toggleAt(scene, event);
 }
 
-bool GraphInput::isOnChevron(const Scene& scene, QPointF position) const {
+bool GraphInput::isOnSwitch(const Scene& scene, QPointF position) const {
     const ItemId item = itemAt(scene, position);
     const QRectF chevron(scene.boxes[item].rect.topLeft(),
                          QSizeF(BoxStyle::padding + BoxStyle::chevronWidth, BoxStyle::headerHeight));
-    return item != rootItem && scene.outline->items[item].isGroup() &&
-           chevron.contains(m_view.camera().toScene(position));
+    if (item == rootItem || !scene.outline->items[item].isGroup())
+        return false;
+    const QPointF point = m_view.camera().toScene(position);
+    const bool isLayer = scene.boxes[scene.outline->items[item].parent].form == Scene::Form::Stack;
+    return chevron.contains(point) || (isLayer && scene.cellOf(item).contains(point));
 }
 
 void GraphInput::toggleAt(const Scene& scene, const QMouseEvent& event) {
@@ -146,6 +161,10 @@ bool GraphInput::key(const Scene& scene, const QKeyEvent& event) {
     case Qt::Key_Down: arrow({0, 1}); break;
     case Qt::Key_Left: arrow({-1, 0}); break;
     case Qt::Key_Right: arrow({1, 0}); break;
+    case Qt::Key_BracketLeft:
+    case Qt::Key_Comma: followNext(scene, true); break;
+    case Qt::Key_BracketRight:
+    case Qt::Key_Period: followNext(scene, false); break;
     case Qt::Key_PageUp: m_view.panBy({0, m_view.height() * 0.9}); break;
     case Qt::Key_PageDown: m_view.panBy({0, m_view.height() * -0.9}); break;
     case Qt::Key_Escape:
@@ -166,11 +185,34 @@ bool GraphInput::key(const Scene& scene, const QKeyEvent& event) {
 }
 
 void GraphInput::step(const Scene& scene, QPoint direction) {
+    if (const Connection* connection = m_view.followed()) {
+        const bool goesBack = direction.x() + direction.y() < 0;
+        selection().selectItems({goesBack ? connection->from : connection->to}, Selection::Reveal::Yes);
+        return;
+    }
     const std::vector<ItemId>& items = selection().current().items;
     const ItemId next =
         items.empty() ? scene.neighbour(rootItem, {0, 1}) : scene.neighbour(scene.shownFor(items.front()), direction);
     if (next != rootItem)
         selection().selectItems({next}, Selection::Reveal::Yes);
+}
+
+void GraphInput::followNext(const Scene& scene, bool entering) {
+    const Connection* current = m_view.followed();
+    const std::vector<ItemId>& items = selection().current().items;
+    if (items.empty())
+        return;
+    const auto touches = [&](ItemId end) {
+        return m_pivot != rootItem && static_cast<std::size_t>(m_pivot) < scene.boxes.size() &&
+               scene.outline->contains(m_pivot, end);
+    };
+    if (!current || !(touches(current->from) || touches(current->to)))
+        m_pivot = scene.shownFor(items.front());
+    const std::vector<Connection> connections = scene.connectionsOf(m_pivot, entering);
+    if (connections.empty())
+        return;
+    const auto found = current ? std::ranges::find(connections, *current) : connections.end();
+    m_view.follow(found == connections.end() || found + 1 == connections.end() ? connections.front() : *(found + 1));
 }
 
 void GraphInput::contextMenu(const Scene& scene, const QContextMenuEvent& event) {
@@ -182,12 +224,20 @@ void GraphInput::contextMenu(const Scene& scene, const QContextMenuEvent& event)
 
 void GraphInput::toolTip(const Scene& scene, const QHelpEvent& event) {
     const ItemId item = itemAt(scene, event.pos());
+    if (const Connection* connection = connectionAt(scene, event.pos())) {
+        constexpr QPoint slack(8, 8);
+        QToolTip::showText(event.globalPos(), toolTipOf(m_view.look(), *connection), &m_view,
+                           {event.pos() - slack, event.pos() + slack});
+        return;
+    }
     QRectF rect = scene.boxes[item].rect;
     if (scene.isOpen(item))
         rect.setHeight(BoxStyle::headerHeight);
+    if (scene.isOpen(item) && isOnSwitch(scene, event.pos()) && !rect.contains(m_view.camera().toScene(event.pos())))
+        rect = scene.cellOf(item);
     const QRect area = (m_view.camera().toView(rect) & QRectF(m_view.rect())).toRect();
     QToolTip::showText(event.globalPos(),
-                       item != rootItem && area.contains(event.pos()) ? describe(m_view.document(), item) : QString(),
+                       item != rootItem && area.contains(event.pos()) ? toolTipOf(m_view.look(), item) : QString(),
                        &m_view, area);
 }
 

@@ -1,35 +1,21 @@
 #include "ui/graph/graph_view.h"
 
+#include "ui/graph/opening.h"
+#include "ui/graph/overlay.h"
+#include "ui/graph/scene_builder.h"
+#include "ui/graph/scene_painter.h"
+
 #include <QPainter>
 #include <QResizeEvent>
 
 namespace halfscope::ui {
-namespace {
-
-/// Opens the groups that are all there is to see, such as "encoder" in a model that has nothing else.
-Expansion openingExpansion(const Outline& outline, const OutlineFacts& facts) {
-    constexpr double mostOfTheModel = 0.9;
-    constexpr std::size_t fewItems = 6;
-    Expansion expansion(outline.items.size());
-    std::size_t shown = 0;
-    for (ItemId group = rootItem; outline.items[group].isGroup() && !outline.items[group].children.empty();) {
-        expansion[group] = true;
-        const std::vector<ItemId>& children = outline.items[group].children;
-        shown += std::ranges::count_if(children, [&](ItemId child) { return facts[child].nodes > 0; });
-        group = std::ranges::max(children, {}, [&](ItemId child) { return facts[child].nodes; });
-        if (shown > fewItems || facts[group].nodes < mostOfTheModel * facts[rootItem].nodes)
-            break;
-    }
-    return expansion;
-}
-
-} // namespace
 
 GraphView::GraphView(Document& document, std::shared_ptr<LayoutService> layouts, QWidget* parent)
     : QWidget(parent), m_document(document), m_layouts(std::move(layouts)), m_style(font()) {
     setAccessibleName("Graph");
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
+    setMouseTracking(true);
     setMinimumSize(200, 150);
     connect(&document, &Document::analysisChanged, this, &GraphView::onAnalysisChanged);
     connect(&document.selection(), &Selection::changed, this, &GraphView::onSelectionChanged);
@@ -42,27 +28,58 @@ const Scene* GraphView::scene() const {
 }
 
 Look GraphView::look() const {
-    return {*m_scene,
-            m_document.analysis(),
-            m_style,
-            Theme(palette()),
-            m_colorMode,
-            m_shownSelection,
-            m_traced ? &*m_traced : nullptr,
-            m_marks ? &m_itemMarks : nullptr};
+    return {.scene = *m_scene,
+            .analysis = m_document.analysis(),
+            .style = m_style,
+            .theme = Theme(palette()),
+            .mode = m_colorMode,
+            .work = m_work.get(),
+            .selected = m_shownSelection,
+            .selectedValue = m_document.selection().current().value,
+            .hovered = m_hovered ? &*m_hovered : nullptr,
+            .traced = m_traced ? &*m_traced : nullptr,
+            .marks = m_marks ? &m_itemMarks : nullptr};
 }
 
 void GraphView::onAnalysisChanged(bool isNewOutline) {
     if (isNewOutline) {
         m_expansion = openingExpansion(*m_document.analysis().outline, *m_document.analysis().facts);
         m_traced.reset();
+        m_work.reset();
+        m_askedWork.reset();
+        m_workJob.abandon();
         if (m_marks)
             m_itemMarks = gatherMarks(*m_marks, *m_document.analysis().outline);
         relayout([this] { frameForReading(); });
         if (!m_document.selection().current().items.empty())
             onSelectionChanged(Selection::Reveal::Yes);
     }
+    findSizes();
     afterLookChange();
+}
+
+void GraphView::findSizes() {
+    const Analysis& analysis = m_document.analysis();
+    const LazyWorkPtr& wanted = analysis.view.showsFused ? analysis.resultWork : analysis.sourceWork;
+    if (!scene() || std::exchange(m_askedWork, wanted) == wanted)
+        return;
+    m_workJob.replace([wanted](const JobContext&) { return wanted->get(); },
+                      [this](const Result<WorkPtr>& work) {
+                          m_work = work.value_or(nullptr); // Without it, edges only lack their labels.
+                          update();
+                      });
+}
+
+bool GraphView::open(ItemId group) {
+    const Outline& outline = *m_document.analysis().outline;
+    const ItemId parent = outline.items[group].parent;
+    if (m_expansion[group] || group == rootItem)
+        return false;
+    if (outline.items[parent].isStack() && !m_expansion[parent])
+        for (const ItemId layer : outline.items[parent].children)
+            m_expansion[layer] = false;
+    m_expansion[group] = true;
+    return true;
 }
 
 void GraphView::onSelectionChanged(Selection::Reveal reveal) {
@@ -70,9 +87,11 @@ void GraphView::onSelectionChanged(Selection::Reveal reveal) {
     if (reveal == Selection::Reveal::Yes && !items.empty()) {
         const Outline& outline = *m_document.analysis().outline;
         bool needsLayout = !scene() || m_layoutJob.isRunning();
-        for (ItemId group = outline.items[items.front()].parent; group != none<ItemId>;
+        // A stack shows its layers without opening, unless it is a layer itself.
+        for (ItemId group = outline.items[items.front()].parent; group != rootItem && group != none<ItemId>;
              group = outline.items[group].parent)
-            needsLayout = !std::exchange(m_expansion[group], true) || needsLayout;
+            if (!outline.items[group].isStack() || outline.items[outline.items[group].parent].isStack())
+                needsLayout = open(group) || needsLayout;
         if (needsLayout)
             relayout([this, item = items.front()] { scrollTo(item); });
         else
@@ -92,6 +111,9 @@ void GraphView::relayout(const std::function<void()>& moveCamera) {
             return;
         }
         m_scene = *scene;
+        m_hovered.reset();
+        m_followed.reset();
+        findSizes();
         moveCamera();
         afterLookChange();
         emit sceneChanged();
@@ -102,12 +124,21 @@ void GraphView::setExpanded(ItemId group, bool expanded, bool recursively, std::
     if (!scene() || group == rootItem)
         return;
     const Outline& outline = *m_scene->outline;
-    // An item's descendants have the ids that follow its own.
+    if (expanded)
+        open(group);
     m_expansion[group] = expanded;
+    if (!expanded && outline.items[group].isStack())
+        for (const ItemId layer : outline.items[group].children)
+            m_expansion[layer] = false;
+    // An item's descendants have the ids that follow its own.
     for (const ItemId item : outline.items.ids() | std::views::drop(static_cast<std::ptrdiff_t>(group) + 1)) {
         if (!recursively || outline.items[item].depth <= outline.items[group].depth)
             break;
         m_expansion[item] = expanded;
+    }
+    if (const ItemId parent = outline.items[group].parent; m_scene->boxes[parent].form == Scene::Form::Stack) {
+        relayoutAround(parent);
+        return;
     }
 
     const ItemId shown = m_scene->shownFor(group);
@@ -125,6 +156,19 @@ void GraphView::setExpanded(ItemId group, bool expanded, bool recursively, std::
     });
 }
 
+void GraphView::relayoutAround(ItemId stack) {
+    relayout([this, stack, corner = m_camera.toView(m_scene->boxes[stack].rect.topLeft())] {
+        const Scene::Box& box = m_scene->boxes[m_scene->shownFor(stack)];
+        m_camera.pin(box.rect.topLeft(), corner);
+        // The stack stays under the pointer, unless its layer would be out of sight.
+        if (box.beside != none<ItemId>) {
+            const double excess = m_camera.toView(m_scene->boxes[box.beside].rect).right() + Camera::margin - width();
+            m_camera.offset.rx() -= std::max(0.0, std::min(excess, corner.x() - Camera::margin));
+        }
+        afterCameraMove();
+    });
+}
+
 void GraphView::setAllExpanded(bool expanded) {
     if (!scene())
         return;
@@ -138,13 +182,18 @@ void GraphView::setAllExpanded(bool expanded) {
     });
 }
 
+QSizeF GraphView::clearSize() const {
+    return QSizeF(size()) - QSizeF(0, overlayRoom - Camera::margin);
+}
+
 void GraphView::frameForReading() {
-    m_camera.frame(m_scene->bounds(), size(), Camera::legible);
-    // Wider than the window, the corner may be empty, so start at the first box.
-    const std::vector<ItemId>& top = m_scene->outline->items[rootItem].children;
-    const auto isInSight = [&](ItemId item) { return m_scene->boxes[item].rect.intersects(visibleArea()); };
-    if (!top.empty() && std::ranges::none_of(top, isInSight))
-        m_camera.pin(m_scene->boxes[top.front()].rect.center(), {width() / 2.0, height() / 4.0});
+    if (!scene())
+        return;
+    QRectF heart = heartOf(*m_scene, *m_document.analysis().facts);
+    // Open arms are far apart, with nothing in the middle.
+    if (Camera::zoomToFit(heart, size()) < Camera::legible / 2)
+        heart = m_scene->boxes[m_scene->neighbour(rootItem, {0, 1})].rect;
+    m_camera.frameForReading(m_scene->bounds(), heart, clearSize());
     afterCameraMove();
     m_isFramed = true;
 }
@@ -205,7 +254,7 @@ void GraphView::centreOn(QPointF inScene) {
 
 void GraphView::fit() {
     if (scene())
-        m_camera.frame(m_scene->bounds(), size());
+        m_camera.frame(m_scene->bounds(), clearSize());
     afterCameraMove();
 }
 
@@ -227,6 +276,32 @@ void GraphView::setTrace(std::optional<Direction> direction) {
     if (direction && !items.empty())
         m_traced = trace(m_document.model(), *m_document.analysis().outline, items, *direction);
     afterLookChange();
+}
+
+void GraphView::setHovered(const Connection* connection) {
+    const std::optional<Connection> hovered = connection ? std::optional(*connection) : std::nullopt;
+    if (std::exchange(m_hovered, hovered) != hovered)
+        update();
+}
+
+void GraphView::follow(const Connection& connection) {
+    m_followed = connection;
+    m_document.selection().selectValue(connection.values.front(), Selection::Reveal::No);
+}
+
+const Connection* GraphView::followed() const {
+    const auto carries = [value = m_document.selection().current().value](const Connection& connection) {
+        return std::ranges::count(connection.values, value) > 0;
+    };
+    if (!scene())
+        return nullptr;
+    if (m_followed && carries(*m_followed))
+        return &*m_followed;
+    const std::vector<ItemId>& items = m_document.selection().current().items;
+    if (items.empty() || m_scene->outline->items[items.front()].value != none<ValueId>)
+        return nullptr;
+    const auto wire = std::ranges::find_if(m_scene->wires, carries, &Wire::connection);
+    return wire == m_scene->wires.end() ? nullptr : &wire->connection;
 }
 
 void GraphView::afterCameraMove() {
@@ -252,9 +327,12 @@ void GraphView::paintEvent(QPaintEvent* event) {
     painter.fillRect(event->rect(), palette().base());
     if (!scene())
         return;
-    painter.setTransform(m_camera.transform());
-    paintScene(painter, look(), m_camera.toScene(QRectF(event->rect()).adjusted(-8, -8, 8, 8)).adjusted(-8, -8, 8, 8),
-               m_camera.zoom);
+    // Lines of one pixel are sharp at full size if they run through the pixels' centres.
+    Camera camera = m_camera;
+    camera.offset = QPointF(camera.offset.toPoint()) + QPointF(0.5, 0.5);
+    painter.setTransform(camera.transform());
+    // Names and labels give way to each other, so a part must be painted as it would be in the whole.
+    paintScene(painter, look(), camera.toScene(QRectF(rect())), camera.zoom);
 }
 
 void GraphView::resizeEvent(QResizeEvent* event) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/explore/trace.h"
+#include "ui/document/document.h"
 #include "ui/graph/camera.h"
-#include "ui/graph/scene_painter.h"
+#include "ui/graph/captions.h"
+#include "ui/graph/layout_service.h"
 
 #include <QWidget>
 
@@ -23,7 +25,9 @@ public:
     [[nodiscard]] ScenePtr sharedScene() const { return m_scene; }
     [[nodiscard]] Look look() const;
     /// Whether the picture shows all that was asked for.
-    [[nodiscard]] bool isSettled() const { return scene() && m_document.isSettled() && !m_layoutJob.isRunning(); }
+    [[nodiscard]] bool isSettled() const { return isDrawn() && !m_workJob.isRunning(); }
+    /// The same, but for the sizes of tensors that only inference can tell. Those follow the first picture.
+    [[nodiscard]] bool isDrawn() const { return scene() && m_document.isSettled() && !m_layoutJob.isRunning(); }
 
     [[nodiscard]] const Camera& camera() const { return m_camera; }
     [[nodiscard]] QRectF visibleArea() const { return m_camera.toScene(QRectF(rect())); }
@@ -35,7 +39,8 @@ public:
     /// The drawn nodes in and below the boxes that are in sight, ascending. It takes a millisecond for a large model.
     [[nodiscard]] std::vector<NodeId> nodesInSight() const;
 
-    /// The group's point at `pinned`, in the widget, stays where it is.
+    /// The group's point at `pinned`, in the widget, stays where it is. A stack's layer opens beside it, in place of
+    /// any other.
     void setExpanded(ItemId group, bool expanded, bool recursively = false, std::optional<QPointF> pinned = {});
     void setAllExpanded(bool expanded);
     [[nodiscard]] const Expansion& expansion() const { return m_expansion; }
@@ -55,6 +60,13 @@ public:
     void setTrace(std::optional<Direction> direction);
     [[nodiscard]] bool isTracing() const { return m_traced.has_value(); }
 
+    /// Highlights a wire or a stub; nothing ends that.
+    void setHovered(const Connection* connection);
+    /// Selects the connection's first tensor.
+    void follow(const Connection& connection);
+    /// The connection by which the selected tensor was chosen, or else any that carries it. Null if there is none.
+    [[nodiscard]] const Connection* followed() const;
+
 signals:
     void sceneChanged();
     void lookChanged();
@@ -69,6 +81,12 @@ private:
     void onSelectionChanged(Selection::Reveal reveal);
     /// Lays the graph out again, then calls `moveCamera`.
     void relayout(const std::function<void()>& moveCamera);
+    /// Returns whether that changes anything.
+    bool open(ItemId group);
+    void relayoutAround(ItemId stack);
+    void findSizes();
+    /// Without the strip that the legend covers.
+    [[nodiscard]] QSizeF clearSize() const;
     void frameForReading();
     void scrollTo(ItemId item);
     void afterCameraMove();
@@ -86,7 +104,12 @@ private:
     ItemMarks m_itemMarks;
     std::vector<ItemId> m_shownSelection;
     std::optional<IdVector<ItemId, bool>> m_traced;
+    std::optional<Connection> m_hovered;
+    std::optional<Connection> m_followed;
+    LazyWorkPtr m_askedWork;
+    WorkPtr m_work;
     BackgroundJob m_layoutJob;
+    BackgroundJob m_workJob;
 };
 
 } // namespace halfscope::ui

@@ -1,38 +1,19 @@
 #pragma once
 
-#include "core/hierarchy/layout.h"
+#include "core/hierarchy/columns.h"
 
-#include <QPainterPath>
 #include <QProcess>
 #include <QThread>
 
 #include <chrono>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 namespace halfscope::ui {
 
-/// An edge, ready to draw.
-struct Route {
-    QPainterPath path;
-    QRectF bounds;
-    QPolygonF arrow;
-    QPointF middle;
-};
-
-/// A Layout in Qt's terms. Groups of the same structure share one.
-struct Arrangement {
-    QSizeF size;
-    std::vector<QPointF> centres;
-    std::vector<Route> routes;
-    bool isFallback = false;
-};
-
-using ArrangementPtr = std::shared_ptr<const Arrangement>;
-
-/// Keeps a halfscope-layout process and a cache of its answers. If the process hangs or dies, a simple layout stands
-/// in.
+/// Keeps a halfscope-layout process and a cache of its answers.
 class LayoutService {
 public:
     explicit LayoutService(QString program, std::chrono::milliseconds patience = std::chrono::seconds(4));
@@ -42,8 +23,8 @@ public:
     LayoutService& operator=(LayoutService&&) = delete;
     ~LayoutService();
 
-    /// Waits for the answer, so it is not for the UI thread.
-    ArrangementPtr arrange(const LayoutRequest& request);
+    /// Waits for the answer, so it is not for the UI thread. Nothing if the process hangs or dies.
+    std::optional<Columns> findColumns(const RowGraph& graph);
 
 private:
     // These run on m_thread, which a QProcess is bound to.
@@ -58,7 +39,7 @@ private:
     std::unique_ptr<QProcess> m_process;
 
     std::mutex m_mutex;
-    std::unordered_map<std::string, ArrangementPtr> m_cache;
+    std::unordered_map<std::string, std::optional<Columns>> m_cache;
     int m_failuresInARow = 0;
 };
 

@@ -1,12 +1,14 @@
 #include "ui/graph/legend.h"
 
 #include "ui/graph/overlay.h"
+#include "ui/graph/symbols.h"
 
 namespace halfscope::ui {
 namespace {
 
-constexpr int markWidth = 24;
-constexpr int gap = 12;
+constexpr int sampleWidth = 20;
+constexpr int textIndent = sampleWidth + 5;
+constexpr int entryGap = 12;
 
 } // namespace
 
@@ -14,81 +16,91 @@ Legend::Legend(GraphView& view) : QWidget(&view), m_view(view) {
     setAccessibleName("Legend");
     setAttribute(Qt::WA_TransparentForMouseEvents);
     setFont(fontOf(TypeSize::Small));
-    connect(&view, &GraphView::lookChanged, this, [this] {
-        if (const QString description = names().join(", "); description != accessibleDescription()) {
-            setAccessibleDescription(description);
-            update();
-        }
-    });
+    connect(&view, &GraphView::lookChanged, this, &Legend::collectEntries);
 }
 
-QStringList Legend::names() const {
+void Legend::collectEntries() {
+    using enum Entry::Kind;
+    if (!m_view.document().isLoaded())
+        return;
+    const Analysis& analysis = m_view.document().analysis();
+    const ItemFacts& facts = (*analysis.facts)[rootItem];
+    m_entries.clear();
     QStringList names;
-    for (const Swatch& swatch : m_view.legend())
-        names << swatch.name;
-    if (m_view.hasMarks())
-        return names;
-    names << "Cast" << "Copy";
-    if (m_view.document().analysis().isFused)
-        names << "Fused";
-    return m_view.colorMode() == ColorMode::Precision ? names : names << "Blocked";
+    const auto addIf = [&](bool isPresent, Entry::Kind kind, const Swatch& swatch) {
+        if (isPresent) {
+            m_entries.push_back({kind, swatch});
+            names << swatch.name;
+        }
+    };
+    if (m_view.hasMarks() || m_view.colorMode() != ColorMode::Risk) {
+        for (const Swatch& swatch : m_view.legend())
+            addIf(true, Fill, swatch);
+    } else {
+        addIf(facts.breaking > 0, Fill, breakingSwatch());
+        addIf(!peakSwatch(facts.shareOfLimit).isNeutral(), Ramp, {.name = "Peak over 1% of the limit"});
+        addIf(facts.kept > 0, Outline, keptSwatch());
+    }
+    if (!m_view.hasMarks()) {
+        addIf(analysis.plan == analysis.exportedPlan() && analysis.plan->totals.addedCasts > 0, Cast, {.name = "Cast"});
+        addIf(m_view.colorMode() == ColorMode::Placement && facts.copies > 0, Copy, {.name = "Copy"});
+        addIf(analysis.isFused != nullptr, Fused, {.name = "Fused"});
+    }
+    setAccessibleDescription(names.join(", "));
+    update();
 }
 
-std::vector<QPoint> Legend::positions(int width) const {
-    std::vector<QPoint> positions;
-    QPoint next(gap / 2, 2);
-    for (const QString& name : names()) {
-        const int length = markWidth + fontMetrics().horizontalAdvance(name);
-        if (next.x() + length > width && !positions.empty())
-            next = {gap / 2, next.y() + rowHeight};
-        positions.push_back(next);
-        next.rx() += length + gap;
+std::vector<QRect> Legend::places(int width) const {
+    std::vector<QRect> places;
+    QPoint next(gridStep, 2);
+    for (const Entry& entry : m_entries) {
+        const int length = textIndent + fontMetrics().horizontalAdvance(entry.swatch.name) + 1;
+        if (next.x() + length + gridStep > width && !places.empty())
+            next = {gridStep, next.y() + rowHeight};
+        places.emplace_back(next, QSize(length, rowHeight));
+        next.rx() += length + entryGap;
     }
-    return positions;
+    return places;
 }
 
 QSize Legend::sizeWithin(int width) const {
-    const std::vector<QPoint> places = positions(width);
-    const QStringList labels = names();
     QSize size(0, 0);
-    for (qsizetype index = 0; index < labels.size(); ++index)
-        size =
-            size.expandedTo({places[index].x() + markWidth + fontMetrics().horizontalAdvance(labels[index]) + gap / 2,
-                             places[index].y() + rowHeight + 2});
-    return size.boundedTo({width, size.height()});
+    for (const QRect& place : places(width))
+        size = size.expandedTo({std::min(width, place.x() + place.width() + gridStep), place.y() + place.height() + 2});
+    return size;
+}
+
+void Legend::paintSample(QPainter& painter, const Entry& entry, const QRectF& rect) const {
+    const Theme theme(palette());
+    const QColor& hue = entry.swatch.hue;
+    switch (entry.kind) {
+    case Entry::Kind::Cast: paintCastMark(painter, theme, rect.center()); break;
+    case Entry::Kind::Copy: paintCopyMark(painter, theme, rect.center()); break;
+    case Entry::Kind::Fused: paintFusedOutline(painter, theme, rect); break;
+    case Entry::Kind::Ramp: {
+        QLinearGradient ramp(rect.topLeft(), rect.topRight());
+        ramp.setStops({{0, peakSwatch(0.011F).hue}, {1, peakSwatch(2).hue}});
+        paintRounded(painter, rect, 3, ramp);
+        break;
+    }
+    case Entry::Kind::Fill:
+    case Entry::Kind::Outline:
+        paintRounded(painter, rect, 3, theme.tint(hue, entry.kind == Entry::Kind::Fill ? 0.7F : 0.2F), screenPen(hue));
+        paintText(painter, BoxStyle(font()).edge, theme.ink(hue), rect, entry.swatch.glyph, Qt::AlignHCenter);
+    }
 }
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
-    const Theme theme(palette());
-    const BoxStyle style(font());
-    const std::vector<Swatch> swatches = m_view.legend();
-    const std::vector<QPoint> places = positions(width());
-    const QStringList labels = names();
     paintOverlayGround(*this);
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    for (std::size_t index = 0; index < places.size(); ++index) {
-        const QRectF mark(places[index] + QPointF(0.5, 4.5), QSizeF(19, 15));
-        if (index < swatches.size()) {
-            painter.setPen(swatches[index].hue);
-            painter.setBrush(theme.tint(swatches[index].hue));
-            painter.drawRoundedRect(mark, 3, 3);
-            painter.setFont(style.detail);
-            painter.setPen(theme.ink(swatches[index].hue));
-            painter.drawText(mark, Qt::AlignCenter, swatches[index].glyph);
-        } else if (index == swatches.size()) {
-            paintCastMark(painter, theme, mark.center());
-        } else if (index == swatches.size() + 1) {
-            paintCopyMark(painter, theme, mark.center());
-        } else if (labels[static_cast<qsizetype>(index)] == "Fused") {
-            paintFusedOutline(painter, theme, mark);
-        } else {
-            paintBlockedTag(painter, theme, style.detail, mark.center());
-        }
+    const std::vector<QRect> rects = places(width());
+    for (std::size_t index = 0; index < rects.size(); ++index) {
+        paintSample(painter, m_entries[index],
+                    {rects[index].topLeft() + QPointF(0.5, 5.5), QSizeF(sampleWidth - 1, 13)});
         painter.setFont(font());
-        painter.setPen(theme.text);
-        painter.drawText(QRect(places[index] + QPoint(markWidth, 0), QSize(width(), rowHeight)), Qt::AlignVCenter,
-                         labels[static_cast<qsizetype>(index)]);
+        painter.setPen(Theme(palette()).faintText);
+        painter.drawText(rects[index].adjusted(textIndent, 0, 0, 0), Qt::AlignVCenter, m_entries[index].swatch.name);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "ui/graph/minimap.h"
 
+#include "ui/graph/overlay.h"
+
 #include <QMouseEvent>
 #include <QPainter>
 
@@ -16,6 +18,8 @@ void collectBoxes(const Scene& scene, const QTransform& mapping, ItemId group, s
             collectBoxes(scene, mapping, child, boxes);
         else
             boxes.push_back(child);
+        if (scene.boxes[child].beside != none<ItemId>)
+            collectBoxes(scene, mapping, scene.boxes[child].beside, boxes);
     }
 }
 
@@ -51,7 +55,7 @@ void Minimap::follow() {
                            .scaled(largest.boundedTo(m_view.size() / 2), Qt::KeepAspectRatio)
                            .toSize()
                            .expandedTo({56, 40});
-    setGeometry({QPoint(m_view.width() - size.width() - margin, margin), size});
+    setGeometry({QPoint(m_view.width() - size.width() - margin, m_view.height() - size.height() - overlayRoom), size});
     update();
 }
 
@@ -65,12 +69,13 @@ void Minimap::redraw() {
     const OutlineFacts& facts = *look.analysis.facts;
     m_picture = QPixmap(size() * devicePixelRatio());
     m_picture.setDevicePixelRatio(devicePixelRatio());
-    m_picture.fill(palette().window().color());
+    m_picture.fill(look.theme.canvas);
     std::vector<ItemId> boxes;
     const QTransform transform = mapping();
     collectBoxes(look.scene, transform, rootItem, boxes);
     // The worst is drawn last, so that it shows even where many boxes share a pixel.
-    std::ranges::stable_sort(boxes, {}, [&](ItemId item) { return facts[item].level; });
+    std::ranges::stable_sort(boxes, {},
+                             [&](ItemId item) { return std::pair(facts[item].breaking > 0, facts[item].peak); });
     QPainter painter(&m_picture);
     for (const ItemId item : boxes) {
         const QRectF rect = transform.mapRect(look.scene.boxes[item].rect);
@@ -86,10 +91,10 @@ void Minimap::paintEvent(QPaintEvent* /*event*/) {
     const Theme theme(palette());
     QPainter painter(this);
     painter.drawPixmap(0, 0, m_picture);
-    painter.setPen(theme.edge);
+    painter.setPen(theme.hairline);
     painter.drawRect(rect().adjusted(0, 0, -1, -1));
     QColor wash = theme.accent;
-    wash.setAlpha(40);
+    wash.setAlpha(20);
     painter.setPen(theme.accent);
     painter.setBrush(wash);
     const QRectF seen = mapping().mapRect(m_view.visibleArea());

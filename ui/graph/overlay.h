@@ -7,6 +7,9 @@
 
 namespace halfscope::ui {
 
+/// The height that the legend and the buttons take at the view's bottom.
+inline constexpr int overlayRoom = rowHeight + (2 * gridStep);
+
 /// The rounded ground of a widget that floats on the graph.
 inline void paintOverlayGround(QWidget& widget) {
     const Theme theme(widget.palette());

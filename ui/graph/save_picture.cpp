@@ -2,6 +2,7 @@
 
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
+#include "ui/graph/scene_painter.h"
 
 #include <QBuffer>
 #include <QPainter>

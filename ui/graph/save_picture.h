@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/graph/scene_painter.h"
+#include "ui/graph/look.h"
 
 namespace halfscope::ui {
 

@@ -1,129 +1,124 @@
 #include "ui/graph/scene.h"
 
-#include <QFontMetricsF>
-#include <QHash>
+#include <QPolygonF>
 
 #include <cmath>
 
 namespace halfscope::ui {
 namespace {
 
-/// Widths come in steps, so that like groups ask for the same layout.
-constexpr double widthStep = 16;
-constexpr double narrowestGroup = 176;
-
-class TextWidths {
-public:
-    explicit TextWidths(const QFont& font) : m_metrics(font) {}
-
-    double of(const QString& text) {
-        double& width = m_widths[text];
-        if (width == 0)
-            width = m_metrics.horizontalAdvance(text.left(80));
-        return width;
-    }
-
-private:
-    QFontMetricsF m_metrics;
-    QHash<QString, double> m_widths;
-};
-
-class SceneBuilder {
-public:
-    SceneBuilder(const OutlinePtr& outline, const Expansion& expansion, const BoxStyle& style, LayoutService& layouts)
-        : m_outline(*outline), m_expansion(expansion), m_layouts(layouts), m_titles(style.title),
-          m_details(style.detail), m_scene{outline, IdVector<ItemId, Scene::Box>(outline->items.size())} {}
-
-    Result<ScenePtr> run(const JobContext& job) {
-        HS_TRY(measure(rootItem, job));
-        place(rootItem);
-        return std::make_shared<Scene>(std::move(m_scene));
-    }
-
-private:
-    QSizeF closedSize(const Item& item) {
-        double width =
-            m_titles.of(titleOf(item)) + BoxStyle::badgeWidth + (item.isGroup() ? BoxStyle::chevronWidth : 0);
-        QStringList lines = stubLinesOf(m_outline, item);
-        if (item.isGroup() || !item.detail.empty())
-            lines << (item.isGroup() ? "" : toQt(item.detail));
-        for (const QString& line : lines)
-            width = std::max(width, std::min(m_details.of(line), BoxStyle::widestDetail));
-        width = std::ceil((width + (2 * BoxStyle::padding)) / widthStep) * widthStep;
-        return {std::clamp(width, item.isGroup() ? narrowestGroup : 0, BoxStyle::widest),
-                BoxStyle::titleHeight + (static_cast<double>(lines.size()) * BoxStyle::lineHeight) +
-                    (2 * BoxStyle::verticalPadding)};
-    }
-
-    Result<> measure(ItemId id, const JobContext& job) {
-        const Item& item = m_outline.items[id];
-        Scene::Box& box = m_scene.boxes[id];
-        box.rect.setSize(closedSize(item));
-        if (!item.isGroup() || (id != rootItem && !m_expansion[id]))
-            return {};
-        LayoutRequest request;
-        for (const ItemId child : item.children) {
-            HS_TRY(measure(child, job));
-            request.sizes.push_back({m_scene.boxes[child].rect.width(), m_scene.boxes[child].rect.height()});
-        }
-        for (const Link& link : item.links)
-            request.edges.emplace_back(link.from, link.to);
-        HS_TRY(job.checkpoint());
-        box.inside = m_layouts.arrange(request);
-        m_scene.hasFallback = m_scene.hasFallback || box.inside->isFallback;
-        const QSizeF content = box.inside->size + QSizeF(2 * BoxStyle::groupMargin, 2 * BoxStyle::groupMargin);
-        box.rect.setSize(
-            {std::ceil(std::max(box.rect.width(), content.width())), std::ceil(content.height() + headerOf(id))});
-        return {};
-    }
-
-    static double headerOf(ItemId id) {
-        return id == rootItem ? 0 : BoxStyle::headerHeight - (BoxStyle::groupMargin / 2);
-    }
-
-    void place(ItemId id) {
-        Scene::Box& box = m_scene.boxes[id];
-        if (!box.inside)
-            return;
-        box.origin = {box.rect.center().x() - (box.inside->size.width() / 2),
-                      box.rect.top() + headerOf(id) + BoxStyle::groupMargin};
-        for (const ItemId child : m_outline.items[id].children) {
-            m_scene.boxes[child].rect.moveCenter(box.origin + box.inside->centres[m_outline.items[child].position]);
-            place(child);
+double distanceTo(const QPainterPath& path, QPointF point) {
+    double least = HUGE_VAL;
+    for (const QPolygonF& line : path.toSubpathPolygons()) {
+        for (qsizetype index = 1; index < line.size(); ++index) {
+            const QPointF along = line[index] - line[index - 1];
+            const double share =
+                QPointF::dotProduct(point - line[index - 1], along) / std::max(QPointF::dotProduct(along, along), 1e-9);
+            least = std::min(least, QLineF(point, line[index - 1] + along * std::clamp(share, 0.0, 1.0)).length());
         }
     }
+    return least;
+}
 
-    const Outline& m_outline;
-    const Expansion& m_expansion;
-    LayoutService& m_layouts;
-    TextWidths m_titles;
-    TextWidths m_details;
-    Scene m_scene;
-};
+/// Boxes that are straight above or below each other are the nearest.
+double effortBetween(const QRectF& from, const QRectF& to) {
+    return std::abs(to.center().x() - from.center().x()) +
+           (4 * std::max({0.0, to.top() - from.bottom(), from.top() - to.bottom()}));
+}
+
+std::vector<ItemId> siblingsToward(const Scene& scene, ItemId id, QPoint direction) {
+    const Item& item = scene.outline->items[id];
+    const Item& group = scene.outline->items[item.parent];
+    std::vector<ItemId> found;
+    if (direction.y() == 0) {
+        std::ranges::copy_if(group.children, std::back_inserter(found), [&](ItemId sibling) {
+            return (scene.boxes[sibling].rect.center().x() - scene.boxes[id].rect.center().x()) * direction.x() > 1;
+        });
+        return found;
+    }
+    const bool followsFlow = direction.y() > 0;
+    for (const Link& link : group.links) {
+        const ItemId other = group.children[followsFlow ? link.to : link.from];
+        const bool isSkip = scene.outline->items[group.children[link.from]].arm == Arm::Down &&
+                            scene.outline->items[group.children[link.to]].arm == Arm::Up;
+        if ((followsFlow ? link.from : link.to) == item.position && !isSkip)
+            found.push_back(other);
+    }
+    return found;
+}
 
 } // namespace
 
-Result<ScenePtr> buildScene(const OutlinePtr& outline, const Expansion& expansion, const BoxStyle& style,
-                            LayoutService& layouts, const JobContext& job) {
-    return SceneBuilder(outline, expansion, style, layouts).run(job);
+QRectF Scene::extentOf(ItemId item) const {
+    const Box& box = boxes[item];
+    if (box.beside == none<ItemId>)
+        return box.rect;
+    return box.rect | boxes[box.beside].rect.adjusted(0, -BoxStyle::leadLength, 0, BoxStyle::leadLength);
+}
+
+QRectF Scene::cellOf(ItemId layer) const {
+    const Item& item = outline->items[layer];
+    const QRectF& stack = boxes[item.parent].rect;
+    const double pitch =
+        (stack.width() - (2 * BoxStyle::padding)) / static_cast<double>(outline->items[item.parent].repeats);
+    return {stack.left() + BoxStyle::padding + (pitch * item.position),
+            stack.top() + BoxStyle::verticalPadding + BoxStyle::titleHeight + 4, pitch, BoxStyle::cellHeight};
 }
 
 ItemId Scene::shownFor(ItemId item) const {
-    while (boxes[item].rect.isNull())
+    while (boxes[item].form == Form::Hidden)
         item = outline->items[item].parent;
     return item;
 }
 
 ItemId Scene::itemAt(QPointF point) const {
     ItemId found = rootItem;
-    while (isOpen(found)) {
+    while (isOpen(found) || boxes[found].form == Form::Stack) {
         const std::vector<ItemId>& children = outline->items[found].children;
-        const auto hit =
-            std::ranges::find_if(children, [&](ItemId child) { return boxes[child].rect.contains(point); });
+        const bool isOnStack = !isOpen(found) && boxes[found].rect.contains(point);
+        const auto hit = std::ranges::find_if(
+            children, [&](ItemId child) { return (isOnStack ? cellOf(child) : extentOf(child)).contains(point); });
         if (hit == children.end())
-            break;
+            return isOpen(found) || isOnStack ? found : outline->items[found].parent;
         found = *hit;
     }
+    return found;
+}
+
+const Connection* Scene::connectionAt(QPointF point, double reach) const {
+    const ItemId item = itemAt(point);
+    // A pin sticks out of its box's top.
+    for (const ItemId each : {item, itemAt(point + QPointF(0, BoxStyle::verticalPadding))})
+        for (const Stub& stub : boxes[each].stubs)
+            if (stub.rect.translated(boxes[each].rect.topLeft()).adjusted(-1, -1, 1, 1).contains(point))
+                return &stub.connection;
+    const bool isOnHeader = item != rootItem && point.y() < boxes[item].rect.top() + BoxStyle::headerHeight;
+    if (!isOpen(item) || isOnHeader)
+        return nullptr;
+    const Connection* nearest = nullptr;
+    for (const Wire& wire : wires) {
+        if (!wire.bounds.adjusted(-reach, -reach, reach, reach).contains(point))
+            continue;
+        if (const double distance = distanceTo(wire.path, point); distance < reach) {
+            reach = distance;
+            nearest = &wire.connection;
+        }
+    }
+    return nearest;
+}
+
+std::vector<Connection> Scene::connectionsOf(ItemId item, bool entering) const {
+    std::vector<Connection> found;
+    const auto consider = [&](const Connection& each) {
+        const auto [here, there] = entering ? std::pair(each.to, each.from) : std::pair(each.from, each.to);
+        const bool isPin = entering && here == item && there == item;
+        if (isPin || (outline->contains(item, here) && !outline->contains(item, there)))
+            found.push_back(each);
+    };
+    for (const Wire& wire : wires)
+        consider(wire.connection);
+    for (const Stub& stub : boxes[item].stubs)
+        consider(stub.connection);
     return found;
 }
 
@@ -132,6 +127,8 @@ std::vector<ItemId> Scene::itemsIn(const QRectF& area) const {
     for (std::vector<ItemId> open = outline->items[rootItem].children; !open.empty();) {
         const ItemId item = open.back();
         open.pop_back();
+        if (boxes[item].beside != none<ItemId> && !area.intersects(boxes[item].rect))
+            open.push_back(boxes[item].beside);
         if (!area.intersects(boxes[item].rect))
             continue;
         if (!isOpen(item) || area.contains(boxes[item].rect))
@@ -143,34 +140,29 @@ std::vector<ItemId> Scene::itemsIn(const QRectF& area) const {
 }
 
 ItemId Scene::neighbour(ItemId from, QPoint direction) const {
-    const QRectF start = boxes[from].rect;
-    const auto nearest = [&](const std::vector<ItemId>& items) {
-        return std::ranges::min(items, {}, [&](ItemId item) {
-            const QRectF rect = boxes[item].rect;
-            return std::abs(rect.center().x() - start.center().x()) +
-                   (4 * std::max({0.0, rect.top() - start.bottom(), start.top() - rect.bottom()}));
+    const Item& start = outline->items[from];
+    if (boxes[from].form == Form::Stack && direction.x() > 0)
+        return start.children.front();
+    if (from != rootItem && boxes[start.parent].form == Form::Stack && direction.x() != 0) {
+        const std::vector<ItemId>& layers = outline->items[start.parent].children;
+        const std::size_t next = start.position + static_cast<std::size_t>(direction.x());
+        return next < layers.size() ? layers[next] : start.parent;
+    }
+    // From here on, down means with the flow.
+    if (boxes[from].flowsUp)
+        direction.ry() *= -1;
+    if (direction.y() > 0 && isOpen(from) && !start.children.empty())
+        return *std::ranges::find_if(start.children, [&](ItemId child) {
+            return !outline->items[child].isBundle || child == start.children.back();
         });
-    };
-    if (direction.y() > 0 && isOpen(from) && !outline->items[from].children.empty())
-        return outline->items[from].children.front();
     // At a group's end, the edge to follow is the group's own.
     for (ItemId item = from; item != rootItem; item = outline->items[item].parent) {
-        const Item& group = outline->items[outline->items[item].parent];
-        std::vector<ItemId> candidates;
-        if (direction.y() == 0) {
-            std::ranges::copy_if(group.children, std::back_inserter(candidates), [&](ItemId sibling) {
-                return sibling != item &&
-                       (boxes[sibling].rect.center().x() - boxes[item].rect.center().x()) * direction.x() > 1;
-            });
-        } else {
-            for (const Link& link : group.links)
-                if ((direction.y() > 0 ? link.from : link.to) == outline->items[item].position)
-                    candidates.push_back(group.children[direction.y() > 0 ? link.to : link.from]);
-        }
-        if (!candidates.empty())
-            return nearest(candidates);
-        if (direction.y() < 0 && outline->items[item].parent != rootItem)
-            return outline->items[item].parent;
+        const ItemId parent = outline->items[item].parent;
+        if (const auto candidates = siblingsToward(*this, item, direction); !candidates.empty())
+            return std::ranges::min(candidates, {},
+                                    [&](ItemId each) { return effortBetween(boxes[from].rect, boxes[each].rect); });
+        if (direction.y() < 0 && parent != rootItem)
+            return parent;
     }
     return from;
 }

@@ -1,341 +1,167 @@
 #include "ui/graph/scene_painter.h"
 
-#include "core/base/text.h"
-
-#include <QPainter>
+#include "ui/graph/box_painter.h"
+#include "ui/graph/symbols.h"
+#include "ui/graph/wire_painter.h"
 
 namespace halfscope::ui {
 namespace {
 
-// The zooms at which each kind of detail appears.
-constexpr double showsEdges = 0.08;
-constexpr double showsShapes = 0.3;
-constexpr double showsTitles = 0.3;
-constexpr double showsDetails = 0.55;
-constexpr double showsTensors = 1.25;
-
-constexpr double cornerRadius = 6;
-constexpr double fadedOpacity = 0.22;
-constexpr double shortestEdgeLabel = 56;
-constexpr double longestEdgeLabel = 190;
-
-QPen thinPen(const QColor& color, Qt::PenStyle style = Qt::SolidLine) {
-    QPen pen(color, 1, style);
-    pen.setCosmetic(true); // Qt has a much faster path for these.
-    return pen;
-}
-
-/// "f32 1×320×64×64": the shape that a profile saw, or else the inferred one without its long formulas.
-QString labelOf(const Analysis& analysis, const Link& link) {
-    constexpr std::size_t longestSymbol = 16;
-    if (link.values.size() > 1)
-        return toQt(countOf(link.values.size(), "tensor"));
-    ValueType type = analysis.plan->model().values[link.values.front()].type;
-    if (const auto& seen = analysis.ranges->tensors[link.values.front()]; seen && seen->largestShape())
-        std::ranges::transform(*seen->largestShape(), std::back_inserter(type.shape.emplace()),
-                               [](std::int64_t size) { return Dim{size}; });
-    if (type.shape)
-        for (Dim& dim : *type.shape)
-            dim.symbol = dim.symbol.size() > longestSymbol ? "…" : dim.symbol;
-    return toQt(describeType(type)).replace("float", "f").replace("int", "i") + ' ' +
-           toQt(describeShape(type.shape)).remove(' ');
-}
-
+/// Paints from the back to the front: the grounds of open groups, wires, closed boxes, the selection, names.
 class ScenePainter {
 public:
     ScenePainter(QPainter& painter, const Look& look, const QRectF& area, double zoom)
-        : m_painter(painter), m_look(look), m_scene(look.scene), m_outline(*look.scene.outline), m_theme(look.theme),
-          m_area(area), m_zoom(zoom) {}
+        : m_painter(painter), m_look(look), m_scene(look.scene), m_items(look.scene.outline->items),
+          m_theme(look.theme), m_area(area), m_zoom(zoom) {}
 
     void run() {
-        paintInside(rootItem);
-        m_painter.setOpacity(1);
+        collectInside(rootItem);
+        for (const ItemId group : m_open)
+            paintGround(group);
+        paintWires(m_painter, m_look, m_area, m_zoom, m_closed);
+        for (const ItemId box : m_closed)
+            paintBox(m_painter, m_look, box, m_zoom);
         m_painter.setRenderHint(QPainter::Antialiasing);
-        QPen pen(m_theme.accent, 2.5);
-        pen.setCosmetic(true);
-        m_painter.setPen(pen);
-        m_painter.setBrush(Qt::NoBrush);
-        const double gap = 2 / m_zoom;
+        if (m_zoom >= showsTitles)
+            for (const ItemId group : m_open)
+                if (m_scene.boxes[group].rect.top() + BoxStyle::headerHeight > m_area.top())
+                    paintHeader(m_painter, m_look, group);
+        m_painter.setOpacity(1);
+        for (const ItemId stack : m_stacksWithLayer)
+            paintCallout(m_scene.boxes[stack].beside);
         for (const ItemId item : m_look.selected)
-            if (const QRectF& rect = m_scene.boxes[item].rect; rect.intersects(m_area))
-                m_painter.drawRoundedRect(clipped(rect.adjusted(-gap, -gap, gap, gap)), cornerRadius + gap,
-                                          cornerRadius + gap);
+            paintRing(item);
+        if (m_zoom < showsTitles)
+            paintNames();
     }
 
 private:
-    [[nodiscard]] bool isSelected(ItemId item) const { return std::ranges::binary_search(m_look.selected, item); }
-    [[nodiscard]] bool isFaded(ItemId item) const { return m_look.traced && !(*m_look.traced)[item]; }
-    [[nodiscard]] const ItemFacts& factsOf(ItemId item) const { return (*m_look.analysis.facts)[item]; }
-
     /// An open group can be a million pixels high, far more than the rasterizer takes.
     [[nodiscard]] QRectF clipped(const QRectF& rect) const {
         const double margin = 20 + (20 / m_zoom);
         return rect & m_area.adjusted(-margin, -margin, margin, margin);
     }
 
-    void paintInside(ItemId id) {
-        const Item& group = m_outline.items[id];
-        if (m_zoom >= showsEdges)
-            paintLinks(group, m_scene.boxes[id]);
-        for (const ItemId child : group.children) {
-            const QRectF& rect = m_scene.boxes[child].rect;
-            if (!rect.intersects(m_area))
-                continue;
-            m_painter.setOpacity(isFaded(child) ? fadedOpacity : 1);
-            constexpr double smallestOpen = 12;
-            if (m_scene.isOpen(child) && rect.height() * m_zoom >= smallestOpen) {
-                paintOpenGroup(child, rect);
-                paintInside(child);
-            } else {
-                paintBox(child, rect);
-            }
-        }
+    void collectInside(ItemId group) {
+        for (const ItemId child : m_items[group].children)
+            collect(child);
     }
 
-    void paintLinks(const Item& group, const Scene::Box& box) {
-        const QRectF area =
-            m_area.translated(-box.origin).adjusted(m_zoom >= showsTensors ? -longestEdgeLabel : 0, 0, 0, 0);
-        const QTransform transform = m_painter.transform();
-        m_painter.translate(box.origin);
-        m_painter.setRenderHint(QPainter::Antialiasing);
-        for (std::size_t index = 0; index < group.links.size(); ++index)
-            if (const Route& route = box.inside->routes[index]; route.bounds.intersects(area))
-                paintLink(group, group.links[index], route);
-        m_painter.setTransform(transform);
-    }
-
-    void paintLink(const Item& group, const Link& link, const Route& route) {
-        const ItemId from = group.children[link.from];
-        const ItemId to = group.children[link.to];
-        const QColor& color = isSelected(from) || isSelected(to) ? m_theme.accent : m_theme.edge;
-        m_painter.setOpacity(isFaded(from) || isFaded(to) ? fadedOpacity : 1);
-        m_painter.setPen(thinPen(color));
-        m_painter.setBrush(Qt::NoBrush);
-        m_painter.drawPath(route.path);
-        if (m_zoom < showsShapes)
-            return;
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(color);
-        m_painter.drawConvexPolygon(route.arrow);
-        const Plan& plan = *m_look.analysis.plan;
-        if (hasCast(plan, m_outline, group, link))
-            paintCastMark(m_painter, m_theme, route.middle);
-        if (hasCopy(*m_look.analysis.placement, link))
-            paintCopyMark(m_painter, m_theme, route.path.pointAtPercent(0.72));
-        if (m_zoom < showsTensors)
-            return;
-        if (const double room = roomBeside(group, route); room > shortestEdgeLabel)
-            paintText(m_look.style.edge, m_theme.faintText, {route.middle.x() + 7, route.middle.y() - 7, room, 14},
-                      labelOf(m_look.analysis, link));
-    }
-
-    /// The free width to the right of an edge's middle, up to the next edge, box or border.
-    [[nodiscard]] double roomBeside(const Item& group, const Route& route) const {
-        const ItemId id = m_outline.items[group.children.front()].parent;
+    void collect(ItemId id) {
+        constexpr double smallestOpen = 12;
+        constexpr double tagRoom = 8;
         const Scene::Box& box = m_scene.boxes[id];
-        double room = id == rootItem
-                          ? longestEdgeLabel
-                          : std::min(longestEdgeLabel, box.rect.right() - box.origin.x() - route.middle.x() - 10);
-        const auto avoid = [&](const QRectF& obstacle) {
-            if (obstacle.left() > route.middle.x() && obstacle.top() < route.middle.y() + 5 &&
-                obstacle.bottom() > route.middle.y() - 5)
-                room = std::min(room, obstacle.left() - route.middle.x() - 10);
-        };
-        for (const Route& other : box.inside->routes)
-            avoid({other.middle - QPointF(0, 5), QSizeF(1, 10)});
-        for (const ItemId child : group.children)
-            avoid(m_scene.boxes[child].rect.translated(-box.origin));
-        return room;
+        if (!m_scene.extentOf(id).adjusted(-tagRoom, -tagRoom, tagRoom, tagRoom).intersects(m_area))
+            return;
+        if (m_scene.isOpen(id) && (m_zoom >= showsShapes || box.rect.height() * m_zoom >= smallestOpen)) {
+            m_open.push_back(id);
+            collectInside(id);
+            return;
+        }
+        m_closed.push_back(id);
+        if (box.beside != none<ItemId>) {
+            m_stacksWithLayer.push_back(id);
+            collect(box.beside);
+        }
     }
 
-    void paintOpenGroup(ItemId id, const QRectF& rect) {
-        const Item& item = m_outline.items[id];
-        const Swatch swatch = m_look.swatchOf(id);
-        const QRectF shown = clipped(rect);
+    void paintGround(ItemId id) {
+        const QRectF rect = clipped(m_scene.boxes[id].rect);
+        const QPen border = screenPen(mix(m_theme.canvas, m_theme.text, 0.17F));
+        m_painter.setOpacity(m_look.opacityOf(id));
         m_painter.setRenderHint(QPainter::Antialiasing, false);
-        m_painter.fillRect(shown, mix(m_theme.canvas, m_theme.text, item.depth % 2 == 1 ? 0.035F : 0.0F));
-        const QRectF header(rect.topLeft(), QSizeF(rect.width(), BoxStyle::headerHeight - 4));
-        if (header.intersects(m_area))
-            m_painter.fillRect(clipped(header), m_theme.tint(swatch.hue, 0.6F));
-        m_painter.setPen(thinPen(mix(m_theme.canvas, swatch.hue, 0.7F)));
-        m_painter.setBrush(Qt::NoBrush);
-        m_painter.drawRect(shown);
-        if (m_zoom >= showsTitles && header.intersects(m_area))
-            paintTitle(id, swatch, header.adjusted(BoxStyle::padding, 0, -BoxStyle::padding, 0));
+        paintRounded(m_painter, rect, m_zoom < showsShapes ? 0 : 10, m_look.groundOf(id));
+        m_painter.setRenderHint(QPainter::Antialiasing, m_zoom >= showsShapes);
+        paintRounded(m_painter, rect, m_zoom < showsShapes ? 0 : 10, Qt::NoBrush, border);
     }
 
-    void paintBox(ItemId id, const QRectF& rect) {
-        const Item& item = m_outline.items[id];
-        const ItemFacts& facts = factsOf(id);
-        const Swatch swatch = m_look.swatchOf(id);
-        if (m_zoom < showsShapes) {
-            m_painter.setRenderHint(QPainter::Antialiasing, false);
-            const QSizeF pixel(1 / m_zoom, 1 / m_zoom);
-            m_painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo(pixel)), m_theme.tint(swatch.hue, 2));
-            return;
-        }
-        const bool isRemoved = item.node != none<NodeId> && m_look.analysis.plan->nodes[item.node].isRemoved();
-        const bool isEnd = item.kind == Item::Kind::Input || item.kind == Item::Kind::Output;
-        const double radius = isEnd ? 16 : cornerRadius;
-        m_painter.setRenderHint(QPainter::Antialiasing);
-        m_painter.setPen(thinPen(mix(swatch.hue, m_theme.text, 0.15F), isRemoved ? Qt::DashLine : Qt::SolidLine));
-        m_painter.setBrush(m_theme.tint(swatch.hue, isRemoved ? 0.3F : 1));
-        if (item.repeats > 0)
-            for (const double offset : {6.0, 3.0})
-                m_painter.drawRoundedRect(rect.translated(offset, -offset), radius, radius);
-        m_painter.drawRoundedRect(rect, radius, radius);
-        if (m_look.analysis.isFused && (*m_look.analysis.isFused)[id])
-            paintFusedOutline(m_painter, m_theme, rect.adjusted(-3, -3, 3, 3));
-        if (item.isGroup() && facts.blocked > 0) {
-            const double share = std::max(0.03, static_cast<double>(facts.blocked) / facts.nodes);
-            m_painter.fillRect(
-                QRectF(rect.left() + radius, rect.bottom() - 3, (rect.width() - (2 * radius)) * share, 2.5),
-                m_theme.text);
-        }
+    /// Ties an open layer to its cell.
+    void paintCallout(ItemId layer) {
+        const QRectF cell = m_scene.cellOf(layer);
+        const QRectF& stack = m_scene.boxes[m_items[layer].parent].rect;
+        const QRectF& panel = m_scene.boxes[layer].rect;
+        const double height = panel.top() + (BoxStyle::headerHeight / 2);
+        paintRounded(m_painter, cell.adjusted(0, -1, 0, 1), 3, Qt::NoBrush, screenPen(m_theme.text, 1.5));
+        m_painter.setPen(screenPen(m_theme.edge, 1, Qt::DashLine));
+        m_painter.drawLine(QPointF(stack.right(), height), QPointF(panel.left(), height));
+    }
 
-        QRectF line(rect.left() + BoxStyle::padding, rect.top() + BoxStyle::verticalPadding,
-                    rect.width() - (2 * BoxStyle::padding), BoxStyle::titleHeight);
-        paintTitle(id, swatch, line);
-        if (facts.fallbacks > 0 && m_look.mode != ColorMode::Placement)
-            paintTag(rect.topRight(), "CPU");
-        else if (facts.copies > 0 && m_look.mode == ColorMode::Placement)
-            paintTag(rect.topRight(), facts.copies == 1 ? "1 copy" : QString("%1 copies").arg(facts.copies));
-        if (m_zoom < showsDetails)
-            return;
-        line = {line.bottomLeft(), QSizeF(line.width() + 1, BoxStyle::lineHeight)};
-        const auto addLine = [&](const QColor& color, const QString& text) {
-            paintText(m_look.style.detail, color, line, text);
-            line.translate(0, BoxStyle::lineHeight);
+    void paintRing(ItemId id) {
+        const Scene::Box& box = m_scene.boxes[id];
+        const bool isCell = box.form == Scene::Form::Cell;
+        const double gap = isCell ? 0 : 2.5 / m_zoom;
+        if (box.rect.intersects(m_area))
+            paintRounded(m_painter, clipped(box.rect.adjusted(-gap, -gap, gap, gap)),
+                         isCell ? 3 : BoxStyle::cornerRadius + gap, Qt::NoBrush, screenPen(m_theme.accent, 2));
+    }
+
+    /// From afar, names keep their size on the screen. Outer groups come first, and a name that finds no room is left
+    /// out.
+    void paintNames() {
+        constexpr std::size_t mostTried = 120;
+        std::vector<ItemId> named = m_open;
+        std::ranges::copy_if(m_closed, std::back_inserter(named),
+                             [&](ItemId id) { return m_items[id].isGroup() || m_zoom >= showsShapes; });
+        std::ranges::stable_sort(named, {},
+                                 [&](ItemId id) { return std::pair(!m_items[id].isGroup(), m_items[id].depth); });
+        m_painter.scale(1 / m_zoom, 1 / m_zoom);
+        for (const ItemId id : named | std::views::take(mostTried))
+            paintName(id);
+    }
+
+    void paintName(ItemId id) {
+        constexpr double height = 15;
+        constexpr double longest = 200;
+        const Item& item = m_items[id];
+        const QRectF seen = m_scene.boxes[id].rect & m_area;
+        const QRectF box(seen.topLeft() * m_zoom, seen.size() * m_zoom);
+        const QFont& font = item.isGroup() ? m_look.style.detail : m_look.style.edge;
+        const QString title = titleOf(item);
+        const double width = std::min(QFontMetricsF(font).horizontalAdvance(title), longest) + 8;
+        const bool isOpen = m_scene.isOpen(id);
+        const bool isAtTop = isOpen || m_scene.boxes[id].form == Scene::Form::Stack;
+        QRectF tag(box.center() - QPointF(width, height) / 2, QSizeF(width, height));
+        if (isAtTop)
+            tag.moveTopLeft(box.topLeft() - QPointF(0, box.top() > m_area.top() * m_zoom ? height / 2 : 0));
+        const auto isTaken = [&] {
+            return std::ranges::any_of(m_names, [&](const QRectF& other) { return other.intersects(tag); });
         };
-        QString detail = item.isGroup() ? summaryOf(facts) : toQt(item.detail);
-        if (const ItemMark mark = m_look.marks ? (*m_look.marks)[id] : ItemMark(); mark.swatch && item.isGroup())
-            detail = toQt(formatCount(mark.count)) + ' ' + mark.swatch->name.toLower();
-        else if (item.isGroup() && QFontMetricsF(m_look.style.detail).horizontalAdvance(detail) > line.width())
-            detail = detail.section(" · ", 1); // The count of nodes matters least.
-        if (item.isGroup() || !item.detail.empty())
-            addLine(mix(m_theme.faintText, m_theme.text, 0.4F), detail);
-        for (const QString& stubs : stubLinesOf(m_outline, item))
-            addLine(m_theme.accent, stubs);
-    }
-
-    void paintTitle(ItemId id, const Swatch& swatch, QRectF line) {
-        const Item& item = m_outline.items[id];
-        const ItemFacts& facts = factsOf(id);
-        if (item.isGroup()) {
-            paintChevron({line.left() + 4, line.center().y()}, m_scene.isOpen(id));
-            line.setLeft(line.left() + BoxStyle::chevronWidth);
-        }
-        const bool hasTag =
-            facts.blocked > 0 && (!item.isGroup() || facts.half == 0) && m_look.mode != ColorMode::Precision;
-        const double right = line.right() + 3 - (hasTag ? 20 : 0);
-        if (hasTag)
-            paintBlockedTag(m_painter, m_theme, m_look.style.detail, {line.right() - 6, line.center().y()});
-        if (!swatch.glyph.isEmpty())
-            paintText(m_look.style.detail, m_theme.ink(swatch.hue), {right - 15, line.top(), 15, line.height()},
-                      swatch.glyph, Qt::AlignHCenter);
-        paintText(m_look.style.title, m_theme.text, line.adjusted(0, 0, 1 - BoxStyle::badgeWidth, 0), titleOf(item));
-    }
-
-    void paintTag(QPointF corner, const QString& text) {
-        const double width = QFontMetricsF(m_look.style.edge).horizontalAdvance(text) + 8;
-        const QRectF tag(corner - QPointF(width + 4, 6), QSizeF(width, 11));
-        m_painter.setPen(thinPen(m_theme.text));
-        m_painter.setBrush(m_theme.canvas);
-        m_painter.drawRoundedRect(tag, 3, 3);
-        paintText(m_look.style.edge, m_theme.text, tag, text, Qt::AlignHCenter);
-    }
-
-    void paintChevron(QPointF centre, bool isOpen) {
-        const QPolygonF closed{{-2, -4}, {3, 0}, {-2, 4}};
-        const QPolygonF open{{-4, -2}, {4, -2}, {0, 3}};
-        m_painter.setRenderHint(QPainter::Antialiasing);
-        m_painter.setPen(Qt::NoPen);
-        m_painter.setBrush(m_theme.faintText);
-        m_painter.drawConvexPolygon((isOpen ? open : closed).translated(centre));
-    }
-
-    void paintText(const QFont& font, const QColor& color, const QRectF& rect, const QString& text,
-                   Qt::Alignment alignment = Qt::AlignLeft) {
-        m_painter.setFont(font);
-        m_painter.setPen(color);
-        const QFontMetricsF metrics(font);
-        // Measuring costs as much as drawing, and most text is far too short to need it.
-        const bool surelyFits =
-            alignment == Qt::AlignLeft && static_cast<double>(text.size() * font.pixelSize()) * 0.9 < rect.width();
-        const QString shown = surelyFits ? text : metrics.elidedText(text, Qt::ElideMiddle, rect.width());
-        const double left =
-            alignment == Qt::AlignLeft ? rect.left() : rect.center().x() - (metrics.horizontalAdvance(shown) / 2);
-        m_painter.drawText(QPointF(left, rect.center().y() + (font.pixelSize() * 0.36)), shown);
+        // The names of nested groups queue up below each other.
+        for (int tries = 0; isOpen && tries < 3 && isTaken() && tag.bottom() + (3 * height) < box.bottom(); ++tries)
+            tag.translate(0, height + 1);
+        const bool fits = !isTaken() && width <= box.width() + 6 && box.height() >= height - 6;
+        if (isTaken() && item.isGroup() && item.depth == 1)
+            tag.moveLeft(box.right() + 4);
+        if (isTaken() || seen.isEmpty() || (!item.isGroup() && !fits))
+            return;
+        m_names.push_back(tag);
+        m_painter.setOpacity(m_look.opacityOf(id));
+        const Swatch swatch = m_look.swatchOf(id);
+        if (isAtTop || !fits)
+            paintRounded(m_painter, tag, 4, swatch.isNeutral() || isOpen ? m_theme.canvas : m_theme.tint(swatch.hue),
+                         screenPen(m_theme.hairline));
+        paintText(m_painter, font, m_theme.text, tag.adjusted(4, 0, -3, 0), title);
     }
 
     QPainter& m_painter;
     const Look& m_look;
     const Scene& m_scene;
-    const Outline& m_outline;
+    const IdVector<ItemId, Item>& m_items;
     const Theme& m_theme;
     QRectF m_area;
     double m_zoom;
+    std::vector<ItemId> m_open;
+    std::vector<ItemId> m_closed;
+    std::vector<ItemId> m_stacksWithLayer;
+    std::vector<QRectF> m_names;
 };
 
 } // namespace
-
-Swatch Look::swatchOf(ItemId item) const {
-    if (!marks)
-        return ui::swatchOf((*analysis.facts)[item], mode);
-    return (*marks)[item].swatch ? *(*marks)[item].swatch : ui::swatchOf(RiskLevel::NotFloat);
-}
 
 void paintScene(QPainter& painter, const Look& look, const QRectF& area, double zoom) {
     painter.save();
     ScenePainter(painter, look, area, zoom).run();
     painter.restore();
-}
-
-bool hasCast(const Plan& plan, const Outline& outline, const Item& group, const Link& link) {
-    if (const Item& target = outline.items[group.children[link.to]]; target.kind == Item::Kind::Output)
-        return plan.values[target.value].made != plan.atBoundary(mainGraph, target.value);
-    return std::ranges::any_of(link.uses, [&](const Use& use) { return plan.castsInput(use.node, use.slot); });
-}
-
-bool hasCopy(const Placement& placement, const Link& link) {
-    return std::ranges::any_of(link.uses,
-                               [&](const Use& use) { return hasSlot(placement.copiedInputs[use.node], use.slot); });
-}
-
-void paintFusedOutline(QPainter& painter, const Theme& theme, const QRectF& rect) {
-    painter.setPen(thinPen(theme.text, Qt::DashLine));
-    painter.setBrush(Qt::NoBrush);
-    painter.drawRoundedRect(rect, cornerRadius, cornerRadius);
-}
-
-void paintCopyMark(QPainter& painter, const Theme& theme, QPointF centre) {
-    painter.setPen(thinPen(theme.text));
-    painter.setBrush(swatchOf(RiskLevel::Warning).hue);
-    painter.drawConvexPolygon(QPolygonF{{0, -5}, {5, 0}, {0, 5}, {-5, 0}}.translated(centre));
-}
-
-QString summaryOf(const ItemFacts& facts) {
-    return toQt(countOf(facts.nodes, "node") +
-                (facts.blocked > 0 ? formatted(" · {} blocked", formatCount(facts.blocked)) : "") +
-                (facts.onCpu > 0 ? formatted(" · {}% CPU", std::max(1U, 100 * facts.onCpu / facts.nodes)) : ""));
-}
-
-void paintCastMark(QPainter& painter, const Theme& theme, QPointF centre) {
-    painter.setPen(thinPen(theme.text));
-    painter.setBrush(theme.canvas);
-    painter.drawEllipse(centre, 4, 4);
-    painter.setBrush(theme.text);
-    painter.drawPie(QRectF(centre - QPointF(4, 4), QSizeF(8, 8)), 90 * 16, 180 * 16);
-}
-
-void paintBlockedTag(QPainter& painter, const Theme& theme, const QFont& font, QPointF centre) {
-    const QRectF rect(centre - QPointF(9.5, 7), QSizeF(19, 14));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(theme.text);
-    painter.drawRoundedRect(rect, 3, 3);
-    painter.setFont(font);
-    painter.setPen(theme.canvas);
-    painter.drawText(rect, Qt::AlignCenter, "32");
 }
 
 } // namespace halfscope::ui

@@ -6,7 +6,7 @@
 #include "core/load/summary.h"
 #include "core/model/model_file.h"
 #include "core/placement/reasons.h"
-#include "ui/graph/scene_painter.h"
+#include "ui/graph/captions.h"
 #include "ui/widgets/html.h"
 
 namespace halfscope::ui {

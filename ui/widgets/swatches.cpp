@@ -1,5 +1,7 @@
 #include "ui/widgets/swatches.h"
 
+#include <cmath>
+
 namespace halfscope::ui {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr QRgb yellow = 0xD9CB1E;
 constexpr QRgb blue = 0x0072B2;
 constexpr QRgb vermilion = 0xD5400A;
 constexpr QRgb purple = 0xCC79A7;
+constexpr QRgb red = 0xE0372B;
+constexpr QRgb teal = 0x2A9D9F;
 constexpr QRgb grey = 0x8A929C;
 constexpr QRgb paleGrey = 0xB9BEC6;
 
@@ -24,28 +28,27 @@ Swatch precisionSwatch(bool hasHalf, bool hasFull) {
 
 Swatch placementSwatch(const ItemFacts& facts) {
     if (facts.fallbacks > 0)
-        return {vermilion, "▼", "Falls back to the CPU"};
-    if (facts.onCpu > 0)
-        return facts.onGpu > 0 ? Swatch{skyBlue, "+", "GPU, shapes on the CPU"}
-                               : Swatch{yellow, "#", "Shape work on the CPU"};
-    return facts.onGpu > 0 ? Swatch{green, "", "GPU (predicted)"} : Swatch{paleGrey, "", "Does not run"};
+        return {orange, "▼", "Falls back to the CPU"};
+    if (facts.onGpu > 0)
+        return {green, "", "GPU (predicted)"};
+    return facts.onCpu > 0 ? Swatch{grey, "#", "Shape work on the CPU"} : Swatch{paleGrey, "", "Does not run"};
 }
 
 Swatch errorSwatch(float growth) {
     if (growth < 0)
         return {paleGrey, "", "Not verified"};
     if (std::isinf(growth))
-        return {vermilion, "▲", "Breaks"};
+        return {red, "▲", "Breaks"};
     if (growth >= 1e-2F)
         return {purple, "◆", "Adds over 1%"};
-    return growth >= 2e-3F ? Swatch{yellow, "!", "Over 0.2%"} : Swatch{skyBlue, "✓", "Less"};
+    return growth >= 2e-3F ? Swatch{yellow, "!", "Over 0.2%"} : Swatch{skyBlue, "", "Less"};
 }
 
 Swatch timeSwatch(float share) {
     if (share < 0)
         return {paleGrey, "", "Not timed"};
     if (share >= 0.1F)
-        return {vermilion, "▲", "Over 10% of the measured time"};
+        return {purple, "▲", "Over 10% of the measured time"};
     if (share >= 0.01F)
         return {orange, "◆", "Over 1%"};
     return share >= 0.001F ? Swatch{yellow, "!", "Over 0.1%"} : Swatch{skyBlue, "", "Less"};
@@ -66,12 +69,33 @@ Swatch familySwatch(OpFamily family) {
 
 } // namespace
 
+Swatch neutralSwatch() {
+    return {paleGrey, "", "Fits"};
+}
+
+Swatch breakingSwatch() {
+    return {red, "▲", "Will break"};
+}
+
+Swatch keptSwatch() {
+    return {teal, "32", "Kept in float32"};
+}
+
+Swatch peakSwatch(float shareOfLimit) {
+    constexpr float coolest = 0.01F;
+    if (shareOfLimit < coolest)
+        return neutralSwatch();
+    const float heat = std::min(1.0F, 1 - (std::log(shareOfLimit) / std::log(coolest)));
+    return {mix(QColor(0xF2DC8C), QColor(0xE8930C), heat), "",
+            shareOfLimit > 1 ? "Over the limit" : "Over 1% of the limit"};
+}
+
 Swatch swatchOf(RiskLevel level) {
     switch (level) {
     case RiskLevel::Overflow: return {vermilion, "▲", "Overflows"};
     case RiskLevel::Fragile: return {purple, "◆", "Needs precision"};
-    case RiskLevel::Warning: return {yellow, "!", "Close"};
-    case RiskLevel::Safe: return {skyBlue, "✓", "Fits"};
+    case RiskLevel::Warning: return {yellow, "!", "Near the limit"};
+    case RiskLevel::Safe: return {skyBlue, "", "Fits"};
     case RiskLevel::Unknown: return {grey, "", "Not measured"};
     case RiskLevel::NotFloat: break;
     }
@@ -80,7 +104,7 @@ Swatch swatchOf(RiskLevel level) {
 
 Swatch swatchOf(const ItemFacts& facts, ColorMode mode) {
     if (mode == ColorMode::Risk)
-        return swatchOf(facts.level);
+        return facts.breaking > 0 ? breakingSwatch() : peakSwatch(facts.shareOfLimit);
     if (mode == ColorMode::Placement)
         return placementSwatch(facts);
     if (mode == ColorMode::Error || mode == ColorMode::Time)
@@ -93,19 +117,16 @@ std::vector<Swatch> legendOf(ColorMode mode) {
         return {precisionSwatch(true, false), precisionSwatch(false, true), precisionSwatch(true, true),
                 precisionSwatch(false, false)};
     if (mode == ColorMode::Placement)
-        return {placementSwatch({.onGpu = 1}), placementSwatch({.onGpu = 1, .onCpu = 1}), placementSwatch({.onCpu = 1}),
-                placementSwatch({.fallbacks = 1})};
+        return {placementSwatch({.onGpu = 1}), placementSwatch({.onCpu = 1}), placementSwatch({.fallbacks = 1})};
     if (mode == ColorMode::Error)
         return {errorSwatch(Range::infinity), errorSwatch(1), errorSwatch(5e-3F), errorSwatch(0), errorSwatch(-1)};
     if (mode == ColorMode::Time)
         return {timeSwatch(1), timeSwatch(0.05F), timeSwatch(5e-3F), timeSwatch(0), timeSwatch(-1)};
-    std::vector<Swatch> swatches;
     if (mode == ColorMode::Risk)
-        for (int level = static_cast<int>(RiskLevel::Overflow); level > 0; --level)
-            swatches.push_back(swatchOf(static_cast<RiskLevel>(level)));
-    else
-        for (int family = static_cast<int>(OpFamily::Convolution); family >= 0; --family)
-            swatches.push_back(familySwatch(static_cast<OpFamily>(family)));
+        return {breakingSwatch(), peakSwatch(1), keptSwatch()};
+    std::vector<Swatch> swatches;
+    for (int family = static_cast<int>(OpFamily::Convolution); family >= 0; --family)
+        swatches.push_back(familySwatch(static_cast<OpFamily>(family)));
     return swatches;
 }
 

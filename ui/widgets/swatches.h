@@ -12,7 +12,17 @@ struct Swatch {
     QColor hue;
     QString glyph;
     QString name;
+
+    /// Whether it is one of the greys that ask for no attention.
+    [[nodiscard]] bool isNeutral() const { return hue.saturation() < 50; }
 };
+
+Swatch neutralSwatch();
+/// Red, which is only for what will break in the export.
+Swatch breakingSwatch();
+Swatch keptSwatch();
+/// Neutral below a hundredth of the limit, and from there a ramp of ambers.
+Swatch peakSwatch(float shareOfLimit);
 
 Swatch swatchOf(RiskLevel level);
 Swatch swatchOf(const ItemFacts& facts, ColorMode mode);
