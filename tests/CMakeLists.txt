@@ -11,6 +11,9 @@ target_compile_definitions(halfscope_fixtures PRIVATE
 
 add_library(halfscope_window_driver STATIC ui/window_driver.cpp)
 target_link_libraries(halfscope_window_driver PUBLIC halfscope_fixtures halfscope_ui)
+target_precompile_headers(halfscope_window_driver PRIVATE
+  <QApplication> <QDialog> <QLabel> <QMainWindow> <QProcess> <QTest> <QTreeView> <tl/expected.hpp> <deque> <filesystem>
+  <format> <ranges> <stop_token>)
 add_dependencies(halfscope_window_driver halfscope-cli halfscope-layout)
 
 # Tests spend their time in the libraries, so optimizing their own code only slows the build.
@@ -24,6 +27,9 @@ function(halfscope_add_test source)
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES AUTOMOC ON)
   target_link_libraries(${name} PRIVATE halfscope_fixtures ${ARGN})
+  if(halfscope_window_driver IN_LIST ARGN)
+    target_precompile_headers(${name} REUSE_FROM halfscope_window_driver)
+  endif()
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen)
 endfunction()
@@ -36,13 +42,15 @@ halfscope_add_test(core/rounding_test.cpp hwy::hwy)
 set_source_files_properties(core/rounding_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 halfscope_add_test(core/storage_test.cpp)
 halfscope_add_test(gpu/probe_order_test.cpp halfscope_gpu)
-halfscope_add_test(ui/analysis_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/compare_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/canvas_test.cpp halfscope_ui)
 add_dependencies(canvas_test halfscope-layout)
+halfscope_add_test(ui/advanced_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/files_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/findings_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/graph_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/layout_test.cpp halfscope_window_driver)
+halfscope_add_test(ui/verdict_test.cpp halfscope_window_driver)
 halfscope_add_test(ui/workflow_test.cpp halfscope_window_driver)
 
 add_library(halfscope_parsers STATIC fuzz/parsers.cpp fuzz/model_mutator.cpp fuzz/libfuzzer_entry.cpp)

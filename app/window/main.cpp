@@ -72,24 +72,30 @@ void reveal(Document& document, const std::string& name) {
 }
 
 void openAsAsked(MainWindow& window, const WindowOptions& options) {
-    if (!options.color.empty()) {
-        const std::map<std::string, ColorMode> modes{{"risk", ColorMode::Risk},
-                                                     {"placement", ColorMode::Placement},
-                                                     {"precision", ColorMode::Precision},
-                                                     {"op", ColorMode::Op}};
-        window.menus().setColorMode(modes.at(options.color));
-    }
     Workspace& workspace = window.workspace();
     if (options.opensSample)
         workspace.openSample();
+    const bool isAboutOneModel = !options.profile.empty() || !options.reveal.empty() || !options.color.empty();
     QStringList paths;
-    std::ranges::transform(options.paths, std::back_inserter(paths), toQt);
-    workspace.open(paths, Workspace::Folders::OpenAll);
+    for (const std::string& path : options.paths) {
+        if (isAboutOneModel && kindOf(path) == FileKind::ModelFolder && !modelsIn(path).empty())
+            std::ranges::transform(modelsIn(path), std::back_inserter(paths), pathToQt);
+        else
+            paths << toQt(path);
+    }
+    workspace.open(paths);
+    const std::map<std::string, ColorMode> modes{{"risk", ColorMode::Risk},
+                                                 {"placement", ColorMode::Placement},
+                                                 {"precision", ColorMode::Precision},
+                                                 {"op", ColorMode::Op}};
+    if (!options.color.empty())
+        for (DocumentPage* page : workspace.pages())
+            page->view().setColorMode(modes.at(options.color));
     if (!workspace.current())
         return;
     Document* document = &workspace.current()->document();
     if (!options.profile.empty())
-        document->loader().loadProfile(std::filesystem::absolute(options.profile));
+        document->useProfile(std::filesystem::absolute(options.profile));
     if (!options.reveal.empty())
         QObject::connect(
             document, &Document::analysisChanged, document,
@@ -102,7 +108,10 @@ int takeSnapshot(MainWindow& window, const WindowOptions& options) {
     const QObject listener;
     QObject::connect(&workspace, &Workspace::failed, &listener, [&](const QString& message) { failure = message; });
     openAsAsked(window, options);
-    while (failure.isEmpty() && workspace.current() && !workspace.current()->view().isSettled())
+    const auto isBusy = [&] {
+        return !workspace.isSettled() || (workspace.current() && workspace.current()->isWorking());
+    };
+    while (failure.isEmpty() && isBusy())
         QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     QCoreApplication::processEvents();
 

@@ -9,6 +9,7 @@
 namespace halfscope {
 
 Result<WeightStatistics> measureWeight(const Model& model, ValueId weight, const JobContext& job) {
+    constexpr std::size_t mostShown = 16;
     constexpr int lowestExponent = -1074;
     const onnx::TensorProto& tensor = *model.values[weight].constant;
     WeightStatistics result{.min = HUGE_VAL, .max = -HUGE_VAL};
@@ -19,6 +20,8 @@ Result<WeightStatistics> measureWeight(const Model& model, ValueId weight, const
         tensor, 0, UINT64_MAX, [&](std::uint64_t, std::span<const std::byte> bytes) -> Result<> {
             HS_ASSIGN(const std::vector<double> numbers, decodeNumbers(elementTypeOf(tensor), bytes));
             for (const double number : numbers) {
+                if (result.first.size() < mostShown)
+                    result.first.push_back(number);
                 if (!std::isfinite(number)) {
                     ++result.nonFinite;
                     continue;

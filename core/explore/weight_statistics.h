@@ -15,6 +15,7 @@ struct WeightStatistics {
     double max = 0;
     double mean = 0;
     double deviation = 0;
+    std::vector<double> first; ///< Its first few elements.
     /// For each `e`, how many magnitudes lie from 2^e up to 2^(e+1).
     std::map<int, std::uint64_t> byExponent;
 };

@@ -32,6 +32,22 @@ std::string InputChoice::describe() const {
     return join(parts, ", ");
 }
 
+UsualInput usualInputOf(const std::filesystem::path& model) {
+    std::error_code ignored;
+    // A model may lie in a folder below its configs.
+    const std::filesystem::path nearest = std::filesystem::is_directory(model, ignored) ? model : model.parent_path();
+    for (const std::filesystem::path& folder : {nearest, nearest.parent_path()}) {
+        const auto holds = [&](const char* name) { return std::filesystem::exists(folder / name, ignored); };
+        if (holds("model_index.json"))
+            return UsualInput::Prompts;
+        if (holds("config.json") && holds("preprocessor_config.json"))
+            return UsualInput::Media;
+        if (holds("config.json") && (holds("tokenizer.json") || holds("tokenizer_config.json") || holds("vocab.txt")))
+            return UsualInput::Prompts;
+    }
+    return UsualInput::Unknown;
+}
+
 bool isMediaFile(const std::filesystem::path& path) {
     static const RE2 known(R"(\.(bmp|gif|jpe?g|png|tiff?|webp|aac|aiff?|flac|m4a|mp3|ogg|opus|wav))");
     return RE2::FullMatch(lowerCase(path.extension().string()), known);

@@ -30,6 +30,11 @@ struct InputChoice {
     bool operator==(const InputChoice&) const = default;
 };
 
+enum class UsualInput : std::uint8_t { Unknown, Prompts, Media };
+
+/// What a model, or a folder of them, can be recorded from. It goes by the tokenizer and the configs that lie there.
+UsualInput usualInputOf(const std::filesystem::path& model);
+
 /// Whether its name is that of a picture or a recording.
 bool isMediaFile(const std::filesystem::path& path);
 

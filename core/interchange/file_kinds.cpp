@@ -38,11 +38,24 @@ bool holdsSamples(const fs::path& folder) {
                                [&](const char* extension) { return !filesIn(folder, extension, 1).empty(); });
 }
 
+FileKind kindOfFolder(const fs::path& folder) {
+    if (!filesIn(folder, ".onnx", 1).empty())
+        return FileKind::ModelFolder;
+    if (holdsSamples(folder))
+        return FileKind::Samples;
+    std::error_code ignored;
+    const bool holdsMedia =
+        std::ranges::any_of(fs::directory_iterator(folder, ignored), isMediaFile, &fs::directory_entry::path);
+    return holdsMedia && modelsIn(folder).empty() ? FileKind::Media : FileKind::ModelFolder;
+}
+
 } // namespace
 
 FileKind kindOf(const fs::path& path) {
     if (std::error_code ignored; fs::is_directory(path, ignored))
-        return filesIn(path, ".onnx", 1).empty() && holdsSamples(path) ? FileKind::Samples : FileKind::ModelFolder;
+        return kindOfFolder(path);
+    if (isMediaFile(path))
+        return FileKind::Media;
     const std::string extension = lowerCase(path.extension().string());
     const std::string start = readText(path, 512).value_or("");
     const bool isJson = trimmed(start).starts_with('{');

@@ -6,7 +6,7 @@
 
 namespace halfscope {
 
-enum class FileKind : std::uint8_t { Model, ModelFolder, Project, Profile, Rules, Pins, Measurement, Samples };
+enum class FileKind : std::uint8_t { Model, ModelFolder, Project, Profile, Rules, Pins, Measurement, Samples, Media };
 
 /// What a dropped path is, by its content where that tells, else by its name. Anything unknown is tried as a model.
 FileKind kindOf(const std::filesystem::path& path);

@@ -212,6 +212,8 @@ std::string commandScript(const Conversion& conversion) {
     return shellScript("", targetName(plan), lines);
 }
 
+} // namespace
+
 Result<std::string> makeScript(const Conversion& conversion, ScriptFormat format) {
     const Plan& plan = *conversion.sourcePlan;
     const Format target = plan.options.format;
@@ -230,8 +232,6 @@ Result<std::string> makeScript(const Conversion& conversion, ScriptFormat format
     }
     return fail("that converter cannot write {}; export the model itself, or the halfscope-cli command", keyOf(target));
 }
-
-} // namespace
 
 Result<> saveScript(const Conversion& conversion, ScriptFormat format, const std::filesystem::path& path) {
     HS_TRY(conversion.source->model->file->refuseAsOutput(path));

@@ -15,6 +15,7 @@ enum class ScriptFormat : std::uint8_t {
 
 /// Only our own command carries fusions; the other formats are for the model without them. Fails if that tool cannot
 /// convert to the plan's format.
+Result<std::string> makeScript(const Conversion& conversion, ScriptFormat format);
 Result<> saveScript(const Conversion& conversion, ScriptFormat format, const std::filesystem::path& path);
 
 } // namespace halfscope

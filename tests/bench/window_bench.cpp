@@ -84,7 +84,6 @@ std::vector<double> timeKeystrokes(const WindowDriver& driver) {
 }
 
 std::vector<double> timeToggles(const WindowDriver& driver) {
-    driver.choose("Block list");
     const Model& model = driver.document().model();
     std::vector<double> times;
     for (const NodeId node : model.nodes.ids() | std::views::filter([&](NodeId id) {

@@ -60,6 +60,35 @@ private slots:
         QCOMPARE(tensor.peakSample, "sample.npz");
     }
 
+    void earlierProjectsHaveRandomInputsAndKeepTheirFusions() {
+        const Project first = must(loadProject(testData("format-1/model.halfscope")));
+        const Project second = must(loadProject(testData("format-2/model.halfscope")));
+        QVERIFY(!first.isFusionChosen && second.isFusionChosen);
+        for (const Project& project : {first, second}) {
+            QVERIFY(project.inputs == InputChoice() && !project.errorLimit && project.fusion.packsForCuda);
+            const Scratch scratch;
+            must(saveProject(project, scratch.path("again.halfscope")));
+            QVERIFY(must(loadProject(scratch.path("again.halfscope"))) == project);
+        }
+    }
+
+    void version3Opens() {
+        const Project project = must(loadProject(testData("format-3/model.halfscope")));
+        const fs::path folder = project.model.parent_path();
+        const InputChoice wanted{.kind = InputChoice::Kind::Files,
+                                 .prompts = {"Où est la gare ?"},
+                                 .media = {folder / "cat.png"},
+                                 .steps = 4,
+                                 .files = {folder / "sample.npz"},
+                                 .random = {.dims = {{"n", 3}},
+                                            .count = 2,
+                                            .seed = 7,
+                                            .distributions = {{"x", must(Distribution::parse("uniform(0, 9)"))}}}};
+        QVERIFY(project.inputs == wanted);
+        QVERIFY(project.errorLimit == 0.01 && !project.isFusionChosen && !project.fusion.packsForCuda);
+        QVERIFY(project.fusion.rescales && project.fusion.rules.contains("gelu"));
+    }
+
     void aProjectMovesWithItsFolder() {
         const Scratch scratch;
         const Project project{scratch.write("g (float[2] x) => (float[2] y) { y = Abs(x) }", "old/models/m.onnx"),

@@ -2,10 +2,15 @@
 #include "tests/ui/window_driver.h"
 
 #include "core/convert/project.h"
-#include <QDockWidget>
+#include "core/load/load_model.h"
+#include "ui/compare/compare_page.h"
+#include <QClipboard>
+#include <QComboBox>
 #include <QListWidget>
 #include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QStandardPaths>
+#include <QTextBrowser>
 #include <QXmlStreamReader>
 
 using namespace halfscope;
@@ -18,7 +23,7 @@ namespace {
 constexpr const char* small = R"(g (float[2] x) => (float[2] y) { ["<a&b>"] h = Abs(x) [second] y = Neg(h) })";
 
 void answer(const WindowDriver& driver, QMessageBox::StandardButton button) {
-    driver.onDialog([button](QDialog& dialog) { qobject_cast<QMessageBox*>(&dialog)->button(button)->click(); });
+    driver.onDialog<QMessageBox>([button](QMessageBox& box) { box.button(button)->click(); });
 }
 
 void blockFirstConv(const WindowDriver& driver) {
@@ -77,9 +82,9 @@ private slots:
         driver.drop({project});
         QVERIFY(driver.view().scene() && driver.notices().contains("part of a cycle"));
         QVERIFY(driver.notices().contains("without its fusions"));
-        driver.choose("Export");
-        driver.press("Export Model");
-        QTRY_VERIFY(driver.document().exportRun().outcome().contains("Nothing was written"));
+        answer(driver, QMessageBox::Yes);
+        driver.exportTo("half.onnx");
+        QVERIFY(driver.notices().contains("Nothing was written") && !fs::exists(driver.scratch().path("half.onnx")));
     }
 
     void aNewerFileIsRefusedAndTheWorkStays() {
@@ -102,34 +107,15 @@ private slots:
         QVERIFY(driver.view().scene() && driver.notices().contains("'tiny_bert.onnx.data' is missing"));
     }
 
-    void aPipelinesFolderOpensInTabs() {
-        const WindowDriver driver;
-        for (const char* part : {"text_encoder", "unet", "vae"})
-            driver.scratch().write(small, std::format("pipeline/{}/model.onnx", part));
-        driver.onDialog([](QDialog& dialog) {
-            dialog.findChild<QListWidget*>()->item(2)->setCheckState(Qt::Unchecked);
-            dialog.accept();
-        });
-        driver.drop({driver.scratch().path("pipeline")});
-        const std::vector<DocumentPage*> pages = driver.window().workspace().pages();
-        QVERIFY(pages.size() == 2 && pages[0]->title() == "text_encoder/model.onnx" && &driver.page() == pages[1]);
-
-        driver.document().selection().selectNodes({driver.node("second")});
-        driver.type(Qt::Key_B);
-        driver.find<QTabWidget>("Open models").setCurrentIndex(0);
-        QVERIFY(!driver.isBlocked("second") && driver.find<QLabel>("Totals").text().contains("0 nodes blocked"));
-    }
-
     void profilesListsAndSamplesCanBeDropped() {
         const WindowDriver driver;
         driver.drop(
             {testData("format-1/model.json"), testData("format-1/model.profile"), testData("format-1/model.onnx")});
         QVERIFY(driver.document().source().ranges->run && driver.isBlocked("Relu@a"));
-        const fs::path dropped = driver.document().project().profile;
         driver.drop({testData("format-1/sample.npz")});
-        driver.runProfile();
-        QVERIFY(driver.document().project().profile != dropped &&
-                !driver.document().source().ranges->run->hasRandomInputs);
+        QVERIFY(driver.document().project().inputs.files == std::vector{testData("format-1/sample.npz")});
+        driver.drop({driver.scratch().path("cat.JPG")});
+        QVERIFY(driver.document().project().inputs.isRecorded());
     }
 
     void unsavedWorkPromptsAndAProjectRestoresIt() {
@@ -188,38 +174,76 @@ private slots:
     void aTabClosesWhileAThresholdIsBeingTyped() {
         const WindowDriver driver;
         driver.drop({driver.scratch().write(small)});
-        driver.choose("Block list");
+        driver.choose("Conversion");
         QTest::keyClicks(&driver.find<QWidget>("Threshold"), "12");
         driver.choose("Close");
         QVERIFY(!driver.window().workspace().current());
     }
 
-    void theViewAndTheScriptAreExported() {
+    void theViewIsExported() {
         const WindowDriver driver;
         driver.drop({driver.scratch().write(small)});
-        for (const std::string name : {"view.png", "view.svg", "convert.py"}) {
+        for (const std::string name : {"view.png", "view.svg"}) {
             driver.onFileDialog(driver.scratch().path(name));
-            driver.choose(name.ends_with(".py") ? "Export Script or List…" : "Export Picture…");
+            driver.choose("Export Picture…");
             QTRY_VERIFY(fs::exists(driver.scratch().path(name)));
         }
         QCOMPARE(QImage(pathToQt(driver.scratch().path("view.png"))).size(),
                  (driver.view().scene()->bounds().size() * 2).toSize());
-        QVERIFY(must(readWholeFile(driver.scratch().path("convert.py"))).find("convert_float_to_float16") !=
-                std::string::npos);
         QXmlStreamReader svg(toQt(must(readWholeFile(driver.scratch().path("view.svg")))));
         svg.readNextStartElement();
         QVERIFY(svg.readElementText(QXmlStreamReader::IncludeChildElements).contains("<a&b>") && !svg.hasError());
     }
 
-    void theDocksAreRemembered() {
-        WindowDriver driver;
-        driver.window().findChild<QDockWidget*>("Inspector")->close();
-        driver.window().close();
-        driver.restart();
-        driver.window().restoreLayout();
-        QVERIFY(driver.window().findChild<QDockWidget*>("Inspector")->isHidden());
-        driver.choose("Reset Layout");
-        QVERIFY(driver.window().findChild<QDockWidget*>("Inspector")->isVisible());
+    void aScriptIsPreviewedCopiedAndSaved() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write(small)});
+        driver.document().selection().selectNodes({driver.node("second")});
+        driver.type(Qt::Key_B);
+        driver.onDialog<QDialog>([&](QDialog& dialog) {
+            const auto& preview = driver.find<QPlainTextEdit>("Preview");
+            WindowDriver::waitUntil([&] { return preview.toPlainText().contains("convert_float_to_float16"); },
+                                    "a script");
+            driver.onFileDialog(driver.scratch().path("convert.py"));
+            driver.press("Save…");
+            driver.find<QComboBox>("Kind of script").setCurrentText("Names of the float32 nodes");
+            driver.press("Copy");
+            dialog.accept();
+        });
+        driver.choose("Export Script or List…");
+        QCOMPARE(QApplication::clipboard()->text(), "second\n");
+        QVERIFY(must(readWholeFile(driver.scratch().path("convert.py"))).find("'second'") != std::string::npos);
+    }
+
+    void aSelectionAndAWeightAreSaved() {
+        const WindowDriver driver;
+        driver.openSample();
+        driver.document().selection().selectItems({driver.item("mid_block")});
+        driver.onFileDialog(driver.scratch().path("middle.onnx"));
+        driver.choose("Save Selection as Model…");
+        driver.finishWork();
+        const ModelPtr part = must(loadModel(driver.scratch().path("middle.onnx")));
+        QCOMPARE(part->nodes.size(), driver.document().selection().nodes().size());
+        QVERIFY2(driver.notices().contains(".npz"), qPrintable(driver.notices()));
+
+        driver.document().selection().selectValue(driver.document().model().valueById.at("conv_in.weight"));
+        driver.onFileDialog(driver.scratch().path("kernel.npy"));
+        emit driver.find<QTextBrowser>("Details of the selection").anchorClicked(QUrl("save"));
+        driver.finishWork();
+        QVERIFY(must(readWholeFile(driver.scratch().path("kernel.npy"))).find(", 4, 3, 3") != std::string::npos);
+    }
+
+    void theSourceIsComparedWithItsPlanAndWithAFile() {
+        const WindowDriver driver;
+        driver.openSample();
+        driver.choose("Compare with the Export");
+        const auto comparison = [&] { return qobject_cast<ComparePage*>(driver.window().workspace().currentTab()); };
+        QCOMPARE_LT(comparison()->view(1).document().model().nodes.size(),
+                    comparison()->view(0).document().model().nodes.size());
+        driver.choose("Close");
+        driver.onFileDialog(driver.scratch().write(small, "other.onnx"));
+        driver.choose("Compare With…");
+        QCOMPARE(comparison()->view(1).document().model().nodes.size(), 2U);
     }
 
     void theProgramSavesASnapshot() {

@@ -1,6 +1,8 @@
 #include "tests/ui/window_driver.h"
 
+#include "core/extract/numpy_writing.h"
 #include "core/sample/sample_model.h"
+#include "ui/job/inputs_dialog.h"
 
 #include <QAbstractItemModelTester>
 #include <QFileDialog>
@@ -8,6 +10,7 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QSettings>
+#include <QSignalSpy>
 
 namespace halfscope::test {
 
@@ -15,6 +18,7 @@ using namespace ui;
 
 WindowDriver::WindowDriver(bool testsModels) : m_testsModels(testsModels) {
     qputenv("XDG_DATA_HOME", m_scratch.path(".data").c_str());
+    qputenv("XDG_CACHE_HOME", m_scratch.path(".cache").c_str());
     QSettings::setDefaultFormat(QSettings::IniFormat);
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, pathToQt(m_scratch.path(".settings")));
     QCoreApplication::setOrganizationName("Halfscope");
@@ -28,11 +32,19 @@ void WindowDriver::restart() {
     m_window->show();
     if (!QTest::qWaitForWindowActive(m_window.get()))
         throw std::runtime_error("the window did not appear");
-    if (m_testsModels)
-        for (const QTreeView* table : m_window->findChildren<QTreeView*>())
-            for (QAbstractItemModel* model : {table->model(), table->findChild<QAbstractItemModel*>()})
-                if (model)
-                    new QAbstractItemModelTester(model, model);
+}
+
+void WindowDriver::watchModels() const {
+    for (const QTreeView* table : m_window->findChildren<QTreeView*>())
+        for (QAbstractItemModel* model : {table->model(), table->findChild<QAbstractItemModel*>()})
+            if (model && !model->findChild<QAbstractItemModelTester*>())
+                new QAbstractItemModelTester(model, model);
+}
+
+std::vector<const QWidget*> WindowDriver::currentFirst() const {
+    if (const QWidget* tab = m_window->workspace().currentTab())
+        return {tab, m_window.get()};
+    return {m_window.get()};
 }
 
 DocumentPage& WindowDriver::page() const {
@@ -54,8 +66,9 @@ void WindowDriver::waitUntil(const std::function<bool()>& condition, const char*
 
 void WindowDriver::settle() const {
     QCoreApplication::processEvents();
-    const auto isSettled = [](DocumentPage* each) { return each->view().isSettled(); };
-    waitUntil([&] { return std::ranges::all_of(m_window->workspace().pages(), isSettled); }, "the graph");
+    if (m_testsModels)
+        watchModels();
+    waitUntil([&] { return m_window->workspace().isSettled(); }, "the graph");
     QCoreApplication::processEvents();
 }
 
@@ -80,9 +93,69 @@ void WindowDriver::openSample() const {
     drop({m_scratch.path("model.onnx")});
 }
 
+std::filesystem::path WindowDriver::writeSample(const std::string& name, const std::vector<double>& numbers) const {
+    const Array array = must(makeArray(ElementType::Float32, {std::ssize(numbers)}, numbers));
+    must(writeNpz(must(File::create(m_scratch.path(name))), {{"x", &array}}));
+    return m_scratch.path(name);
+}
+
+void WindowDriver::finishWork() const {
+    // One step of an export leads to the next, through the event loop.
+    do {
+        waitUntil([&] { return !m_window->workspace().currentPage()->isWorking(); }, "the run");
+        settle();
+    } while (m_window->workspace().currentPage()->isWorking());
+}
+
 void WindowDriver::runProfile() const {
-    press("Run Profile");
-    waitUntil([&] { return !document().profileRun().progress(); }, "the profile");
+    choose("Profile Only");
+    finishWork();
+}
+
+void WindowDriver::check(const QString& button) const {
+    press(button);
+    finishWork();
+}
+
+void WindowDriver::exportTo(const std::string& name, const QString& button) const {
+    onFileDialog(m_scratch.path(name));
+    press(button);
+    finishWork();
+}
+
+void WindowDriver::editInputs(const std::function<void()>& act) const {
+    onDialog<InputsDialog>([&](InputsDialog& dialog) {
+        act();
+        dialog.accept();
+    });
+    choose("Inputs…");
+}
+
+void WindowDriver::search(const QString& text) const {
+    type(QKeySequence::Find);
+    QTest::keyClicks(QApplication::focusWidget(), text);
+    QSignalSpy searches(&find<SearchPanel>("Search"), &SearchPanel::searched);
+    waitUntil([&] { return !searches.empty(); }, "the results");
+}
+
+Standing::State WindowDriver::state() const {
+    return m_window->workspace().currentPage()->verdictBar().standing().state;
+}
+
+void WindowDriver::tick(const QString& text) const {
+    for (QAbstractButton* button : m_window->findChildren<QAbstractButton*>()) {
+        if (button->text() == text && button->isCheckable() && button->isVisible()) {
+            button->click();
+            settle();
+            return;
+        }
+    }
+    throw std::runtime_error("nothing to tick says " + text.toStdString());
+}
+
+void WindowDriver::pick(const QString& comboBox, int index) const {
+    find<QComboBox>(comboBox).setCurrentIndex(index);
+    emit find<QComboBox>(comboBox).activated(index);
     settle();
 }
 
@@ -98,14 +171,19 @@ void WindowDriver::press(const QString& buttonText) const {
 }
 
 void WindowDriver::choose(const QString& menuText) const {
-    for (QAction* action : m_window->findChildren<QAction*>()) {
-        const auto* menu = qobject_cast<QMenu*>(action->parent());
-        const QString text = action->text().remove('&');
-        if ((text == menuText || (menu && menu->title().remove('&') + " > " + text == menuText)) &&
-            action->isEnabled() && !action->parent()->inherits("QDockWidget")) {
-            action->trigger();
-            settle();
-            return;
+    for (const QWidget* part : currentFirst()) {
+        for (QAction* action : part->findChildren<QAction*>()) {
+            auto* menu = qobject_cast<QMenu*>(action->parent());
+            const QString text = action->text().remove('&');
+            if (text != menuText && !(menu && menu->title().remove('&') + " > " + text == menuText))
+                continue;
+            if (menu)
+                emit menu->aboutToShow();
+            if (action->isEnabled()) {
+                action->trigger();
+                settle();
+                return;
+            }
         }
     }
     throw std::runtime_error("no menu offers " + menuText.toStdString());
@@ -119,19 +197,8 @@ void WindowDriver::type(const QKeySequence& keys) const {
     settle();
 }
 
-void WindowDriver::onDialog(const std::function<void(QDialog&)>& act) const {
-    auto* timer = new QTimer(m_window.get());
-    QObject::connect(timer, &QTimer::timeout, timer, [timer, act] {
-        if (auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
-            timer->stop();
-            act(*dialog);
-        }
-    });
-    timer->start(5);
-}
-
 void WindowDriver::onFileDialog(const std::filesystem::path& path) const {
-    onDialog([path](QDialog& dialog) {
+    onDialog<QFileDialog>([path](QDialog& dialog) {
         dialog.findChild<QLineEdit*>("fileNameEdit")->setText(pathToQt(path));
         dialog.accept();
     });

@@ -3,6 +3,8 @@
 #include "tests/fixtures.h"
 #include "ui/shell/main_window.h"
 
+#include <QApplication>
+#include <QSpinBox>
 #include <QTest>
 #include <QTreeView>
 
@@ -30,13 +32,27 @@ public:
     void drop(const std::vector<std::filesystem::path>& paths) const;
     /// Drops the sample model, saved as model.onnx, and waits for it.
     void openSample() const;
+    /// An .npz file with these numbers as the input "x".
+    std::filesystem::path writeSample(const std::string& name, const std::vector<double>& numbers) const;
+
+    /// Until no run or export is under way, and all has settled.
+    void finishWork() const;
+    /// Each of these three waits likewise.
     void runProfile() const;
+    void check(const QString& button = "Check") const;
+    void exportTo(const std::string& name, const QString& button = "Export…") const;
+    /// Opens the dialog, calls `act`, and accepts.
+    void editInputs(const std::function<void()>& act) const;
+    /// Waits for the results.
+    void search(const QString& text) const;
+    [[nodiscard]] ui::Standing::State state() const;
 
     template <typename Widget>
     Widget& find(const QString& accessibleName) const {
-        for (Widget* widget : m_window->findChildren<Widget*>())
-            if (widget->accessibleName() == accessibleName)
-                return *widget;
+        for (const QWidget* part : currentFirst())
+            for (Widget* widget : part->findChildren<Widget*>())
+                if (widget->accessibleName() == accessibleName)
+                    return *widget;
         throw std::runtime_error("no widget is named " + accessibleName.toStdString());
     }
 
@@ -45,8 +61,23 @@ public:
     void choose(const QString& menuText) const;
     /// To the graph, and so to the window's shortcuts.
     void type(const QKeySequence& keys) const;
-    /// Calls `act` on the next modal dialog.
-    void onDialog(const std::function<void(QDialog&)>& act) const;
+    /// A check box or a radio button.
+    void tick(const QString& text) const;
+    void pick(const QString& comboBox, int index) const;
+
+    /// Calls `act` on the next modal dialog of that class.
+    template <typename Dialog>
+    void onDialog(const std::function<void(Dialog&)>& act) const {
+        auto* timer = new QTimer(m_window.get());
+        QObject::connect(timer, &QTimer::timeout, timer, [timer, act] {
+            if (auto* dialog = qobject_cast<Dialog*>(QApplication::activeModalWidget())) {
+                timer->stop();
+                act(*dialog);
+            }
+        });
+        timer->start(5);
+    }
+
     /// Answers the next file dialog.
     void onFileDialog(const std::filesystem::path& path) const;
     static void clickCheckBox(QTreeView& table, const QString& rowText);
@@ -61,9 +92,17 @@ public:
     [[nodiscard]] QString notices() const;
 
 private:
+    /// The current tab, if there is one, and the window.
+    [[nodiscard]] std::vector<const QWidget*> currentFirst() const;
+    void watchModels() const;
+
     Scratch m_scratch;
     bool m_testsModels;
     std::unique_ptr<ui::MainWindow> m_window;
 };
+
+inline QString cell(const QTreeView& table, int row, int column) {
+    return table.model()->index(row, column).data().toString();
+}
 
 } // namespace halfscope::test

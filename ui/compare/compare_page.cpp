@@ -6,6 +6,7 @@
 #include "ui/graph/graph_canvas.h"
 #include "ui/graph/minimap.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/notices.h"
 #include "ui/widgets/qt_text.h"
 #include "ui/widgets/theme.h"
 
@@ -139,7 +140,9 @@ QWidget* ComparePage::makeSide(std::size_t side, const std::shared_ptr<LayoutSer
 
 void ComparePage::connectSide(std::size_t side) {
     Document& document = m_documents[side];
-    const auto showError = [this](const QString& message) { m_notices->post(NoticeStack::Tone::Error, message); };
+    const auto showError = [this](const QString& message) {
+        m_notices->post(NoticeStack::Topic::LastAttempt, NoticeStack::Tone::Error, message);
+    };
     connect(&document, &Document::failed, this, showError);
     connect(&document, &Document::loadFailed, this, showError);
     connect(&document, &Document::loadFailed, this, [this] { m_summary->setText("The models cannot be compared"); });
@@ -156,8 +159,9 @@ void ComparePage::connectRun() {
         m_job.cancel();
     });
     connect(&m_run, &CliRun::progressed, this, &ComparePage::showProgress);
-    connect(&m_run, &CliRun::failed, this,
-            [this](const QString& message) { m_notices->post(NoticeStack::Tone::Error, message); });
+    connect(&m_run, &CliRun::failed, this, [this](const QString& message) {
+        m_notices->post(NoticeStack::Topic::LastAttempt, NoticeStack::Tone::Error, message);
+    });
     connect(&m_run, &PartingRun::succeeded, this, [this](const Parting& parting) {
         m_parting = parting;
         showComparison();
@@ -180,7 +184,7 @@ void ComparePage::setProject(const Project& project) {
 
     m_run.abandon();
     m_parting.reset();
-    m_notices->clear();
+    m_notices->clear(NoticeStack::Topic::LastAttempt);
     showComparison();
     if (isOtherModel)
         m_documents[0].open(asItIs(wanted.model));
@@ -288,7 +292,7 @@ void ComparePage::reveal(const ChangeGroup& group) {
 void ComparePage::findParting() {
     if (!m_comparison)
         return;
-    m_notices->clear();
+    m_notices->clear(NoticeStack::Topic::LastAttempt);
     Project project = m_project;
     project.fingerprint = m_comparison->difference->first->fingerprint;
     m_run.start(m_comparison->difference->first, project, m_right);

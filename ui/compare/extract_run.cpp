@@ -16,7 +16,7 @@ void ExtractRun::start(const Project& project, const std::vector<std::string>& n
         HS_TRY(writeWholeFile(*folder / "nodes", join(nodes, "\n")));
         const QStringList arguments{"extract", pathToQt(projectFile), "--nodes-file=" + pathToQt(*folder / "nodes"),
                                     "--output=" + pathToQt(output)};
-        launch(arguments + (inputs == Inputs::Catch ? runtimeFlags() : QStringList{"--no-inputs"}));
+        launch(arguments + (inputs == Inputs::Catch ? pythonFlags() + runtimeFlags() : QStringList{"--no-inputs"}));
         return {};
     });
     if (!started)

@@ -13,7 +13,7 @@ void PartingRun::start(const ModelPtr& model, const Project& project, const std:
         if (!other.empty())
             arguments << pathToQt(other);
         m_model = model;
-        launch(arguments + QStringList{"--run"} + runtimeFlags());
+        launch(arguments + QStringList{"--run"} + pythonFlags() + runtimeFlags());
         return {};
     });
     if (!started)

@@ -8,7 +8,7 @@ namespace halfscope::ui {
 namespace {
 
 QString titleFor(bool blocked, std::string_view what) {
-    return (blocked ? "Block " : "Unblock ") + withoutMnemonics(toQt(what));
+    return QString(blocked ? "Keep %1 in float32" : "Convert %1").arg(withoutMnemonics(toQt(what)));
 }
 
 /// The plan shown and the rules being edited belong to different models for a moment during a reload.
@@ -121,8 +121,11 @@ bool isSelectionBlocked(Document& document) {
 }
 
 void toggleSelection(Document& document) {
+    setSelectionBlocked(document, !isSelectionBlocked(document));
+}
+
+void setSelectionBlocked(Document& document, bool blocked) {
     const Plan& plan = document.plan();
-    const bool blocked = !isSelectionBlocked(document);
     if (const ScopeId scope = selectedScope(document); scope != none<ScopeId> && isEditable(document))
         document.editBlockList(titleFor(blocked, plan.subject->scopes.scopes[scope].name),
                                withScope(plan, document.project().options.blockList, scope, blocked));
@@ -156,12 +159,6 @@ void setThreshold(Document& document, float threshold) {
     PlanOptions options = document.project().options;
     options.threshold = std::clamp(threshold, 1.0F, halfFormatOf(options.format).limit);
     document.edit("Change Threshold", options);
-}
-
-void setFormat(Document& document, Format format) {
-    PlanOptions options = document.project().options;
-    options.setFormat(format);
-    document.edit("Convert to " + toQt(keyOf(format)), options);
 }
 
 } // namespace halfscope::ui

@@ -17,6 +17,7 @@ bool canBlockSelection(Document& document);
 /// Whether all such nodes are blocked.
 bool isSelectionBlocked(Document& document);
 /// A group that is a whole scope gets one rule; anything else gets one for each node.
+void setSelectionBlocked(Document& document, bool blocked);
 void toggleSelection(Document& document);
 /// Leaves the selection to the automatic choice.
 void resetSelection(Document& document);
@@ -26,7 +27,5 @@ void pinSelection(Document& document, Device device);
 void pinRule(Document& document, const Rule& rule, Device device);
 
 void setThreshold(Document& document, float threshold);
-/// The threshold becomes the format's usual one.
-void setFormat(Document& document, Format format);
 
 } // namespace halfscope::ui

@@ -1,6 +1,5 @@
 #include "ui/document/cli_flags.h"
 
-#include "ui/widgets/qt_text.h"
 #include <QSettings>
 
 namespace halfscope::ui {
@@ -13,19 +12,9 @@ QStringList runtimeFlags() {
     return flags;
 }
 
-QStringList inputFlags(const InputChoice& choice) {
-    QStringList flags;
-    if (choice.isFromFiles()) {
-        for (const std::filesystem::path& input : choice.files)
-            flags << "--inputs=" + pathToQt(input);
-        return flags;
-    }
-    flags << QString("--samples=%1").arg(choice.random.count) << QString("--seed=%1").arg(choice.random.seed);
-    for (const auto& [name, size] : choice.random.dims)
-        flags << toQt(formatted("--dim={}={}", name, size));
-    for (const auto& [input, distribution] : choice.random.distributions)
-        flags << toQt(formatted("--distribution={}={}", input, distribution.text()));
-    return flags;
+QStringList pythonFlags() {
+    const QString python = QSettings().value(pythonSetting).toString();
+    return python.isEmpty() ? QStringList() : QStringList{"--python=" + python};
 }
 
 } // namespace halfscope::ui

@@ -1,18 +1,18 @@
 #pragma once
 
-// What a run is fed, and where it runs, as flags of halfscope-cli.
-
-#include "core/inputs/input_choice.h"
+// What belongs to the machine and not to a project, as flags of halfscope-cli.
 
 #include <QStringList>
 
 namespace halfscope::ui {
 
-/// The keys in QSettings of `--device` and `--runtime`, which belong to the machine and not to a project.
+/// The keys in QSettings of `--device`, `--runtime` and `--python`.
 inline constexpr const char* deviceSetting = "device";
 inline constexpr const char* runtimeSetting = "runtime";
+inline constexpr const char* pythonSetting = "python";
 
 QStringList runtimeFlags();
-QStringList inputFlags(const InputChoice& choice);
+/// For the commands that take prompts.
+QStringList pythonFlags();
 
 } // namespace halfscope::ui

@@ -13,18 +13,13 @@ namespace halfscope::ui {
 struct CliMessage {
     std::optional<Progress> progress;
     std::string error;
+    std::string note;
 };
 
 /// Nothing for a line that is not ours, such as a library's own.
 std::optional<CliMessage> readCliMessage(std::string_view line);
 
-struct TuningReport {
-    std::vector<std::string> addedNodes;
-    std::string summary;
-};
-
 Result<Verdict> readVerdict(const Model& original, std::string_view text);
-Result<TuningReport> readTuning(std::string_view text);
 /// The string at a path such as "/measured/source". Empty if there is none.
 std::string readTextAt(std::string_view text, const char* path);
 

@@ -21,10 +21,7 @@ QString helperProgram(const QString& name) {
 CliRun::CliRun() {
     m_process.setReadChannel(QProcess::StandardError);
     m_grace.setSingleShot(true);
-    connect(&m_grace, &QTimer::timeout, this, [this] {
-        m_process.kill();
-        m_grace.start(); // While it runs, the end counts as asked for.
-    });
+    connect(&m_grace, &QTimer::timeout, this, [this] { m_process.kill(); });
     connect(&m_process, &QProcess::readyReadStandardError, this, &CliRun::readMessages);
     connect(&m_process, &QProcess::finished, this, [this](int code, QProcess::ExitStatus status) {
         readMessages();
@@ -55,6 +52,8 @@ void CliRun::launch(const QStringList& arguments) {
     for (const char* name : {"TMPDIR", "TMP"})
         environment.insert(name, pathToQt(m_folder->path()));
     m_process.setProcessEnvironment(environment);
+    m_wasCancelled = false;
+    m_notes.clear();
     m_error.clear();
     m_otherOutput.clear();
     m_progress = Progress{"Starting"};
@@ -66,7 +65,8 @@ void CliRun::cancel() {
     if (!m_progress)
         return;
     // It cannot stop inside a node, or while the runtime loads. Waiting is worth it only if there is work to save.
-    const bool isWorthWaiting = m_progress->done > 0 && !m_grace.isActive();
+    const bool isWorthWaiting = m_progress->done > 0 && !m_wasCancelled;
+    m_wasCancelled = true;
     m_grace.start(isWorthWaiting ? 30s : 500ms);
     m_process.terminate();
 }
@@ -82,6 +82,8 @@ void CliRun::readMessages() {
             emit progressed();
         } else if (!message->error.empty()) {
             m_error = sentence(message->error);
+        } else if (!message->note.empty()) {
+            m_notes << toQt(message->note);
         }
     }
 }
@@ -97,14 +99,13 @@ QString CliRun::describeExit(int code, QProcess::ExitStatus status) const {
 }
 
 void CliRun::finish(const QString& failure) {
-    const bool wasCancelled = m_grace.isActive();
     const std::string printed = m_process.isOpen() ? m_process.readAllStandardOutput().toStdString() : "";
     m_grace.stop();
     m_progress.reset();
     conclude(failure.isEmpty() ? printed : "");
     m_folder.reset();
     emit progressed();
-    if (!failure.isEmpty() && !wasCancelled)
+    if (!failure.isEmpty() && !m_wasCancelled)
         emit failed(failure);
 }
 

@@ -25,6 +25,10 @@ public:
 
     /// Nothing while no run is under way.
     [[nodiscard]] const std::optional<Progress>& progress() const { return m_progress; }
+    /// Whether the last run was asked to stop.
+    [[nodiscard]] bool wasCancelled() const { return m_wasCancelled; }
+    /// What it has said besides progress, warnings and errors, such as why it took its device.
+    [[nodiscard]] const QStringList& notes() const { return m_notes; }
     [[nodiscard]] qint64 processId() const { return m_process.processId(); }
 
 signals:
@@ -47,6 +51,8 @@ private:
     QTimer m_grace;
     ScratchPtr m_folder;
     std::optional<Progress> m_progress;
+    bool m_wasCancelled = false;
+    QStringList m_notes;
     QString m_error;
     QString m_otherOutput;
 };

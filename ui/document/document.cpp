@@ -1,6 +1,6 @@
 #include "ui/document/document.h"
 
-#include "ui/document/run_commands.h"
+#include "ui/document/cli_reports.h"
 #include "ui/widgets/qt_text.h"
 
 namespace halfscope::ui {
@@ -12,16 +12,22 @@ public:
     Edit(Document& document, const QString& title, Project after)
         : QUndoCommand(title), m_document(document), m_before(document.m_project), m_after(std::move(after)) {}
 
-    void undo() override { m_document.adoptChoices(m_before); }
-    void redo() override { m_document.adoptChoices(m_after); }
+    void undo() override {
+        emit m_document.attemptStarted();
+        m_document.adopt(m_before);
+    }
+
+    void redo() override { m_document.adopt(m_after); }
+
     [[nodiscard]] int id() const override {
-        const PlanOptions& before = m_before.options;
-        return before.threshold != m_after.options.threshold && before.format == m_after.options.format ? 1 : -1;
+        Project rest = m_after;
+        rest.options.threshold = m_before.options.threshold;
+        return rest == m_before ? 1 : -1;
     }
 
     bool mergeWith(const QUndoCommand* other) override {
         m_after = static_cast<const Edit*>(other)->m_after;
-        setObsolete(m_after.options == m_before.options);
+        setObsolete(m_after == m_before);
         return true;
     }
 
@@ -33,30 +39,26 @@ private:
 
 Document::Document(QObject* parent) : QObject(parent) {
     connect(&m_undoStack, &QUndoStack::cleanChanged, this, &Document::projectChanged);
+    connect(&m_run, &ProjectRun::failed, this, &Document::failed);
+    connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
+    connect(&m_exportRun, &ExportRun::succeeded, this, [this](const Exported& exported) {
+        warn({exported.warnings.begin() + std::ssize(exported.plan->warnings), exported.warnings.end()});
+        if (m_exportRun.source() == source().subject) // After a reload, it may be about other weights.
+            m_loader.learnWeights(exported);
+    });
     connectLoader();
     connectAnalyser();
-    connectRuns();
 }
 
 void Document::connectLoader() {
     connect(&m_loader, &SourceLoader::modelFailed, this, &Document::loadFailed);
     connect(&m_loader, &SourceLoader::profileFailed, this, &Document::failed);
-    connect(&m_loader, &SourceLoader::weightsLearned, this, &Document::analyse);
-    connect(&m_loader, &SourceLoader::modelLoaded, this,
-            [this](const Project& fitted, const std::vector<std::string>& notices) {
-                m_project.fingerprint = fitted.fingerprint;
-                m_project.options = fitted.options;
-                warn(notices);
-                analyse();
-            });
-    connect(&m_loader, &SourceLoader::profileLoaded, this, [this](const fs::path& path, bool isNewChoice) {
-        warn(source().ranges->notices);
-        m_project.profile = path;
-        // A profile that the user has a file of is no unsaved work, unless a project should now point to it.
-        if (isNewChoice && (path == m_profileRun.output() || !m_projectPath.empty()))
-            m_hasUnsavedProfile = true;
-        emit projectChanged();
+    connect(&m_loader, &SourceLoader::rangesChanged, this, &Document::analyse);
+    connect(&m_loader, &SourceLoader::modelLoaded, this, [this](const Project& fitted) {
+        m_project.fingerprint = fitted.fingerprint;
+        m_project.options = fitted.options;
         analyse();
+        emit projectChanged();
     });
 }
 
@@ -78,38 +80,6 @@ void Document::connectAnalyser() {
     });
 }
 
-void Document::connectRuns() {
-    connect(&m_profileRun, &ProfileRun::failed, this, &Document::failed);
-    connect(&m_exportRun, &ExportRun::failed, this, &Document::failed);
-    connect(&m_checkRun, &CheckRun::failed, this, &Document::failed);
-    connect(&m_profileRun, &ProfileRun::succeeded, &m_loader, &SourceLoader::loadProfile);
-    // A result for a model that has been reloaded since may be about other weights.
-    connect(&m_exportRun, &ExportRun::succeeded, this, [this](const Exported& exported) {
-        warn({exported.warnings.begin() + std::ssize(exported.plan->warnings), exported.warnings.end()});
-        if (m_exportRun.source() == source().subject)
-            m_loader.learnWeights(exported);
-        if (m_exportRun.isToBeVerified())
-            startVerifying(*this, exported.files.front());
-    });
-    connect(&m_checkRun, &CheckRun::verified, this,
-            [this](const SubjectPtr& subject, const std::shared_ptr<const Verdict>& verdict) {
-                m_analyser.showVerdict(*subject->model, subject == source().subject ? verdict : nullptr);
-            });
-    connect(&m_checkRun, &CheckRun::measured, &m_analyser,
-            [this](const ModelPtr& model, const MeasurementPtr& measurement, const std::string& measuredBy) {
-                m_analyser.showMeasurement(*model, measurement, measuredBy);
-            });
-    connect(&m_checkRun, &CheckRun::tuned, this,
-            [this](const SubjectPtr& subject, const std::vector<std::string>& added) {
-                if (subject != source().subject)
-                    return;
-                BlockList list = m_project.options.blockList;
-                for (const std::string& id : added)
-                    list[{RuleKind::Node, id}] = Choice::Block;
-                editBlockList("Tune", std::move(list));
-            });
-}
-
 void Document::open(const Project& project, const fs::path& projectPath) {
     m_project = project;
     m_projectPath = projectPath;
@@ -117,33 +87,25 @@ void Document::open(const Project& project, const fs::path& projectPath) {
 }
 
 void Document::reload() {
-    // The steps may name nodes that are gone.
+    // The steps may name nodes that are gone, and the verdicts may be about other weights.
     const bool wasModified = isModified();
     m_undoStack.clear();
     if (wasModified)
         markModified();
+    m_results.clear();
     m_importJobs.clear();
     m_loader.load(m_project);
+    emit projectChanged();
 }
 
 bool Document::isSettled() const {
     return !m_loader.isBusy() && !m_analyser.isBusy() && std::ranges::none_of(m_importJobs, &BackgroundJob::isRunning);
 }
 
-bool Document::isModified() const {
-    return !m_undoStack.isClean() || m_hasUnsavedProfile;
-}
-
-void Document::markSaved(const fs::path& projectPath, const fs::path& profilePath) {
+void Document::markSaved(const fs::path& projectPath) {
     m_projectPath = projectPath;
-    m_project.profile = profilePath;
-    m_hasUnsavedProfile = false;
     m_undoStack.setClean();
     emit projectChanged();
-}
-
-void Document::markModified() {
-    m_undoStack.resetClean();
 }
 
 BackgroundJob& Document::newImportJob() {
@@ -152,35 +114,98 @@ BackgroundJob& Document::newImportJob() {
 }
 
 void Document::push(const QString& title, const Project& changed) {
-    if ((changed.options != m_project.options || changed.fusion != m_project.fusion) && !m_loader.isReadingModel())
+    if (changed != m_project && !m_loader.isReadingModel())
         m_undoStack.push(new Edit(*this, title, changed));
 }
 
-void Document::adoptChoices(const Project& from) {
-    m_project.options = from.options;
-    m_project.fusion = from.fusion;
+void Document::adopt(const Project& from) {
+    const bool hasOtherProfile = from.profile != m_project.profile;
+    m_project = from;
+    if (hasOtherProfile)
+        m_loader.setProfile(m_project.profile); // The analysis follows when it has been read.
+    else if (!m_loader.isBusy())
+        analyse();
     emit projectChanged();
-    analyse();
+}
+
+void Document::analyse() {
+    m_analyser.setInput(source(), m_project);
+    showVerdict();
+}
+
+void Document::showVerdict() {
+    const CheckResultPtr result = currentResult();
+    if (!source().subject || std::exchange(m_shownResult, result) == result)
+        return;
+    const Model& original = *source().subject->model;
+    std::shared_ptr<const Verdict> verdict;
+    if (Result<Verdict> read = readVerdict(original, result ? result->verdictJson : ""))
+        verdict = std::make_shared<Verdict>(std::move(*read));
+    m_analyser.showVerdict(original, verdict);
+}
+
+void Document::change(const QString& title, const ProjectEdit& edit) {
+    emit attemptStarted();
+    Project changed = m_project;
+    edit(changed);
+    push(title, changed);
 }
 
 void Document::edit(const QString& title, const PlanOptions& options) {
-    push(title, {.options = options, .fusion = m_project.fusion});
+    change(title, [&](Project& project) { project.options = options; });
 }
 
 void Document::editFusions(const QString& title, const FusionOptions& fusion) {
-    push(title, {.options = m_project.options, .fusion = fusion});
+    change(title, [&](Project& project) {
+        project.fusion = fusion;
+        project.isFusionChosen = true;
+    });
 }
 
 void Document::editBlockList(const QString& title, BlockList list) {
-    PlanOptions options = m_project.options;
-    options.blockList = std::move(list);
-    edit(title, options);
+    change(title, [&](Project& project) { project.options.blockList = std::move(list); });
 }
 
 void Document::editPins(const QString& title, PinList pins) {
-    PlanOptions options = m_project.options;
-    options.pins = std::move(pins);
-    edit(title, options);
+    change(title, [&](Project& project) { project.options.pins = std::move(pins); });
+}
+
+void Document::useProfile(const fs::path& path) {
+    Project changed = m_project;
+    changed.profile = path;
+    if (isLoaded() && !m_loader.isReadingModel())
+        push("Profile", changed);
+    else
+        adopt(changed);
+}
+
+void Document::adoptCheck(const CheckResultPtr& result, const Project& atStart) {
+    m_results.push_back(result);
+    if (m_project == atStart)
+        push("Check", result->appliedTo(m_project));
+    else
+        useProfile(result->project.profile);
+}
+
+void Document::addResult(const CheckResultPtr& result) {
+    m_results.push_back(result);
+    showVerdict();
+    emit projectChanged();
+}
+
+CheckResultPtr Document::currentResult() const {
+    for (const CheckResultPtr& result : m_results | std::views::reverse)
+        if (result->isAbout(m_project))
+            return result;
+    return nullptr;
+}
+
+Standing Document::standing() const {
+    if (const CheckResultPtr result = currentResult())
+        return standingOf(*result);
+    if (m_results.empty())
+        return notChecked(hintFor(m_project.model, m_project.inputs));
+    return outOfDate(standingOf(*m_results.back()));
 }
 
 void Document::warn(const std::vector<std::string>& notices) {

@@ -1,16 +1,18 @@
 #pragma once
 
 #include "ui/document/analyser.h"
-#include "ui/document/check_run.h"
 #include "ui/document/export_run.h"
-#include "ui/document/profile_run.h"
+#include "ui/document/project_run.h"
 #include "ui/document/selection.h"
 #include "ui/document/source_loader.h"
+#include "ui/document/standing.h"
 
 #include <QUndoStack>
 #include <list>
 
 namespace halfscope::ui {
+
+using ProjectEdit = std::function<void(Project&)>;
 
 /// One open project. It stores and undoes the user's choices alone, and ties together the parts that do the rest.
 class Document final : public QObject {
@@ -37,25 +39,34 @@ public:
     [[nodiscard]] const Project& project() const { return m_project; }
     [[nodiscard]] const Source& source() const { return m_loader.current(); }
     [[nodiscard]] const std::filesystem::path& projectPath() const { return m_projectPath; }
-    [[nodiscard]] bool isModified() const;
-    void markSaved(const std::filesystem::path& projectPath, const std::filesystem::path& profilePath);
-    void markModified();
+    [[nodiscard]] bool isModified() const { return !m_undoStack.isClean(); }
+    void markSaved(const std::filesystem::path& projectPath);
+    void markModified() { m_undoStack.resetClean(); }
 
     SourceLoader& loader() { return m_loader; }
     Analyser& analyser() { return m_analyser; }
     Selection& selection() { return m_selection; }
     QUndoStack& undoStack() { return m_undoStack; }
-    ProfileRun& profileRun() { return m_profileRun; }
+    ProjectRun& run() { return m_run; }
     ExportRun& exportRun() { return m_exportRun; }
-    CheckRun& checkRun() { return m_checkRun; }
     /// For reading a file that is about the current model. A reload abandons it.
     BackgroundJob& newImportJob();
 
     /// Each is one step of undo. Successive changes of the threshold alone merge.
+    void change(const QString& title, const ProjectEdit& edit);
     void edit(const QString& title, const PlanOptions& options);
     void editFusions(const QString& title, const FusionOptions& fusion);
     void editBlockList(const QString& title, BlockList list);
     void editPins(const QString& title, PinList pins);
+    /// The same, unless the model is still being opened: then it is as if the project had come with this profile.
+    void useProfile(const std::filesystem::path& path);
+
+    /// Takes over the plan that a check arrived at. If the user has made changes since `atStart`, only its profile.
+    void adoptCheck(const CheckResultPtr& result, const Project& atStart);
+    void addResult(const CheckResultPtr& result);
+    /// The verdict on the project as it is now. Null if there is none.
+    [[nodiscard]] CheckResultPtr currentResult() const;
+    [[nodiscard]] Standing standing() const;
 
     void warn(const std::vector<std::string>& notices);
 
@@ -63,6 +74,8 @@ signals:
     /// The outline changed too if `isNewOutline`, so item ids from before are void.
     void analysisChanged(bool isNewOutline);
     void projectChanged();
+    /// The user has begun something new, so what was said of the last attempt is past.
+    void attemptStarted();
     void warned(const QString& message);
     void failed(const QString& message);
     void loadFailed(const QString& message);
@@ -72,22 +85,22 @@ private:
 
     void connectLoader();
     void connectAnalyser();
-    void connectRuns();
     void push(const QString& title, const Project& changed);
-    void adoptChoices(const Project& from);
-    void analyse() { m_analyser.setInput(source(), m_project); }
+    void adopt(const Project& from);
+    void analyse();
+    void showVerdict();
 
     Project m_project;
     std::filesystem::path m_projectPath;
-    bool m_hasUnsavedProfile = false;
+    std::vector<CheckResultPtr> m_results; ///< Undo may bring back the plan of any.
+    CheckResultPtr m_shownResult;
 
     Selection m_selection;
     QUndoStack m_undoStack;
     SourceLoader m_loader;
     Analyser m_analyser;
-    ProfileRun m_profileRun;
+    ProjectRun m_run;
     ExportRun m_exportRun;
-    CheckRun m_checkRun;
     std::list<BackgroundJob> m_importJobs;
 };
 

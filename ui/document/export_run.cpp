@@ -2,8 +2,6 @@
 
 #include "ui/widgets/qt_text.h"
 
-#include <QStringList>
-
 namespace halfscope::ui {
 
 void ExportRun::start(const Source& source, const Project& project, const ConversionPtr& latest,
@@ -21,23 +19,13 @@ void ExportRun::start(const Source& source, const Project& project, const Conver
     };
     const auto onDone = [this](const Result<Exported>& exported) {
         m_progress.reset();
-        if (exported) {
-            QStringList files;
-            for (const std::filesystem::path& file : exported->files)
-                files << pathToQt(file.filename());
-            m_outcome = "Wrote " + files.join(" and ") + (files.size() > 1 ? ". Keep the two together. " : ". ") +
-                        sentence(describeRelease(*exported->plan));
+        if (exported)
             emit succeeded(*exported);
-        } else if (exported.error().isCancellation()) {
-            m_outcome = "Cancelled. Nothing was written.";
-        } else {
-            m_outcome = "The export failed. Nothing was written.";
-            emit failed(sentence(exported.error().message));
-        }
+        else if (!exported.error().isCancellation())
+            emit failed(sentence(exported.error().message) + " Nothing was written.");
         emit progressed();
     };
     m_source = source.subject;
-    m_outcome.clear();
     onProgress({"Starting"});
     m_job.replace(work, onDone, onProgress);
 }

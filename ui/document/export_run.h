@@ -8,7 +8,7 @@
 
 namespace halfscope::ui {
 
-/// A document's export: where it goes, how far it is, and how the last one ended.
+/// A document's export, and how far it is.
 class ExportRun final : public QObject {
     Q_OBJECT
 
@@ -20,15 +20,8 @@ public:
 
     /// What the last export was made from.
     [[nodiscard]] const SubjectPtr& source() const { return m_source; }
-    [[nodiscard]] bool isToBeVerified() const { return m_isToBeVerified; }
-    void setToBeVerified(bool isToBe) { m_isToBeVerified = isToBe; }
-
-    /// As the user typed it.
-    [[nodiscard]] const QString& target() const { return m_target; }
-    void setTarget(const QString& target) { m_target = target; }
     /// Nothing while no export is under way.
     [[nodiscard]] const std::optional<Progress>& progress() const { return m_progress; }
-    [[nodiscard]] const QString& outcome() const { return m_outcome; }
 
 signals:
     void progressed();
@@ -37,10 +30,7 @@ signals:
 
 private:
     SubjectPtr m_source;
-    bool m_isToBeVerified = false;
-    QString m_target;
     std::optional<Progress> m_progress;
-    QString m_outcome;
     BackgroundJob m_job;
 };
 

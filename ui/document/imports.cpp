@@ -3,6 +3,7 @@
 #include "core/interchange/block_list_file.h"
 #include "core/interchange/placement_file.h"
 #include "core/interchange/runtime_log.h"
+#include "ui/document/own_folders.h"
 #include "ui/widgets/qt_text.h"
 
 namespace halfscope::ui {
@@ -19,17 +20,47 @@ void importWith(Document& document, const Read& read, const Take& take) {
                                     });
 }
 
+/// The file of the profile that has both, or else of the one to keep.
+Result<std::filesystem::path> combine(const Source& source, const std::filesystem::path& own,
+                                      const std::filesystem::path& added) {
+    HS_ASSIGN(const Profile more, loadProfile(added));
+    HS_TRY(within(added.string(), profiledRanges(*source.subject->model, more)));
+    const std::optional<Profile>& known = source.ranges->run;
+    if (!known || (known->hasRandomInputs && !more.hasRandomInputs))
+        return added;
+    HS_ASSIGN(Profile merged, loadProfile(own));
+    const std::set<std::string> seen = merged.sampleDigests;
+    if (!mergeProfile(merged, more))
+        return added;
+    if (!seen.empty() && merged.sampleDigests == seen)
+        return own;
+    std::filesystem::path path = newProfilePath();
+    HS_TRY(saveProfile(merged, path));
+    return path;
+}
+
 } // namespace
+
+void addProfile(Document& document, const std::filesystem::path& path) {
+    if (!document.isLoaded() || document.loader().isReadingModel()) {
+        document.useProfile(path);
+        return;
+    }
+    const auto read = [path, source = document.source(), own = document.project().profile] {
+        return combine(source, own, path);
+    };
+    importWith(document, read, [&document](const std::filesystem::path& combined) { document.useProfile(combined); });
+}
 
 void importBlockList(Document& document, const std::filesystem::path& path) {
     const auto read = [path, subject = document.source().subject] {
         return loadBlockList(path, *subject->model, subject->scopes);
     };
     importWith(document, read, [&document](LoadedBlockList loaded) {
-        document.warn(loaded.notices);
         const BlockList& own = document.project().options.blockList;
         loaded.rules.insert(own.begin(), own.end());
-        document.editBlockList("Import Block List", loaded.rules);
+        document.editBlockList("Import Rules", loaded.rules);
+        document.warn(loaded.notices);
     });
 }
 
@@ -38,8 +69,8 @@ void importPins(Document& document, const std::filesystem::path& path) {
         return loadPins(path, *subject->model, subject->scopes);
     };
     importWith(document, read, [&document](const LoadedPins& loaded) {
-        document.warn(loaded.notices);
         document.editPins("Import Placement", loaded.pins);
+        document.warn(loaded.notices);
     });
 }
 

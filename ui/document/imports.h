@@ -6,6 +6,8 @@
 
 namespace halfscope::ui {
 
+/// Merges it with the profile that the document has. It replaces one that is of other weights or of random inputs.
+void addProfile(Document& document, const std::filesystem::path& path);
 void importBlockList(Document& document, const std::filesystem::path& path);
 void importPins(Document& document, const std::filesystem::path& path);
 /// A verbose log or profiling JSON, of the model whose placement is shown.

@@ -1,12 +1,65 @@
 #include "ui/document/run_commands.h"
 
+#include "core/interchange/runtime_log.h"
+#include "ui/document/cli_flags.h"
+#include "ui/document/cli_reports.h"
+#include "ui/document/imports.h"
+#include "ui/document/own_folders.h"
+#include "ui/widgets/qt_text.h"
+
 namespace halfscope::ui {
 
 bool requireRanges(Document& document) {
+    emit document.attemptStarted();
     const bool isReading = document.loader().isBusy();
     if (isReading)
         emit document.warned("The model or its profile is still being read. Try again in a moment.");
     return !isReading;
+}
+
+Project projectToCheck(const Document& document) {
+    Project project = document.project();
+    const RangesPtr& ranges = document.source().ranges;
+    const bool fitsModel = ranges && ranges->run && ranges->notices.empty();
+    if (!fitsModel || (ranges->run->hasRandomInputs && !project.inputs.isRandom()))
+        project.profile.clear();
+    return project;
+}
+
+void startCheck(Document& document, const std::function<void(CheckEnd)>& onEnd) {
+    if (!requireRanges(document))
+        return;
+    const auto read = [&document, onEnd, atStart = document.project(), subject = document.source().subject](
+                          const std::string& json, const ScratchFolder& folder) -> Result<> {
+        // After a reload, the result may be about other weights.
+        const bool isVoid = (json.empty() && document.run().wasCancelled()) || subject != document.source().subject;
+        CheckEnd end = isVoid ? CheckEnd::Cancelled : CheckEnd::CouldNotRun;
+        if (!isVoid && !json.empty()) {
+            HS_ASSIGN(const CheckReport report, readCheckReport(json, folder, atStart.inputs));
+            for (const CheckResultPtr& result : std::views::values(report.models))
+                document.adoptCheck(result, atStart);
+            end = CheckEnd::Judged;
+        }
+        if (onEnd)
+            onEnd(end);
+        return {};
+    };
+    document.run().start("auto", projectToCheck(document), checkFlags, read);
+}
+
+void startProfile(Document& document) {
+    const std::filesystem::path output = newProfilePath();
+    const auto arguments = [&](const ScratchFolder&) {
+        return QStringList{"--output=" + pathToQt(output)} + pythonFlags() + runtimeFlags();
+    };
+    // A run that was cut short has left its finished samples there too.
+    const auto read = [&document, output](const std::string&, const ScratchFolder&) -> Result<> {
+        if (std::error_code ignored; std::filesystem::exists(output, ignored))
+            addProfile(document, output);
+        return {};
+    };
+    if (requireRanges(document))
+        document.run().start("profile", document.project(), arguments, read);
 }
 
 void startExport(Document& document, const std::filesystem::path& path) {
@@ -14,31 +67,38 @@ void startExport(Document& document, const std::filesystem::path& path) {
         document.exportRun().start(document.source(), document.project(), document.analysis().conversion, path);
 }
 
-void startVerifying(Document& document, const std::filesystem::path& converted) {
-    if (requireRanges(document))
-        document.checkRun().verify(document.source().subject, document.project(), document.profileRun().request(),
-                                   converted);
-}
-
-void startParityCheck(Document& document, const std::string& matchId) {
+void startParityCheck(Document& document, const std::string& matchId, const std::function<void(const Verdict&)>& show) {
     Project project = document.project();
     project.options = {.format = Format::Fp32, .target = project.options.target, .release = project.options.release};
     project.fusion.onlyMatch = matchId;
     if (!matchId.empty() || project.fusion.rules.empty())
         project.fusion.rules = allFusionRules();
+    const auto read = [show, model = document.source().subject->model](const std::string& json, const ScratchFolder&) {
+        return json.empty() ? Result<>() : readVerdict(*model, json).map(show);
+    };
     if (requireRanges(document))
-        document.checkRun().verify(document.source().subject, project, document.profileRun().request(), {});
-}
-
-void startTuning(Document& document) {
-    if (requireRanges(document))
-        document.checkRun().tune(document.source().subject, document.project(), document.profileRun().request());
+        document.run().start(
+            "verify", project, [](const ScratchFolder&) { return pythonFlags() + runtimeFlags(); }, read);
 }
 
 void startMeasuring(Document& document, const QString& optimization) {
-    const Analysis& analysis = document.analysis();
+    const Placed placed = document.analysis().placed;
+    const auto arguments = [&](const ScratchFolder& folder) {
+        QStringList all{"--measure", "--optimization=" + optimization, "--save-log=" + pathToQt(folder / "log")};
+        if (!placed.isPlanned)
+            all << "--as-is";
+        return all + runtimeFlags();
+    };
+    const auto read = [&document, placed](const std::string& json, const ScratchFolder& folder) -> Result<> {
+        if (json.empty())
+            return {};
+        HS_ASSIGN(Measurement measurement, loadMeasurement(placed.model(), *placed.placement->gpu, folder / "log"));
+        document.analyser().showMeasurement(placed.model(), std::make_shared<Measurement>(std::move(measurement)),
+                                            readTextAt(json, "/measured/source"));
+        return {};
+    };
     if (requireRanges(document))
-        document.checkRun().measure(analysis.placed, analysis.conversion->project, optimization);
+        document.run().start("place", document.analysis().conversion->project, arguments, read);
 }
 
 } // namespace halfscope::ui

@@ -42,6 +42,7 @@ bool SourceLoader::mayBeOutOfDate() const {
 
 void SourceLoader::load(const Project& project) {
     m_profileJob.abandon();
+    m_profile = project.profile;
     const auto onDone = [this](const Result<Loaded>& loaded) {
         if (!loaded) {
             emit modelFailed(sentence(loaded.error().message));
@@ -51,33 +52,28 @@ void SourceLoader::load(const Project& project) {
         constexpr std::size_t mostWatched = 16; // A model may have a file for each weight.
         for (const DataFile* file : m_source.subject->model->file->store().files() | std::views::take(mostWatched))
             m_watcher.addPath(pathToQt(file->path));
-        readProfile(m_chosenProfile.empty() ? loaded->project.profile : m_chosenProfile);
+        if (!m_profile.empty())
+            readProfile();
         emit modelLoaded(loaded->project, loaded->notices);
     };
     m_modelJob.replace([project](const JobContext& job) { return loadModelOf(project, job); }, onDone,
                        [this](const Progress& progress) { emit progressed(toQt(progress.stage)); });
 }
 
-void SourceLoader::loadProfile(const fs::path& path) {
-    m_chosenProfile = path;
+void SourceLoader::setProfile(const fs::path& path) {
+    m_profile = path;
     if (m_source.subject && !isReadingModel())
-        readProfile(path);
+        readProfile();
 }
 
-void SourceLoader::readProfile(const fs::path& path) {
-    if (path.empty())
-        return;
-    const auto work = [model = m_source.subject->model, path](const JobContext& job) {
-        return loadRanges(*model, path, job);
-    };
-    m_profileJob.replace(work, [this, path](Result<RangeTable> ranges) {
-        const bool isNewChoice = !std::exchange(m_chosenProfile, {}).empty();
-        if (!ranges) {
+void SourceLoader::readProfile() {
+    const ModelPtr model = m_source.subject->model;
+    const auto work = [model, path = m_profile](const JobContext& job) { return loadRanges(*model, path, job); };
+    m_profileJob.replace(work, [this, model](Result<RangeTable> ranges) {
+        if (!ranges)
             emit profileFailed(sentence(ranges.error().message));
-            return;
-        }
-        m_source.ranges = std::make_shared<RangeTable>(std::move(*ranges));
-        emit profileLoaded(path, isNewChoice);
+        m_source.ranges = std::make_shared<RangeTable>(ranges ? std::move(*ranges) : constantRanges(*model));
+        emit rangesChanged();
     });
 }
 
@@ -92,7 +88,7 @@ void SourceLoader::learnWeights(const Exported& exported) {
             ranges->tensors[id] = exported.ranges.tensors[same->second];
     }
     m_source.ranges = ranges;
-    emit weightsLearned();
+    emit rangesChanged();
 }
 
 } // namespace halfscope::ui

@@ -17,8 +17,8 @@ public:
 
     /// Reads the project's model, and then its profile.
     void load(const Project& project);
-    /// If the model is still being read, the profile follows it.
-    void loadProfile(const std::filesystem::path& path);
+    /// An empty path stands for none. If the model is still being read, the profile follows it.
+    void setProfile(const std::filesystem::path& path);
     /// An export measures the weights, and may block more for them. The window must show what was written.
     void learnWeights(const Exported& exported);
 
@@ -34,17 +34,15 @@ signals:
     /// With the project as far as it fits that model.
     void modelLoaded(const Project& project, const std::vector<std::string>& notices);
     void modelFailed(const QString& message);
-    /// `isNewChoice` unless it is the one that the project came with.
-    void profileLoaded(const std::filesystem::path& path, bool isNewChoice);
     void profileFailed(const QString& message);
-    void weightsLearned();
+    void rangesChanged();
     void changedOnDisk();
 
 private:
-    void readProfile(const std::filesystem::path& path);
+    void readProfile();
 
     Source m_source;
-    std::filesystem::path m_chosenProfile; ///< Chosen, but not yet read.
+    std::filesystem::path m_profile;
     QFileSystemWatcher m_watcher;
     BackgroundJob m_modelJob;
     BackgroundJob m_profileJob;

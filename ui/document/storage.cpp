@@ -3,37 +3,22 @@
 #include "core/base/staged_file.h"
 #include "core/model/model_file.h"
 #include "core/sample/sample_model.h"
+#include "ui/document/own_folders.h"
 #include "ui/widgets/qt_text.h"
 
 #include <QDir>
 #include <QStandardPaths>
-#include <QUuid>
 
 namespace halfscope::ui {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path ownFolder(const char* name) {
-    std::error_code ignored;
-    fs::path folder = toPath(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)) / name;
-    fs::create_directories(folder, ignored);
-    return folder;
-}
-
-fs::path freshPath(const char* folder, std::string_view extension) {
-    return ownFolder(folder) / formatted("{}{}", QUuid::createUuid().toString(QUuid::Id128).toStdString(), extension);
-}
-
 QString lockPathOf(const fs::path& path) {
     return pathToQt(path) + ".lock";
 }
 
 } // namespace
-
-fs::path newProfilePath() {
-    return freshPath("profiles", ".profile");
-}
 
 Machine loadOwnMachine() {
     return loadMachine(ownFolder("settings") / "devices.json").value_or(Machine());
@@ -65,16 +50,17 @@ Result<> saveDocument(Document& document, const fs::path& path) {
         HS_ASSIGN(const std::string bytes, readWholeFile(project.profile));
         std::error_code ignored;
         project.profile = fs::path(path).replace_extension(".profile");
-        for (int number = 2; fs::exists(project.profile, ignored); ++number)
+        for (int number = 2; fs::exists(project.profile, ignored) && readWholeFile(project.profile) != bytes; ++number)
             project.profile = fs::path(path).replace_extension(formatted(".{}.profile", number));
         HS_TRY(writeWholeFile(project.profile, bytes));
     }
     HS_TRY(saveProject(project, path));
-    document.markSaved(path, project.profile);
+    document.markSaved(path);
     return {};
 }
 
-Autosave::Autosave(Document& document) : m_path(freshPath("recovery", Project::extension)), m_lock(lockPathOf(m_path)) {
+Autosave::Autosave(Document& document)
+    : m_path(freshPathIn("recovery", Project::extension)), m_lock(lockPathOf(m_path)) {
     m_lock.tryLock();
     m_delay.setSingleShot(true);
     m_delay.setInterval(300);

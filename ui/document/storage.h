@@ -12,9 +12,6 @@
 
 namespace halfscope::ui {
 
-/// A path for a new profile in the application's own folder.
-std::filesystem::path newProfilePath();
-
 /// The device description for estimates. It is the default one until the user changes it.
 Machine loadOwnMachine();
 Result<> saveOwnMachine(const Machine& machine);

@@ -1,10 +1,9 @@
 #include "ui/panels/inspector_pages.h"
 
+#include "core/base/brief_text.h"
 #include "core/base/text.h"
 #include "core/cost/estimate.h"
 #include "core/explore/attributes.h"
-#include "core/load/summary.h"
-#include "core/model/model_file.h"
 #include "core/placement/reasons.h"
 #include "ui/graph/captions.h"
 #include "ui/widgets/html.h"
@@ -14,11 +13,16 @@ namespace {
 
 constexpr std::size_t mostListed = 24;
 
+std::string describeNumbers(std::span<const double> numbers) {
+    std::vector<std::string> texts;
+    std::ranges::transform(numbers, std::back_inserter(texts), formatNumber);
+    return join(texts, ", ");
+}
+
 class PageWriter {
 public:
     PageWriter(const Analysis& analysis, const PageExtras& extras, const QPalette& palette)
-        : m_analysis(analysis), m_plan(*analysis.plan), m_model(m_plan.model()), m_extras(extras), m_theme(palette),
-          m_html(palette) {}
+        : m_analysis(analysis), m_plan(*analysis.plan), m_model(m_plan.model()), m_extras(extras), m_html(palette) {}
 
     QString write(const Selected& selected) {
         if (selected.value != none<ValueId>)
@@ -27,8 +31,6 @@ public:
             writeNode(selected.nodes.front());
         else if (!selected.items.empty())
             writeItems(selected);
-        else
-            writeModel();
         return m_html.finish();
     }
 
@@ -38,16 +40,12 @@ private:
     }
 
     [[nodiscard]] QString linkTo(NodeId node) const {
-        return Html::link(QString("node:%1").arg(static_cast<std::uint32_t>(node)), escaped(m_model.nodes[node].id));
+        return Html::link(QString("node:%1").arg(static_cast<std::uint32_t>(node)),
+                          escaped(asTrail(m_model.nodes[node].id)));
     }
     [[nodiscard]] QString linkTo(ValueId value) const {
         return Html::link(QString("value:%1").arg(static_cast<std::uint32_t>(value)),
                           escaped(m_model.values[value].id));
-    }
-
-    [[nodiscard]] QString badge(RiskLevel level) const {
-        const Swatch swatch = swatchOf(level);
-        return "<b style='color:" + m_theme.ink(swatch.hue).name() + "'>" + swatch.glyph + ' ' + swatch.name + "</b>";
     }
 
     [[nodiscard]] QString describeRange(ValueId value) const {
@@ -86,19 +84,6 @@ private:
         writeList(heading, nodes, [this](NodeId node) { return linkTo(node); });
     }
 
-    void writeModel() {
-        const Summary summary = summarize(*m_model.file);
-        m_html.title(escaped(m_model.file->path().filename().string()));
-        m_html.row("Nodes", escaped(formatCount(m_model.nodes.size())));
-        m_html.row("Weights", escaped(formatBytes(summary.weightBytes)));
-        m_html.row("Opsets", escaped(describeOpsets(summary)));
-        if (!summary.producer.empty())
-            m_html.row("Made by", escaped(summary.producer));
-        const auto describe = [this](ValueId value) { return describeValue(value); };
-        writeList("Inputs", m_model.requiredInputs(), describe);
-        writeList("Outputs", m_model.graphs[mainGraph].outputs, describe);
-    }
-
     void writeItems(const Selected& selected) {
         const Outline& outline = *m_analysis.outline;
         std::vector<NodeId> nodes = selected.nodes;
@@ -108,73 +93,107 @@ private:
         if (selected.items.size() == 1 && selected.nodes.empty()) {
             const Item& item = outline.items[selected.items.front()];
             const ItemFacts& facts = (*m_analysis.facts)[selected.items.front()];
-            m_html.title(titleOf(item).toHtmlEscaped());
             if (item.scope != none<ScopeId>)
-                m_html.row("Scope", escaped(m_plan.subject->scopes.scopes[item.scope].path));
+                m_html.paragraph(m_html.faint(escaped(asTrail(m_plan.subject->scopes.scopes[item.scope].path))), 0);
+            writePeak(facts.peak);
             if (!item.detail.empty())
                 m_html.row("Class", escaped(item.detail));
-            m_html.row("Holds", summaryOf(facts));
-            m_html.row("Planned", escaped(formatted("{} in {}, {} in float32", formatCount(facts.half),
-                                                    m_plan.half->name, formatCount(facts.full))));
-            m_html.row("Predicted",
-                       escaped(formatted("{} on {}, {} on the CPU ({} for shapes)", formatCount(facts.onGpu),
-                                         m_analysis.placement->gpu->title, formatCount(facts.onCpu),
-                                         formatCount(facts.onCpu - facts.fallbacks))));
-            m_html.row("Worst",
-                       badge(facts.level) + (facts.peak > 0 ? ", peak " + escaped(formatNumber(facts.peak)) : ""));
-        } else {
-            m_html.title(
-                escaped(countOf(selected.nodes.empty() ? selected.items.size() : nodes.size(), "item") + " selected"));
+            m_html.row("Nodes", escaped(formatCount(facts.nodes)));
+            if (facts.blocked > 0)
+                m_html.row("Kept in float32", escaped(formatCount(facts.blocked)));
+            if (facts.fallbacks > 0)
+                m_html.row("Fall back to the CPU", escaped(formatCount(facts.fallbacks)));
         }
         std::erase_if(nodes, [&](NodeId node) {
             return !m_plan.risks.ofNode[node].blocks || m_model.nodes[node].is("Constant");
         });
-        writeNodeList("At risk", nodes);
+        if (!nodes.empty() && startSection("Nodes at risk"))
+            writeNodeList(toQt(countOf(nodes.size(), "node")), nodes);
+    }
+
+    /// A heading that opens and closes. Returns whether its content should follow.
+    bool startSection(const QString& name) {
+        const bool isOpen = m_extras.openSections.contains(name);
+        m_html.paragraph(Html::link("section:" + name, (isOpen ? "▾ " : "▸ ") + name), gridStep);
+        return isOpen;
+    }
+
+    void writePeak(float peak) {
+        if (peak > 0)
+            m_html.paragraph("Peak <b>" + escaped(formatBrief(peak)) + "</b>, " +
+                             escaped(describeAgainstLimit(peak, m_plan.half->limit)));
     }
 
     void writeNode(NodeId id) {
         const Node& node = m_model.nodes[id];
-        const NodePlan& decision = m_plan.nodes[id];
-        m_html.title(escaped(printable(node.op)) + " " + m_html.faint(escaped(printable(node.domain))));
-        m_html.paragraph(escaped(node.id));
-        const QString risk = sentence(explain(m_model, m_plan.risks, id)).toHtmlEscaped();
-        m_html.paragraph(badge(levelOf(m_plan, *m_analysis.ranges, id)) + (risk.isEmpty() ? "" : "<br>" + risk), 10);
-        writeRiskFigures(id);
-        const QString precision =
-            decision.precision == Precision::Other ? "Unchanged" : "Runs in " + nameOf(decision.precision);
-        const QString cause = decision.cause == Cause::Risk ? "It is blocked because of that risk."
-                                                            : sentence(explain(m_plan, id)).toHtmlEscaped();
-        m_html.paragraph("<b>" + (decision.isRemoved() ? "Removed" : precision) + "</b><br>" + cause, 10);
-
-        writePlacement(id);
+        m_html.paragraph(m_html.faint(escaped(asTrail(node.id))), 0);
+        if (m_analysis.ranges->run && m_plan.risks.ofNode[id].kind != RiskKind::Mask)
+            writePeak(peakAround(node, *m_analysis.ranges));
+        writeDecision(id);
+        writeJumps();
         writeObservations(id);
-        writeSlots(id, Side::Input);
-        writeSlots(id, Side::Output);
-        const auto attributes = describeAttributes(m_model, node);
-        if (!attributes.empty())
-            m_html.heading("Attributes");
-        for (const auto& [name, value] : attributes)
-            m_html.row(escaped(name), escaped(value));
+        if (startSection("Placement"))
+            writePlacement(id);
+        if (startSection("Tensors")) {
+            writeSlots(id, Side::Input);
+            writeSlots(id, Side::Output);
+        }
+        if (const auto attributes = describeAttributes(m_model, node);
+            !attributes.empty() && startSection("Attributes"))
+            for (const auto& [name, value] : attributes)
+                m_html.row(escaped(name), escaped(value));
         std::vector<NodeId> folded = m_analysis.outline->items[m_analysis.outline->itemOf[id]].folded;
         std::erase_if(folded, [&](NodeId other) { return other == id || m_model.nodes[other].is("Constant"); });
-        writeNodeList("Folded into this box", folded);
-
-        if (const std::string_view documentation = trimmed(documentationOf(node)); !documentation.empty()) {
-            m_html.heading(Html::link("documentation", QString("%1 Documentation, opset %2")
-                                                           .arg(m_extras.showsDocumentation ? "▾" : "▸")
-                                                           .arg(versionOf(node.schema))));
-            if (m_extras.showsDocumentation)
-                m_html.paragraph("<span style='white-space:pre-wrap'>" + escaped(documentation) + "</span>");
+        if (!folded.empty() && startSection("Shape arithmetic"))
+            writeNodeList("Folded into this box", folded);
+        if (const std::string_view text = trimmed(documentationOf(node));
+            !text.empty() && startSection("Documentation")) {
+            m_html.paragraph(m_html.faint(escaped(
+                formatted("{} {}, opset {}", printable(node.domain), printable(node.op), versionOf(node.schema)))));
+            m_html.paragraph("<span style='white-space:pre-wrap'>" + escaped(text) + "</span>");
         }
     }
 
-    void writeRiskFigures(NodeId id) {
-        if (const std::optional<double> headroom = headroomOf(m_plan.risks, id))
-            m_html.row("Headroom", escaped("×" + formatNumber(*headroom)));
-        if (const NodeId origin = m_plan.risks.ofNode[id].origin; origin != none<NodeId> && origin != id)
-            m_html.row("Starts at", linkTo(origin));
+    /// What the export does with it, which after a fusion or a rescaling is not what the source alone would need.
+    void writeDecision(NodeId id) {
+        const Plan& exported = *m_analysis.exportedPlan();
+        NodeId counterpart = id;
+        if (&exported != &m_plan) {
+            const Lineage& lineage = m_analysis.conversion->result->fromSource;
+            const auto all = exported.nodes.ids();
+            const auto found = std::ranges::find_if(
+                all, [&](NodeId made) { return std::ranges::count(lineage.originOf(made).members, id) > 0; });
+            counterpart = found == all.end() ? none<NodeId> : *found;
+        }
+        if (counterpart == none<NodeId> || exported.nodes[counterpart].isRemoved()) {
+            m_html.paragraph("<b>The export does without it.</b>", gridStep);
+        } else {
+            const NodePlan& decision = exported.nodes[counterpart];
+            const std::string_view op = exported.model().nodes[counterpart].op;
+            QString heading =
+                decision.precision == Precision::Other ? "Unchanged" : "Runs in " + nameOf(decision.precision);
+            if (op != m_model.nodes[id].op)
+                heading += ", as a part of " + escaped(printable(op));
+            m_html.paragraph("<b>" + heading + ".</b> " + sentence(explain(exported, counterpart)).toHtmlEscaped(),
+                             gridStep);
+        }
+        const Risk& risk = m_plan.risks.ofNode[id];
+        const bool isToldAlready = &exported == &m_plan && m_plan.nodes[id].cause == Cause::Risk;
+        if (risk.kind != RiskKind::None && !isToldAlready)
+            m_html.paragraph("As it stands, its " + escaped(explain(m_model, m_plan.risks, id)) + '.');
+        if (risk.origin != none<NodeId> && risk.origin != id)
+            m_html.row("Starts at", linkTo(risk.origin));
         if (const auto& run = m_analysis.ranges->run; run && run->neverRan.contains(m_model.nodes[id].id))
             m_html.paragraph("It never ran: no sample took its branch.");
+    }
+
+    void writeJumps() {
+        if (!m_extras.jumps.empty())
+            m_html.heading("Why it is so large");
+        for (const Jump& jump : m_extras.jumps)
+            m_html.paragraph(Html::link(QString("source:%1").arg(static_cast<std::uint32_t>(jump.maker)),
+                                        escaped(asTrail(jump.module))) +
+                             escaped(formatted(" {}, to {}", jump.describeFactor(), formatBrief(jump.after))));
     }
 
     void writePlacement(NodeId id) {
@@ -235,8 +254,7 @@ private:
 
     void writeValue(ValueId id) {
         const Value& value = m_model.values[id];
-        m_html.title(value.constant ? "Constant" : "Tensor");
-        m_html.paragraph(escaped(value.id));
+        m_html.paragraph(m_html.faint(escaped(value.id)), 0);
         m_html.row("Type", escaped(describeType(value.type)));
         m_html.row("Shape", escaped(describeShape(value.type.shape)));
         if (const QString range = describeRange(id); !range.isEmpty())
@@ -260,11 +278,12 @@ private:
     void writeConstant(ValueId id) {
         if (const std::string elements = describeElements(m_model, *m_model.values[id].constant); !elements.empty())
             m_html.row("Values", escaped(elements));
+        m_html.paragraph(Html::link("save", "Save as .npy…"), gridStep);
         if (!m_extras.statistics) {
             m_html.paragraph(
-                m_extras.isMeasuring ? "Reading…" : Html::link("statistics", "Read its statistics and histogram"), 8);
+                m_extras.isMeasuring ? "Reading…" : Html::link("statistics", "Read its values and statistics"), 8);
         } else if (const Result<WeightStatistics>& statistics = *m_extras.statistics) {
-            m_html.heading("Statistics");
+            m_html.row("Starts with", escaped(describeNumbers(statistics->first)));
             if (statistics->finite > 0) {
                 m_html.row("Range", escaped(formatNumber(statistics->min) + " to " + formatNumber(statistics->max)));
                 m_html.row("Mean", escaped(formatNumber(statistics->mean)));
@@ -281,11 +300,23 @@ private:
     const Plan& m_plan;
     const Model& m_model;
     const PageExtras& m_extras;
-    Theme m_theme;
     Html m_html;
 };
 
 } // namespace
+
+QString titleOf(const Analysis& analysis, const Selected& selected) {
+    const Model& model = analysis.plan->model();
+    if (selected.value != none<ValueId>)
+        return model.values[selected.value].constant ? "Weight" : "Tensor";
+    if (selected.nodes.size() == 1)
+        return toQt(printable(model.nodes[selected.nodes.front()].op));
+    if (!selected.nodes.empty())
+        return toQt(countOf(selected.nodes.size(), "node"));
+    if (selected.items.size() == 1)
+        return titleOf(analysis.outline->items[selected.items.front()]);
+    return toQt(countOf(selected.items.size(), "item"));
+}
 
 QString describeSelection(const Analysis& analysis, const Selected& selected, const PageExtras& extras,
                           const QPalette& palette) {

@@ -1,17 +1,53 @@
 #include "ui/panels/inspector_panel.h"
 
+#include "ui/findings/reveal.h"
+#include "ui/widgets/theme.h"
+
 #include <QEvent>
 #include <QScrollBar>
 
 namespace halfscope::ui {
 
-InspectorPanel::InspectorPanel()
-    : Panel("Inspector", "Open a model, then select a node to see why it has its precision.") {
+namespace {
+
+/// The selected tensor, or the selected node's output that has the highest peak.
+const TensorProfile* profileOf(const Analysis& analysis, const Selected& selected) {
+    std::vector<ValueId> values{selected.value};
+    if (selected.value == none<ValueId> && selected.nodes.size() == 1)
+        values = analysis.plan->model().nodes[selected.nodes.front()].outputs;
+    const TensorProfile* highest = nullptr;
+    for (const ValueId value : present(values))
+        if (const auto& tensor = analysis.ranges->tensors[value];
+            tensor && (!highest || tensor->range.peak() > highest->range.peak()))
+            highest = &*tensor;
+    return highest;
+}
+
+} // namespace
+
+InspectorPanel::InspectorPanel(Document& document, const DepthStrip& strip)
+    : Panel(document, "Inspector"), m_strip(strip), m_switch(new PrecisionSwitch(document)) {
+    setBackgroundRole(QPalette::Base);
+    setAutoFillBackground(true);
+    m_title->setAccessibleName("Selection");
+    m_title->setFont(fontOf(TypeSize::Title, QFont::DemiBold));
     m_page->setAccessibleName("Details of the selection");
+    m_page->setFrameShape(QFrame::NoFrame);
     m_page->setOpenLinks(false);
-    m_page->document()->setDocumentMargin(8);
+    m_page->setMinimumHeight(2 * rowHeight);
+    m_page->document()->setDocumentMargin(0);
     connect(m_page, &QTextBrowser::anchorClicked, this, &InspectorPanel::follow);
-    content().addWidget(m_page);
+    connect(&strip, &DepthStrip::profileChanged, this, [this] {
+        if (isVisible())
+            showSelection();
+    });
+    content().setContentsMargins(12, gridStep / 2, gridStep / 2, 0);
+    content().setSpacing(gridStep / 2);
+    content().addLayout(makeRow({m_title, makeIconButton(Symbol::Close, "Select nothing", this,
+                                                         [&document] { document.selection().selectItems({}); })}));
+    content().addWidget(m_switch);
+    content().addWidget(m_page, 1);
+    setFocusProxy(m_page);
 }
 
 void InspectorPanel::showAnalysis(bool isNewModel) {
@@ -20,61 +56,76 @@ void InspectorPanel::showAnalysis(bool isNewModel) {
 }
 
 void InspectorPanel::showSelection() {
-    const Selected& selected = document()->selection().current();
+    const Selected& selected = document().selection().current();
     const bool isSame = m_shown == selected;
     if (!isSame) {
         m_shown = selected;
-        m_extras = {.showsDocumentation = m_extras.showsDocumentation};
+        m_extras = {.openSections = m_extras.openSections};
         m_job.abandon();
-        if (m_plot)
-            m_plot->hide();
     }
+    const NodeId node = document().selection().onlyNode();
+    m_extras.jumps = node == none<NodeId> ? std::vector<Jump>() : m_strip.jumpsBehind(node);
+    m_title->setText(titleOf(document().analysis(), selected));
+    m_switch->showSelection();
+    showHistogram();
     const int scrolled = isSame ? m_page->verticalScrollBar()->value() : 0;
-    m_page->setHtml(describeSelection(document()->analysis(), selected, m_extras, palette()));
+    m_page->setHtml(describeSelection(document().analysis(), selected, m_extras, palette()));
     m_page->verticalScrollBar()->setValue(scrolled);
+}
+
+void InspectorPanel::showHistogram() {
+    std::map<int, std::uint64_t> counts;
+    if (m_extras.statistics && *m_extras.statistics)
+        counts = (*m_extras.statistics)->byExponent;
+    else if (const TensorProfile* tensor = profileOf(document().analysis(), document().selection().current()))
+        counts = tensor->exponents.byExponent();
+    if (!m_plot && !counts.empty()) {
+        m_plot = new ExponentPlot;
+        m_plot->setFixedHeight(7 * gridStep);
+        content().insertWidget(content().indexOf(m_page), m_plot);
+    }
+    if (m_plot)
+        m_plot->setVisible(!counts.empty());
+    if (!counts.empty())
+        m_plot->setCounts(counts, *document().plan().half);
 }
 
 void InspectorPanel::follow(const QUrl& link) {
     const std::uint32_t index = link.path().toUInt();
     if (link.scheme() == "node") {
-        document()->selection().selectNodes({NodeId{index}});
+        document().selection().selectNodes({NodeId{index}});
+    } else if (link.scheme() == "source") {
+        revealSourceNode(document(), NodeId{index});
     } else if (link.scheme() == "value") {
-        document()->selection().selectValue(ValueId{index});
+        document().selection().selectValue(ValueId{index});
+    } else if (link.path() == "save") {
+        emit saveWeightRequested(document().selection().current().value);
     } else {
         if (link.path() == "statistics")
             measureSelectedWeight();
-        else
-            m_extras.showsDocumentation = !m_extras.showsDocumentation;
+        else if (!m_extras.openSections.remove(link.path()))
+            m_extras.openSections.insert(link.path());
         showSelection();
     }
 }
 
 void InspectorPanel::measureSelectedWeight() {
-    const ModelPtr model = document()->plan().subject->model;
-    const Selected selected = document()->selection().current();
+    const ModelPtr model = document().plan().subject->model;
+    const Selected selected = document().selection().current();
     m_extras.isMeasuring = true;
     const auto work = [model, weight = selected.value](const JobContext& job) {
         return measureWeight(*model, weight, job);
     };
     m_job.replace(work, [this, model, selected](const Result<WeightStatistics>& statistics) {
-        if (!document() || &document()->model() != model.get() || document()->selection().current() != selected)
+        if (&document().model() != model.get() || document().selection().current() != selected)
             return;
         m_extras.statistics = statistics;
-        if (statistics) {
-            if (!m_plot) {
-                m_plot = new ExponentPlot;
-                m_plot->setFixedHeight(130);
-                content().addWidget(m_plot);
-            }
-            m_plot->setCounts(statistics->byExponent, *document()->plan().half);
-            m_plot->show();
-        }
         showSelection();
     });
 }
 
 void InspectorPanel::changeEvent(QEvent* event) {
-    if (event->type() == QEvent::PaletteChange && document())
+    if (event->type() == QEvent::PaletteChange && isVisible() && document().isLoaded())
         showSelection();
     Panel::changeEvent(event);
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "ui/findings/depth_strip.h"
 #include "ui/panels/inspector_pages.h"
 #include "ui/panels/panel.h"
+#include "ui/panels/precision_switch.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/exponent_plot.h"
 
 #include <QTextBrowser>
@@ -13,7 +16,11 @@ class InspectorPanel final : public Panel {
     Q_OBJECT
 
 public:
-    InspectorPanel();
+    /// The strip knows why values are large.
+    InspectorPanel(Document& document, const DepthStrip& strip);
+
+signals:
+    void saveWeightRequested(ValueId weight);
 
 protected:
     void changeEvent(QEvent* event) override;
@@ -21,9 +28,13 @@ protected:
 private:
     void showAnalysis(bool isNewModel) override;
     void showSelection() override;
+    void showHistogram();
     void follow(const QUrl& link);
     void measureSelectedWeight();
 
+    const DepthStrip& m_strip;
+    ElidedLabel* m_title = new ElidedLabel(Qt::ElideMiddle);
+    PrecisionSwitch* m_switch;
     QTextBrowser* m_page = new QTextBrowser;
     ExponentPlot* m_plot = nullptr; ///< Made when first needed.
     std::optional<Selected> m_shown;

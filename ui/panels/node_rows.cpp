@@ -1,6 +1,7 @@
 #include "ui/panels/node_rows.h"
 
-#include "core/base/text.h"
+#include "core/base/brief_text.h"
+#include "core/placement/reasons.h"
 #include "core/precision/block_edits.h"
 #include "ui/widgets/qt_text.h"
 #include "ui/widgets/swatches.h"
@@ -16,7 +17,7 @@ QVariant peakCell(const Analysis& analysis, NodeId node, int role) {
     const bool isMask = plan.risks.ofNode[node].kind == RiskKind::Mask;
     const float peak = analysis.ranges->run && !isMask ? peakAround(plan.model().nodes[node], *analysis.ranges) : 0;
     switch (role) {
-    case Qt::DisplayRole: return swatch.glyph + ' ' + (isMask ? "mask" : toQt(peak > 0 ? formatNumber(peak) : ""));
+    case Qt::DisplayRole: return swatch.glyph + ' ' + (isMask ? "mask" : toQt(peak > 0 ? formatBrief(peak) : ""));
     case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
     case TableModel::sortRole: return peak;
     default: return {};
@@ -42,8 +43,25 @@ void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<N
             return peakCell(analysis, node, role);
         if (role == Qt::CheckStateRole && isBlockable(plan, node))
             return plan.nodes[node].isBlocked() ? Qt::Checked : Qt::Unchecked;
-        return role == Qt::DisplayRole ? toQt(plan.model().nodes[node].id) : QVariant();
+        return role == Qt::DisplayRole ? toQt(asTrail(plan.model().nodes[node].id)) : QVariant();
     });
+}
+
+std::vector<NodeId> showReasons(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes,
+                                bool isDifference) {
+    view.table().setRows(static_cast<int>(nodes.size()),
+                         [placed = analysis.placed, nodes, isDifference](int row, int column, int role) -> QVariant {
+                             const NodeId node = nodes[row];
+                             if (role != Qt::DisplayRole && role != Qt::ToolTipRole)
+                                 return {};
+                             const char* measured =
+                                 isOnCpu(placed.placement->sites[node]) ? "On the GPU, though " : "On the CPU, though ";
+                             const QString text =
+                                 toQt(column == 0 ? placed.model().nodes[node].id
+                                                  : (isDifference ? measured : "") + explain(*placed.placement, node));
+                             return role == Qt::ToolTipRole ? plainToolTip(text) : text;
+                         });
+    return analysis.drawnNodesOf(nodes);
 }
 
 void selectRows(Document& document, const TableView& view, const std::vector<NodeId>& nodes) {

@@ -1,5 +1,6 @@
 #include "ui/panels/outline_panel.h"
 
+#include "core/base/brief_text.h"
 #include "ui/graph/box_style.h"
 #include "ui/widgets/swatches.h"
 
@@ -17,8 +18,9 @@ void OutlineModel::setAnalysis(const Analysis& analysis) {
         return;
     }
     m_analysis = analysis;
-    if (const int rows = rowCount({}); rows > 0)
-        emit dataChanged(index(0, 0, {}), index(rows - 1, 1, {}));
+    // Any row at any depth may have changed, and a signal for each group would take far longer.
+    emit layoutAboutToBeChanged();
+    emit layoutChanged();
 }
 
 QModelIndex OutlineModel::indexOf(ItemId item, int column) const {
@@ -55,8 +57,8 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     }
     const Swatch swatch = swatchOf(facts.level);
     switch (role) {
-    case Qt::DisplayRole:
-        return swatch.glyph + (item.isGroup() && facts.atRisk > 0 ? QString(" %1").arg(facts.atRisk) : "");
+    case Qt::DisplayRole: return (swatch.glyph + ' ' + (facts.peak > 0 ? toQt(formatBrief(facts.peak)) : "")).trimmed();
+    case Qt::TextAlignmentRole: return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
     case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
     case Qt::ToolTipRole:
     case Qt::AccessibleTextRole: return swatch.name;
@@ -64,7 +66,10 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
     }
 }
 
-OutlinePanel::OutlinePanel() : Panel("Outline", "Open a model to see its modules as a tree.") {
+OutlinePanel::OutlinePanel(Document& document) : Panel(document, "Outline") {
+    m_tree->setFrameShape(QFrame::NoFrame);
+    m_tree->setTextElideMode(Qt::ElideMiddle);
+    setFocusProxy(m_tree);
     m_tree->setAccessibleName("Outline tree");
     m_tree->setModel(m_model);
     m_tree->setHeaderHidden(true);
@@ -73,10 +78,10 @@ OutlinePanel::OutlinePanel() : Panel("Outline", "Open a model to see its modules
     m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_tree->header()->setStretchLastSection(false);
     m_tree->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_tree->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("▲ 88888"));
-    connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] {
-        if (!m_isFollowing && document())
-            document()->selection().selectItems(chosenItems(), Selection::Reveal::Yes);
+    m_tree->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("▲ 888,888  "));
+    connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this, &document] {
+        if (!m_isFollowing)
+            document.selection().selectItems(chosenItems(), Selection::Reveal::Yes);
     });
     content().addWidget(m_tree);
 }
@@ -90,12 +95,12 @@ std::vector<ItemId> OutlinePanel::chosenItems() const {
 
 void OutlinePanel::showAnalysis(bool /*isNewModel*/) {
     const QScopedValueRollback following(m_isFollowing, true);
-    m_model->setAnalysis(document()->analysis());
+    m_model->setAnalysis(document().analysis());
 }
 
 void OutlinePanel::showSelection() {
     constexpr std::size_t mostMarked = 200;
-    const std::vector<ItemId>& items = document()->selection().current().items;
+    const std::vector<ItemId>& items = document().selection().current().items;
     if (items == chosenItems())
         return;
     const QScopedValueRollback following(m_isFollowing, true);

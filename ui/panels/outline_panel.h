@@ -34,7 +34,7 @@ class OutlinePanel final : public Panel {
     Q_OBJECT
 
 public:
-    OutlinePanel();
+    explicit OutlinePanel(Document& document);
 
 private:
     void showAnalysis(bool isNewModel) override;

@@ -2,48 +2,35 @@
 
 #include "ui/document/document.h"
 
-#include <QPointer>
-#include <QStackedWidget>
 #include <QVBoxLayout>
+#include <QWidget>
 
 namespace halfscope::ui {
 
-/// The content of a dock. It follows the current document, and does no work while it is hidden.
+/// A view of one document that does no work while it is hidden. It must be deleted before the document.
 class Panel : public QWidget {
     Q_OBJECT
 
 public:
-    /// `hint` stands in for the content until a model is open.
-    Panel(const QString& name, const QString& hint);
-
-    void setDocument(Document* document);
-    /// A dock behind another one's tab still counts as visible to Qt, so the window says when it is in sight.
-    void setInSight(bool isInSight);
-    /// Gives the keyboard to its first control.
-    void takeFocus();
+    Panel(Document& document, const QString& name);
 
 protected:
-    /// Null unless a model is loaded.
-    [[nodiscard]] Document* document() const {
-        return m_document && m_document->isLoaded() ? m_document.get() : nullptr;
-    }
+    [[nodiscard]] Document& document() const { return m_document; }
     [[nodiscard]] QVBoxLayout& content() const { return *m_content; }
 
-    /// Each is called only with a document. `isNewModel` also holds after a change of tab or outline.
+    /// Each is called only once the model is loaded. `isNewModel` also holds after a change of outline.
     virtual void showAnalysis(bool isNewModel) = 0;
     virtual void showSelection() {}
-    /// For further signals. They are cut when the document changes.
-    virtual void connectTo(Document& /*document*/) {}
+
+    void showEvent(QShowEvent* event) override;
 
 private:
     void refresh();
 
-    QPointer<Document> m_document;
-    QStackedWidget* m_pages;
+    Document& m_document;
     QVBoxLayout* m_content;
-    bool m_isNewModel = false;
-    bool m_isStale = false;
-    bool m_isInSight = false;
+    bool m_isNewModel = true;
+    bool m_isStale = true;
 };
 
 } // namespace halfscope::ui

@@ -10,17 +10,16 @@
 
 namespace halfscope::ui {
 
-/// Finds nodes as the user types.
+/// The nodes that match what the user types in the search field.
 class SearchPanel final : public Panel {
     Q_OBJECT
 
 public:
-    SearchPanel();
-
-    void focusQuery();
+    SearchPanel(Document& document, QLineEdit& query);
 
 signals:
     void searched();
+    void closed();
 
 private:
     void showAnalysis(bool isNewModel) override;
@@ -29,7 +28,7 @@ private:
     void showResults(std::vector<NodeId> results);
     void selectNext();
 
-    QLineEdit* m_text = new QLineEdit;
+    QLineEdit& m_query;
     QCheckBox* m_isRegex = new QCheckBox("Regex");
     QComboBox* m_filter = new QComboBox;
     TableView* m_table = new TableView("Search results", {"Node", "Peak"}, 0);

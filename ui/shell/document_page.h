@@ -1,21 +1,22 @@
 #pragma once
 
+#include "ui/advanced/advanced_window.h"
 #include "ui/document/storage.h"
-#include "ui/graph/graph_canvas.h"
-#include "ui/widgets/controls.h"
-
-#include <QStackedWidget>
-
-#include <list>
+#include "ui/job/export_flow.h"
+#include "ui/shell/model_view.h"
+#include "ui/shell/page.h"
 
 namespace halfscope::ui {
 
-/// One tab: a document, and its graph with notices, breadcrumbs and legend.
-class DocumentPage final : public QWidget {
+class ExtractRun;
+
+/// The tab of one model. It owns the document.
+class DocumentPage final : public Page {
     Q_OBJECT
 
 public:
-    explicit DocumentPage(const std::shared_ptr<LayoutService>& layouts);
+    DocumentPage(const Project& project, const std::filesystem::path& projectPath,
+                 const std::shared_ptr<LayoutService>& layouts);
     DocumentPage(const DocumentPage&) = delete;
     DocumentPage(DocumentPage&&) = delete;
     DocumentPage& operator=(const DocumentPage&) = delete;
@@ -23,33 +24,39 @@ public:
     ~DocumentPage() override;
 
     Document& document() { return m_document; }
-    [[nodiscard]] GraphView& view() const { return m_canvas->view(); }
-    [[nodiscard]] Minimap& minimap() const { return m_canvas->minimap(); }
-    [[nodiscard]] NoticeStack& notices() const { return *m_notices; }
+    [[nodiscard]] ModelView& body() const { return *m_body; }
+    [[nodiscard]] GraphView& view() const { return m_body->canvas().view(); }
+    [[nodiscard]] ExtractRun& extractRun() const { return *m_extractRun; }
+
     /// The model's name; for a pipeline's "unet/model.onnx", with its folder.
-    [[nodiscard]] QString title() const;
+    [[nodiscard]] QString title() const override;
+    [[nodiscard]] bool isSettled() const override { return m_body->isSettled(); }
+    [[nodiscard]] bool isWorking() override { return progress() || isWriting(); }
+    [[nodiscard]] std::vector<std::pair<QString, CheckResultPtr>> results() const override;
+    void editInputs() override;
 
-    /// Runs `work` in the background, and reports how writing `path` went.
-    void write(const QString& path, const std::function<Result<>(const JobContext&)>& work,
-               const std::function<void()>& onWritten = {});
-
-    [[nodiscard]] bool isWriting() const { return std::ranges::any_of(m_writeJobs, &BackgroundJob::isRunning); }
     void reload();
+    void showAdvanced(AdvancedWindow::Page page);
 
 signals:
-    void statusChanged(const QString& text);
-    void menuRequested(QPoint onScreen);
+    void compareRequested();
 
 private:
+    void change(const QString& title, const ProjectEdit& edit) override;
+    void addTools();
+    void connectJob();
     void connectNotices();
+    void replaceNotices(NoticeStack::Topic topic, const std::vector<std::string>& messages);
+    [[nodiscard]] std::optional<Progress> progress();
+    void refresh();
 
     Document m_document;
     Autosave m_autosave{m_document};
-    NoticeStack* m_notices = new NoticeStack;
-    QStackedWidget* m_pages = new QStackedWidget;
-    QLabel* m_loading = makeNote("Opening…");
-    GraphCanvas* m_canvas;
-    std::list<BackgroundJob> m_writeJobs;
+    ExportFlow m_exportFlow{m_document, *this};
+    ExtractRun* m_extractRun;
+    QLineEdit* m_query = new QLineEdit;
+    ModelView* m_body;
+    AdvancedWindow* m_advanced = nullptr; ///< Made when first needed.
 };
 
 } // namespace halfscope::ui

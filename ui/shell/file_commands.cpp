@@ -1,16 +1,16 @@
 #include "ui/shell/file_commands.h"
 
 #include "core/base/staged_file.h"
-#include "core/interchange/scripts.h"
-#include "core/load/load_model.h"
-#include "core/model/model_file.h"
-#include "ui/document/imports.h"
-#include "ui/document/run_commands.h"
-#include "ui/graph/save_picture.h"
-#include "ui/widgets/dialogs.h"
-
+#include "core/extract/numpy_writing.h"
 #include "core/interchange/placement_file.h"
 #include "core/interchange/range_reports.h"
+#include "core/model/model_file.h"
+#include "ui/compare/extract_run.h"
+#include "ui/document/imports.h"
+#include "ui/graph/save_picture.h"
+#include "ui/job/script_dialog.h"
+#include "ui/widgets/dialogs.h"
+
 #include <QFileDialog>
 
 namespace halfscope::ui {
@@ -37,7 +37,7 @@ void loadProfileFrom(DocumentPage& page) {
     const QString path = QFileDialog::getOpenFileName(&page, "Load Profile", folderOf(page.document()),
                                                       "Profiles (*.profile);;All files (*)");
     if (!path.isEmpty())
-        page.document().loader().loadProfile(toPath(path));
+        addProfile(page.document(), toPath(path));
 }
 
 void saveProfileAs(DocumentPage& page) {
@@ -50,7 +50,7 @@ void saveProfileAs(DocumentPage& page) {
 
 void importBlockListFrom(DocumentPage& page) {
     const QString path =
-        QFileDialog::getOpenFileName(&page, "Import Block List", folderOf(page.document()),
+        QFileDialog::getOpenFileName(&page, "Import Rules", folderOf(page.document()),
                                      "Lists, scripts and dumps (*.json *.txt *.py *.sh *.log);;All files (*)");
     if (!path.isEmpty())
         importBlockList(page.document(), toPath(path));
@@ -103,22 +103,28 @@ void exportRangesAs(DocumentPage& page) {
 }
 
 void exportScriptAs(DocumentPage& page) {
-    if (!requireRanges(page.document()))
-        return;
-    const Document& document = page.document();
-    // In the order of ScriptFormat.
-    const QStringList filters{
-        "Script for ONNX Runtime's converter (*.py)", "Block list (*.json)",     "Node names (*.txt)",
-        "Script for onnxconverter-common (*.py)",     "AutoCast command (*.sh)", "halfscope-cli command (*.sh)"};
-    saveAs(page, "Export Script or List", "_fp16.py", filters,
-           [known = document.source(), project = document.project()](const SaveChoice& choice,
-                                                                     const JobContext& job) -> Result<> {
-               const Model& model = *known.subject->model;
-               const auto ranges = std::make_shared<RangeTable>(*known.ranges);
-               if (requireComplete(model))
-                   HS_TRY(scanWeights(model, *ranges, job));
-               HS_ASSIGN(const ConversionPtr conversion, convert({known.subject, ranges}, project, nullptr, job));
-               return saveScript(*conversion, static_cast<ScriptFormat>(choice.filter), choice.path);
+    if (requireRanges(page.document()))
+        ScriptDialog(&page, page.document()).exec();
+}
+
+void saveSelectionAs(DocumentPage& page) {
+    Document& document = page.document();
+    const Model& source = document.analysis().sourcePlan()->model();
+    std::vector<std::string> ids;
+    for (const NodeId node : document.analysis().sourceNodesOf(document.selection().nodes()))
+        ids.push_back(source.nodes[node].id);
+    const QStringList filters{"The model, with its inputs beside it (*.onnx)", "The model alone (*.onnx)"};
+    const SaveChoice choice =
+        askWhereToSave(&page, "Save Selection as Model", suggestedPath(document, "_part.onnx"), filters);
+    if (!choice.path.empty() && requireRanges(document))
+        page.extractRun().start(document.project(), ids, choice.path,
+                                choice.filter == 0 ? ExtractRun::Inputs::Catch : ExtractRun::Inputs::Leave);
+}
+
+void saveWeightAs(DocumentPage& page, ValueId weight) {
+    saveAs(page, "Save Weight", "_weight.npy", {"NumPy arrays (*.npy)"},
+           [model = page.document().plan().subject->model, weight](const SaveChoice& choice, const JobContext& job) {
+               return saveWeightAsNpy(*model, weight, choice.path, job);
            });
 }
 

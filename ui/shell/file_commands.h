@@ -15,5 +15,7 @@ void exportPinsAs(DocumentPage& page, bool includesAutomatic);
 void exportRangesAs(DocumentPage& page);
 void exportScriptAs(DocumentPage& page);
 void exportPictureAs(DocumentPage& page);
+void saveSelectionAs(DocumentPage& page);
+void saveWeightAs(DocumentPage& page, ValueId weight);
 
 } // namespace halfscope::ui

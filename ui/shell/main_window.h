@@ -1,11 +1,8 @@
 #pragma once
 
 #include "ui/shell/menus.h"
-#include <QToolButton>
 
 namespace halfscope::ui {
-
-class Panel;
 
 class MainWindow final : public QMainWindow {
     Q_OBJECT
@@ -19,30 +16,19 @@ public:
     ~MainWindow() override;
 
     [[nodiscard]] Workspace& workspace() const { return *m_workspace; }
-    [[nodiscard]] Menus& menus() const { return *m_menus; }
-    /// Brings back the size and the docks of the last run.
+    /// Brings back the size and place of the last run.
     void restoreLayout();
 
 protected:
-    void showEvent(QShowEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
     void closeEvent(QCloseEvent* event) override;
 
 private:
-    void addPanels();
-    void addSteps();
-    void addDrawers();
-    void addPanelCommands(QDockWidget* inspectorDock);
-    QDockWidget* addDock(Panel* panel, const QString& title, const QKeySequence& keys, Qt::DockWidgetArea area);
-    void followCurrent();
-    void showTotals();
+    void showTitle();
 
     Workspace* m_workspace;
     Menus* m_menus;
-    std::vector<Panel*> m_panels;
-    QLabel* m_totals = new QLabel;
-    QToolButton* m_placementButton = nullptr;
 };
 
 } // namespace halfscope::ui

@@ -1,18 +1,17 @@
 #include "ui/shell/menus.h"
 
 #include "ui/document/block_commands.h"
+#include "ui/findings/findings_list.h"
 #include "ui/shell/file_commands.h"
 
 #include <QActionGroup>
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QSettings>
 #include <QStyleHints>
-#include <QToolBar>
 
 namespace halfscope::ui {
 namespace {
@@ -32,30 +31,21 @@ bool hasGroup(DocumentPage& page) {
            page.document().analysis().outline->items[page.document().selection().current().items.front()].isGroup();
 }
 
+bool hasSeveralNodes(DocumentPage& page) {
+    const Selected& selected = page.document().selection().current();
+    return selected.nodes.size() > 1 || selected.items.size() > 1;
+}
+
+bool hasProfile(DocumentPage& page) {
+    return page.document().analysis().ranges->run.has_value();
+}
+
+QString recentFolder() {
+    return QFileInfo(Workspace::recentFiles().value(0)).path();
+}
+
 const Node& selectedNode(DocumentPage& page) {
     return page.document().model().nodes[page.document().selection().onlyNode()];
-}
-
-/// Goes round from the selection, along the data flow or against it.
-void selectRiskyNode(Document& document, bool isForward) {
-    const Plan& plan = document.plan();
-    std::vector<NodeId> risky;
-    std::ranges::copy_if(plan.model().nodes.ids(), std::back_inserter(risky), [&](NodeId node) {
-        return plan.risks.ofNode[node].blocks && !plan.model().nodes[node].is("Constant");
-    });
-    if (risky.empty())
-        return;
-    const std::vector<NodeId> selected = document.selection().nodes();
-    auto next = selected.empty() ? risky.begin() : std::ranges::lower_bound(risky, selected.front());
-    if (!isForward)
-        next = (next == risky.begin() ? risky.end() : next) - 1;
-    else if (next != risky.end() && *next == document.selection().onlyNode())
-        ++next;
-    document.selection().selectNodes({next == risky.end() ? risky.front() : *next});
-}
-
-int indexOf(const QActionGroup& group) {
-    return static_cast<int>(group.actions().indexOf(group.checkedAction()));
 }
 
 } // namespace
@@ -66,26 +56,43 @@ Menus::Menus(QMainWindow& window, Workspace& workspace)
     addEditMenu();
     addViewMenu();
     addGoMenu();
+    addRunMenu();
     addHelpMenu();
-    addToolBar();
     connect(&workspace, &Workspace::pageAdded, this, &Menus::adopt);
     connect(&workspace, &Workspace::currentChanged, this, &Menus::applySettings);
-    const auto restyle = [this] { applyTheme(static_cast<ThemeChoice>(indexOf(*m_theme))); };
-    connect(m_theme, &QActionGroup::triggered, this, restyle);
-    connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, restyle);
-    restyle();
     refresh();
 }
 
 QAction* Menus::add(QMenu& menu, const QString& text, const QKeySequence& keys, const PageCommand& command,
                     const Condition& condition) {
     QAction* action = menu.addAction(text, keys, this, [this, command] { command(*m_workspace.current()); });
-    m_conditions.emplace_back(action, condition);
+    m_conditions.emplace_back(action, [this, condition] {
+        DocumentPage* page = m_workspace.current();
+        return page && page->document().isLoaded() && (!condition || condition(*page));
+    });
+    return action;
+}
+
+void Menus::addForPage(QMenu& menu, const QString& text, const QKeySequence& keys,
+                       const std::function<void(Page&)>& command) {
+    QAction* action = menu.addAction(text, keys, this, [this, command] { command(*m_workspace.currentPage()); });
+    m_conditions.emplace_back(action, [this] {
+        return m_workspace.current() ? m_workspace.current()->document().isLoaded()
+                                     : m_workspace.currentPage() != nullptr;
+    });
+}
+
+QAction* Menus::addForGraph(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                            const PageCommand& command, const Condition& condition) {
+    QAction* action = add(menu, text, {}, command, condition);
+    action->setShortcuts(keys);
+    action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
+    m_graphActions << action;
     return action;
 }
 
 QAction* Menus::addSwitch(QMenu& menu, const QString& text, const QString& key) {
-    QAction* action = m_named[key] = menu.addAction(text);
+    QAction* action = m_switches[key] = menu.addAction(text);
     action->setCheckable(true);
     action->setChecked(QSettings().value(key, true).toBool());
     connect(action, &QAction::toggled, this, [this, key](bool isOn) {
@@ -95,26 +102,12 @@ QAction* Menus::addSwitch(QMenu& menu, const QString& text, const QString& key) 
     return action;
 }
 
-QActionGroup* Menus::addChoice(QMenu& menu, const QStringList& texts, const QString& key) {
-    auto* group = new QActionGroup(this);
-    for (const QString& text : texts)
-        group->addAction(menu.addAction(text))->setCheckable(true);
-    group->actions().value(QSettings().value(key).toInt(), group->actions().front())->setChecked(true);
-    connect(group, &QActionGroup::triggered, this, [this, group, key] {
-        QSettings().setValue(key, indexOf(*group));
-        applySettings();
-    });
-    return group;
-}
-
-void Menus::addFileMenu() {
-    QMenu& menu = *m_window.menuBar()->addMenu("&File");
-    m_named["open"] = menu.addAction("&Open…", QKeySequence::Open, this, [this] {
-        const QString folder = QFileInfo(Workspace::recentFiles().value(0)).path();
-        m_workspace.open(QFileDialog::getOpenFileNames(&m_window, "Open", folder,
+void Menus::addOpenActions(QMenu& menu) {
+    QAction* open = menu.addAction("&Open…", QKeySequence::Open, this, [this] {
+        m_workspace.open(QFileDialog::getOpenFileNames(&m_window, "Open", recentFolder(),
                                                        "Models and projects (*.onnx *.halfscope);;All files (*)"));
     });
-    connect(&m_workspace.welcome(), &WelcomePage::browseRequested, m_named["open"], &QAction::trigger);
+    connect(&m_workspace.welcome(), &WelcomePage::browseRequested, open, &QAction::trigger);
     menu.addAction("Open &Folder…", QKeySequence("Ctrl+Shift+O"), this, [this] {
         if (const QString folder = QFileDialog::getExistingDirectory(&m_window, "Open a Pipeline's Folder");
             !folder.isEmpty())
@@ -128,59 +121,70 @@ void Menus::addFileMenu() {
         recent->setEnabled(!recent->isEmpty());
     });
     menu.addAction("Open t&he Sample", &m_workspace, &Workspace::openSample);
+}
+
+void Menus::addFileMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&File");
+    addOpenActions(menu);
     menu.addSeparator();
     add(menu, "&Save Project", QKeySequence::Save, [this](DocumentPage& page) { m_workspace.save(page, false); });
     add(menu, "Save Project &As…", QKeySequence("Ctrl+Shift+S"),
         [this](DocumentPage& page) { m_workspace.save(page, true); });
     menu.addSeparator();
-    m_named["profile"] =
-        add(menu, "Run &Profile", QKeySequence("Ctrl+R"), [this](DocumentPage&) { emit profileRequested(); });
     add(menu, "&Load Profile…", {}, loadProfileFrom);
-    add(menu, "Sa&ve Profile…", {}, saveProfileAs,
-        [](DocumentPage& page) { return page.document().analysis().ranges->run.has_value(); });
-    add(menu, "&Import Block List…", {}, importBlockListFrom);
+    add(menu, "Sa&ve Profile…", {}, saveProfileAs, hasProfile);
+    add(menu, "&Import Rules…", {}, importBlockListFrom);
     add(menu, "Import Place&ment…", {}, importPinsFrom);
     menu.addSeparator();
-    m_named["export"] =
-        add(menu, "&Export Model…", QKeySequence("Ctrl+E"), [this](DocumentPage&) { emit exportRequested(); });
+    addForPage(menu, "&Export…", QKeySequence("Ctrl+E"), [](Page& page) {
+        if (!page.isWorking())
+            page.verdictBar().requestExport();
+    });
     add(menu, "Export Scrip&t or List…", {}, exportScriptAs);
-    add(menu, "Export Ran&ges…", {}, exportRangesAs,
-        [](DocumentPage& page) { return page.document().analysis().ranges->run.has_value(); });
+    add(menu, "Export Ran&ges…", {}, exportRangesAs, hasProfile);
     add(menu, "Export Pict&ure…", {}, exportPictureAs);
     menu.addSeparator();
     add(menu, "Reloa&d", Qt::Key_F5, &DocumentPage::reload);
-    add(menu, "&Close", QKeySequence("Ctrl+W"), [this](DocumentPage& page) { m_workspace.close(page); });
+    m_conditions.emplace_back(menu.addAction("&Close", QKeySequence("Ctrl+W"), this,
+                                             [this] { m_workspace.close(*m_workspace.currentTab()); }),
+                              [this] { return m_workspace.currentTab() != nullptr; });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), &m_window, &QWidget::close);
 }
 
 void Menus::addEditMenu() {
     QMenu& menu = *m_window.menuBar()->addMenu("&Edit");
-    menu.addAction(m_named["undo"] = m_undoGroup.createUndoAction(this));
-    menu.addAction(m_named["redo"] = m_undoGroup.createRedoAction(this));
-    m_named["undo"]->setShortcuts(QKeySequence::Undo);
-    m_named["redo"]->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+    QAction* undo = m_undoGroup.createUndoAction(this);
+    QAction* redo = m_undoGroup.createRedoAction(this);
+    undo->setShortcuts(QKeySequence::Undo);
+    redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+    menu.addActions({undo, redo});
     menu.addSeparator();
-    const auto canBlock = [](DocumentPage& page) { return canBlockSelection(page.document()); };
-    const auto blockOp = [](DocumentPage& page) {
+    const auto canKeep = [](DocumentPage& page) { return canBlockSelection(page.document()); };
+    const auto toggle = [](DocumentPage& page) { toggleSelection(page.document()); };
+    const auto reset = [](DocumentPage& page) { resetSelection(page.document()); };
+    const auto keepOp = [](DocumentPage& page) {
         setRule(page.document(), {RuleKind::Op, std::string(selectedNode(page).op)}, Choice::Block);
     };
-    m_named["block"] = add(
-        menu, "&Block or Unblock", Qt::Key_B, [](DocumentPage& page) { toggleSelection(page.document()); }, canBlock);
+    const auto copyName = [](DocumentPage& page) { QApplication::clipboard()->setText(toQt(selectedNode(page).id)); };
     m_contextMenu->addActions({
-        m_named["block"],
-        add(menu, "Block This &Op Type", QKeySequence("Shift+B"), blockOp,
-            [canBlock](DocumentPage& page) { return hasOneNode(page) && canBlock(page); }),
-        add(
-            menu, "Reset to &Automatic", Qt::Key_A, [](DocumentPage& page) { resetSelection(page.document()); },
-            canBlock),
-        add(
-            menu, "&Copy Name", QKeySequence::Copy,
-            [](DocumentPage& page) { QApplication::clipboard()->setText(toQt(selectedNode(page).id)); }, hasOneNode),
+        addForGraph(menu, "&Keep in float32, or Convert", {Qt::Key_B}, toggle, canKeep),
+        addForGraph(menu, "Keep This &Op Type in float32", {QKeySequence("Shift+B")}, keepOp,
+                    [canKeep](DocumentPage& page) { return hasOneNode(page) && canKeep(page); }),
+        addForGraph(menu, "Reset to &Automatic", {Qt::Key_A}, reset, canKeep),
+        add(menu, "&Copy Name", QKeySequence::Copy, copyName, hasOneNode),
+        add(menu, "&Save Selection as Model…", {}, saveSelectionAs,
+            [](DocumentPage& page) { return hasOneNode(page) || hasGroup(page) || hasSeveralNodes(page); }),
     });
     menu.addSeparator();
     addPinActions(menu);
     menu.addSeparator();
-    m_named["find"] = add(menu, "&Find…", QKeySequence::Find, [this](DocumentPage&) { emit findRequested(); });
+    add(menu, "&Find…", QKeySequence::Find, [](DocumentPage& page) { page.body().sidebar().showSearch(); });
+    QMenu& advanced = *menu.addMenu("A&dvanced");
+    for (const QString& title : AdvancedWindow::titles()) {
+        const auto which = static_cast<AdvancedWindow::Page>(advanced.actions().size());
+        add(advanced, title, advanced.isEmpty() ? QKeySequence("Ctrl+,") : QKeySequence(),
+            [which](DocumentPage& page) { page.showAdvanced(which); });
+    }
 }
 
 void Menus::addPinActions(QMenu& menu) {
@@ -194,11 +198,11 @@ void Menus::addPinActions(QMenu& menu) {
     };
     m_contextMenu->addSeparator();
     m_contextMenu->addActions(
-        {add(menu, "&Pin to the CPU", Qt::Key_P, pin(Device::Cpu), hasSelection),
-         add(menu, "Pin This Op &Type to the CPU", QKeySequence("Shift+P"), pinOp(Device::Cpu), hasOneNode),
-         add(menu, "Pin to the &GPU", Qt::Key_G, pin(Device::Gpu), hasSelection),
+        {addForGraph(menu, "&Pin to the CPU", {Qt::Key_P}, pin(Device::Cpu), hasSelection),
+         addForGraph(menu, "Pin This Op &Type to the CPU", {QKeySequence("Shift+P")}, pinOp(Device::Cpu), hasOneNode),
+         addForGraph(menu, "Pin to the &GPU", {Qt::Key_G}, pin(Device::Gpu), hasSelection),
          add(menu, "Pin This Op Type to the GPU", {}, pinOp(Device::Gpu), hasOneNode),
-         add(menu, "U&npin", QKeySequence("Shift+G"), pin(Device::Automatic), hasSelection)});
+         addForGraph(menu, "U&npin", {QKeySequence("Shift+G")}, pin(Device::Automatic), hasSelection)});
 }
 
 void Menus::addViewMenu() {
@@ -211,63 +215,98 @@ void Menus::addViewMenu() {
             page.view().setExpanded(page.document().selection().current().items.front(), expanded, true);
         };
     };
-    m_named["fit"] = add(menu, "&Fit", Qt::Key_Space, [](DocumentPage& page) { page.view().fit(); });
-    add(menu, "Zoom &In", {}, zoom(zoomStep))
-        ->setShortcuts({QKeySequence::ZoomIn, QKeySequence("Ctrl+="), Qt::Key_Plus});
-    add(menu, "Zoom &Out", {}, zoom(1 / zoomStep))->setShortcuts({QKeySequence::ZoomOut, Qt::Key_Minus});
+    const auto expandAll = [](bool expanded) {
+        return [expanded](DocumentPage& page) { page.view().setAllExpanded(expanded); };
+    };
+    addForGraph(menu, "&Fit", {Qt::Key_Space}, [](DocumentPage& page) { page.view().fit(); });
+    addForGraph(menu, "Zoom &In", {QKeySequence::ZoomIn, QKeySequence("Ctrl+="), Qt::Key_Plus}, zoom(zoomStep));
+    addForGraph(menu, "Zoom &Out", {QKeySequence::ZoomOut, Qt::Key_Minus}, zoom(1 / zoomStep));
     menu.addSeparator();
     m_contextMenu->addSeparator();
-    m_contextMenu->addActions({add(menu, "E&xpand Group Fully", Qt::Key_E, expand(true), hasGroup),
-                               add(menu, "Collapse &Group", Qt::Key_C, expand(false), hasGroup)});
-    m_named["expand"] =
-        add(menu, "&Expand All", QKeySequence("Shift+E"), [](DocumentPage& page) { page.view().setAllExpanded(true); });
-    m_named["collapse"] = add(menu, "&Collapse All", QKeySequence("Shift+C"),
-                              [](DocumentPage& page) { page.view().setAllExpanded(false); });
+    m_contextMenu->addActions({addForGraph(menu, "E&xpand Group Fully", {Qt::Key_E}, expand(true), hasGroup),
+                               addForGraph(menu, "Collapse &Group", {Qt::Key_C}, expand(false), hasGroup)});
+    addForGraph(menu, "&Expand All", {QKeySequence("Shift+E")}, expandAll(true));
+    addForGraph(menu, "&Collapse All", {QKeySequence("Shift+C")}, expandAll(false));
     menu.addSeparator();
-    // The choices are in the order of their enums.
-    m_colorMode = addChoice(
-        *menu.addMenu("Colour &By"),
-        {"Overflow &Risk", "P&lacement", "&Precision", "&Op Family", "&Error Growth", "Measured &Time"}, "colorMode");
+    add(menu, "Compare with the Ex&port", QKeySequence("Ctrl+D"), &DocumentPage::compareRequested);
+    menu.addAction("Compare &With…", QKeySequence("Ctrl+Shift+D"), this, &Menus::compareFiles);
+    menu.addSeparator();
     QMenu& simplify = *menu.addMenu("&Simplify");
     addSwitch(simplify, "Fold &Constants and Weights", "foldsConstants");
     addSwitch(simplify, "Fold &Shape Arithmetic", "foldsShapeArithmetic");
     addSwitch(simplify, "&Name Widely Used Tensors", "usesStubs");
-    addSwitch(simplify, "Stack &Repeated Blocks", "stacksRepeats");
+    addSwitch(simplify, "Stack &Repeated Layers", "stacksRepeats");
     addSwitch(menu, "&Minimap", "showsMinimap");
-    m_theme = addChoice(*menu.addMenu("&Theme"), {"&System", "&Light", "&Dark"}, "theme");
-    m_panelMenu = menu.addMenu("&Panels");
+    addThemeMenu(*menu.addMenu("&Theme"));
+}
+
+void Menus::addThemeMenu(QMenu& menu) {
+    auto* themes = new QActionGroup(this);
+    for (const char* name : {"&System", "&Light", "&Dark"}) // In the order of ThemeChoice.
+        themes->addAction(menu.addAction(name))->setCheckable(true);
+    themes->actions().value(QSettings().value(themeSetting).toInt(), themes->actions().front())->setChecked(true);
+    const auto restyle = [themes] {
+        const auto index = static_cast<int>(themes->actions().indexOf(themes->checkedAction()));
+        QSettings().setValue(themeSetting, index);
+        applyTheme(static_cast<ThemeChoice>(index));
+    };
+    connect(themes, &QActionGroup::triggered, this, restyle);
+    connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, restyle);
+}
+
+void Menus::compareFiles() {
+    const auto ask = [this](const QString& title) {
+        return toPath(QFileDialog::getOpenFileName(&m_window, title, recentFolder(), "Models (*.onnx);;All files (*)"));
+    };
+    const Project first = m_workspace.current() ? m_workspace.current()->document().project()
+                                                : Project{.model = ask("Choose the First Model")};
+    if (first.model.empty())
+        return;
+    if (const std::filesystem::path second = ask("Compare " + pathToQt(first.model.filename()) + " With");
+        !second.empty())
+        m_workspace.compare(first.model, second, first.inputs);
 }
 
 void Menus::addGoMenu() {
     QMenu& menu = *m_window.menuBar()->addMenu("&Go");
     for (const int steps : {-1, 1}) {
-        m_named[steps < 0 ? "back" : "forward"] = add(
+        add(
             menu, steps < 0 ? "&Back" : "&Forward", steps < 0 ? QKeySequence::Back : QKeySequence::Forward,
             [steps](DocumentPage& page) { page.document().selection().go(steps); },
             [steps](DocumentPage& page) { return page.document().selection().canGo(steps); });
     }
+    menu.addSeparator();
+    const auto showTab = [](Sidebar::Tab tab) {
+        return [tab](DocumentPage& page) { page.body().sidebar().showTab(tab); };
+    };
     add(menu, "To the &Graph", Qt::Key_F6, [](DocumentPage& page) { page.view().setFocus(); });
-    menu.addSeparator();
-    const auto hasRisks = [](DocumentPage& page) { return (*page.document().analysis().facts)[rootItem].atRisk > 0; };
-    m_named["next"] = add(
-        menu, "&Next Risky Node", Qt::Key_N, [](DocumentPage& page) { selectRiskyNode(page.document(), true); },
-        hasRisks);
+    add(menu, "To the F&indings", QKeySequence("Ctrl+1"), showTab(Sidebar::Tab::Findings));
+    add(menu, "To the &Outline", QKeySequence("Ctrl+2"), showTab(Sidebar::Tab::Outline));
+    add(menu, "To the Op &Types", QKeySequence("Ctrl+3"), showTab(Sidebar::Tab::OpTypes));
     add(
-        menu, "&Previous Risky Node", QKeySequence("Shift+N"),
-        [](DocumentPage& page) { selectRiskyNode(page.document(), false); }, hasRisks);
+        menu, "To the In&spector", QKeySequence("Ctrl+4"), [](DocumentPage& page) { page.body().focusInspector(); },
+        hasSelection);
     menu.addSeparator();
+    const auto step = [](int steps) { return [steps](DocumentPage& page) { page.body().findings().step(steps); }; };
+    m_findingActions = {addForGraph(menu, "&Next Finding", {Qt::Key_N}, step(1)),
+                        addForGraph(menu, "&Previous Finding", {QKeySequence("Shift+N")}, step(-1))};
+    menu.addSeparator();
+    const auto trace = [](std::optional<Direction> direction) {
+        return [direction](DocumentPage& page) { page.view().setTrace(direction); };
+    };
     m_contextMenu->addSeparator();
     m_contextMenu->addActions({
-        add(
-            menu, "Trace &Upstream", Qt::Key_U, [](DocumentPage& page) { page.view().setTrace(Direction::Upstream); },
-            hasSelection),
-        add(
-            menu, "Trace &Downstream", Qt::Key_D,
-            [](DocumentPage& page) { page.view().setTrace(Direction::Downstream); }, hasSelection),
-        add(
-            menu, "&End Tracing", {}, [](DocumentPage& page) { page.view().setTrace({}); },
-            [](DocumentPage& page) { return page.view().isTracing(); }),
+        addForGraph(menu, "Trace &Upstream", {Qt::Key_U}, trace(Direction::Upstream), hasSelection),
+        addForGraph(menu, "Trace &Downstream", {Qt::Key_D}, trace(Direction::Downstream), hasSelection),
+        add(menu, "&End Tracing", {}, trace({}), [](DocumentPage& page) { return page.view().isTracing(); }),
     });
+}
+
+void Menus::addRunMenu() {
+    QMenu& menu = *m_window.menuBar()->addMenu("&Run");
+    addForPage(menu, "&Inputs…", QKeySequence("Ctrl+I"), &Page::editInputs);
+    addForPage(menu, "&Check", QKeySequence("Ctrl+R"), [](Page& page) { page.verdictBar().requestCheck(); });
+    add(menu, "&Profile Only", QKeySequence("Ctrl+Shift+R"), [](DocumentPage& page) { startProfile(page.document()); });
 }
 
 void Menus::addHelpMenu() {
@@ -282,7 +321,7 @@ void Menus::addHelpMenu() {
             "<tr><td>Shift+drag, Ctrl+click</td><td>Select several</td></tr>"
             "<tr><td>Arrows</td><td>Follow edges</td></tr>"
             "<tr><td>Esc</td><td>End tracing, or select nothing</td></tr>"
-            "</table><p>The menus show all other keys.</p>");
+            "</table><p>The menus show all other keys. Single letters work while the graph has the keyboard.</p>");
     });
     menu.addAction("&About Halfscope", this, [this] {
         QMessageBox::about(
@@ -293,67 +332,30 @@ void Menus::addHelpMenu() {
     });
 }
 
-void Menus::addToolBar() {
-    QToolBar& bar = *m_window.addToolBar("Tool Bar");
-    bar.setObjectName("toolBar");
-    bar.setMovable(false);
-    // Short, steady labels: the undo action's own text changes with each step.
-    const std::vector<std::vector<std::pair<QString, QString>>> sections{
-        {{"open", "Open"}, {"profile", "Run Profile"}, {"export", "Export"}},
-        {{"undo", "Undo"}, {"redo", "Redo"}, {"block", "Block / Unblock"}},
-        {{"back", "Back"}, {"forward", "Forward"}, {"next", "Next Risk"}, {"find", "Find"}},
-        {{"fit", "Fit"}, {"expand", "Expand All"}, {"collapse", "Collapse All"}}};
-    for (const auto& section : sections) {
-        for (const auto& [key, label] : section) {
-            m_named[key]->setIconText(label);
-            m_named[key]->setToolTip(label + " (" + m_named[key]->shortcut().toString(QKeySequence::NativeText) + ")");
-            bar.addAction(m_named[key]);
-        }
-        bar.addSeparator();
-    }
-    auto* colors = new QComboBox;
-    colors->setAccessibleName("Colour by");
-    for (QAction* action : m_colorMode->actions()) {
-        connect(action, &QAction::toggled, colors, [colors, index = colors->count()](bool isOn) {
-            if (isOn)
-                colors->setCurrentIndex(index);
-        });
-        colors->addItem("Colour: " + action->iconText());
-    }
-    colors->setCurrentIndex(indexOf(*m_colorMode));
-    connect(colors, &QComboBox::activated, this, [this](int index) { m_colorMode->actions()[index]->trigger(); });
-    bar.addWidget(colors);
-}
-
-void Menus::setColorMode(ColorMode mode) {
-    m_colorMode->actions()[static_cast<int>(mode)]->setChecked(true);
-    applySettings();
-}
-
 void Menus::adopt(DocumentPage* page) {
     m_undoGroup.addStack(&page->document().undoStack());
     connect(&page->view(), &GraphView::lookChanged, this, &Menus::refresh);
-    connect(page, &DocumentPage::menuRequested, m_contextMenu,
+    connect(&page->body().canvas(), &GraphCanvas::menuRequested, m_contextMenu,
             [this](QPoint position) { m_contextMenu->popup(position); });
+    page->view().addActions(m_graphActions);
+    page->body().findings().addActions(m_findingActions);
 }
 
 void Menus::applySettings() {
-    const auto isOn = [this](const char* key) { return m_named[key]->isChecked(); };
+    const auto isOn = [this](const char* key) { return m_switches[key]->isChecked(); };
     DocumentPage* page = m_workspace.current();
     m_undoGroup.setActiveStack(page ? &page->document().undoStack() : nullptr);
     if (page) {
         page->document().analyser().setOutlineOptions(
             {isOn("foldsConstants"), isOn("foldsShapeArithmetic"), isOn("usesStubs"), isOn("stacksRepeats")});
-        page->minimap().setWanted(isOn("showsMinimap"));
-        page->view().setColorMode(static_cast<ColorMode>(indexOf(*m_colorMode)));
+        page->body().setMinimapWanted(isOn("showsMinimap"));
     }
     refresh();
 }
 
 void Menus::refresh() {
-    DocumentPage* page = m_workspace.current();
     for (const auto& [action, condition] : m_conditions)
-        action->setEnabled(page && page->document().isLoaded() && (!condition || condition(*page)));
+        action->setEnabled(condition());
 }
 
 } // namespace halfscope::ui

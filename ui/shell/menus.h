@@ -7,21 +7,14 @@
 
 namespace halfscope::ui {
 
-/// The window's actions, in its menu bar, its tool bar and the graph's context menu.
+/// The window's actions, in its menu bar and the graph's context menu.
 class Menus final : public QObject {
     Q_OBJECT
 
 public:
+    static constexpr const char* themeSetting = "theme";
+
     Menus(QMainWindow& window, Workspace& workspace);
-
-    /// For the docks' own actions.
-    [[nodiscard]] QMenu& panelMenu() const { return *m_panelMenu; }
-    void setColorMode(ColorMode mode);
-
-signals:
-    void findRequested();
-    void profileRequested();
-    void exportRequested();
 
 private:
     using PageCommand = std::function<void(DocumentPage&)>;
@@ -32,16 +25,23 @@ private:
                  const Condition& condition = {});
     /// A remembered switch. After each change, applySettings() runs.
     QAction* addSwitch(QMenu& menu, const QString& text, const QString& key);
-    /// A remembered choice among several.
-    QActionGroup* addChoice(QMenu& menu, const QStringList& texts, const QString& key);
+    /// The same for any tab that can be checked.
+    void addForPage(QMenu& menu, const QString& text, const QKeySequence& keys,
+                    const std::function<void(Page&)>& command);
+    /// Its keys work only in the graph, so that letters can be typed everywhere else.
+    QAction* addForGraph(QMenu& menu, const QString& text, const QList<QKeySequence>& keys, const PageCommand& command,
+                         const Condition& condition = {});
 
     void addFileMenu();
+    void addOpenActions(QMenu& menu);
     void addEditMenu();
     void addPinActions(QMenu& menu);
     void addViewMenu();
+    void addThemeMenu(QMenu& menu);
     void addGoMenu();
+    void addRunMenu();
     void addHelpMenu();
-    void addToolBar();
+    void compareFiles();
     void adopt(DocumentPage* page);
     void applySettings();
     void refresh();
@@ -49,11 +49,10 @@ private:
     QMainWindow& m_window;
     Workspace& m_workspace;
     QUndoGroup m_undoGroup;
-    std::vector<std::pair<QAction*, Condition>> m_conditions;
-    std::map<QString, QAction*> m_named;
-    QActionGroup* m_colorMode = nullptr;
-    QActionGroup* m_theme = nullptr;
-    QMenu* m_panelMenu = nullptr;
+    std::vector<std::pair<QAction*, std::function<bool()>>> m_conditions;
+    std::map<QString, QAction*> m_switches;
+    QList<QAction*> m_graphActions;
+    QList<QAction*> m_findingActions; ///< Their keys work in the list of findings too.
     QMenu* m_contextMenu;
 };
 

@@ -1,6 +1,8 @@
 #include "ui/shell/welcome_page.h"
 
 #include "ui/widgets/controls.h"
+#include "ui/widgets/flat_style.h"
+#include "ui/widgets/theme.h"
 
 namespace halfscope::ui {
 
@@ -10,29 +12,32 @@ WelcomePage::WelcomePage() {
     setAutoFillBackground(true);
     auto* logo = new QLabel;
     logo->setPixmap(QIcon(":/icons/halfscope.svg").pixmap(QSize(72, 72), devicePixelRatio()));
-    auto* title = new QLabel("<h1>Drop an ONNX model here</h1>");
+    auto* title = new QLabel("Drop an ONNX model here");
+    title->setFont(fontOf(TypeSize::Title, QFont::DemiBold));
     QLabel* pitch = makeNote("See its graph, find what overflows in float16, and export a model that works.\nA "
                              "pipeline's folder or a project opens too.");
-    QLabel* sample = makeNote("The sample is a small UNet that overflows. Run its profile, then export it.");
-    sample->setForegroundRole(QPalette::PlaceholderText);
+    QLabel* sample = makeHint("The sample is a small UNet that overflows.");
 
     m_recent->setAccessibleName("Recent files");
     m_recent->setFrameShape(QFrame::NoFrame);
     m_recent->setTextElideMode(Qt::ElideLeft);
     m_recent->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_recent->setCursor(Qt::PointingHandCursor);
-    m_recent->setMaximumHeight(170);
+    m_recent->setMaximumHeight(8 * rowHeight);
+    m_recent->setMinimumHeight(rowHeight);
     for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
         connect(m_recent, signal, this, [this](const QListWidgetItem* item) { emit openRequested(item->text()); });
 
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
-    buttons->addWidget(makeButton("Open a Model…", this, [this] { emit browseRequested(); }));
+    QPushButton* open = makeButton("Open a Model…", this, [this] { emit browseRequested(); });
+    open->setProperty(FlatStyle::primaryProperty, true);
+    buttons->addWidget(open);
     buttons->addWidget(makeButton("Try the Sample", this, [this] { emit sampleRequested(); }));
     buttons->addStretch();
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(48, 16, 48, 16);
-    layout->setSpacing(14);
+    layout->setSpacing(2 * gridStep);
     layout->addStretch();
     for (QLabel* label : {logo, title, pitch})
         layout->addWidget(label);

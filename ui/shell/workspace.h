@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/interchange/file_kinds.h"
 #include "ui/shell/document_page.h"
 #include "ui/shell/welcome_page.h"
 
@@ -8,48 +7,65 @@
 
 namespace halfscope::ui {
 
-/// The middle of the window: the open documents in tabs, or the welcome page.
+class PipelinePage;
+
+/// The middle of the window: the open models, pipelines and comparisons in tabs, or the welcome page.
 class Workspace final : public QWidget {
     Q_OBJECT
 
 public:
-    /// What to do with a folder of several models.
-    enum class Folders : std::uint8_t { Ask, OpenAll };
-
     Workspace();
 
-    /// Null if no document is open.
-    [[nodiscard]] DocumentPage* current() const;
-    [[nodiscard]] std::vector<DocumentPage*> pages() const;
+    /// Each is null unless the current tab is of its kind.
+    [[nodiscard]] DocumentPage* current() const { return qobject_cast<DocumentPage*>(currentTab()); }
+    [[nodiscard]] Page* currentPage() const { return qobject_cast<Page*>(currentTab()); }
+    [[nodiscard]] QWidget* currentTab() const { return m_tabs->currentWidget(); }
+    [[nodiscard]] QString currentTitle() const;
+    [[nodiscard]] std::vector<DocumentPage*> pages() const { return tabsOf<DocumentPage>(); }
+    /// Whether no tab is loading, working out or laying out anything.
+    [[nodiscard]] bool isSettled() const;
     [[nodiscard]] WelcomePage& welcome() const { return *m_welcome; }
-    [[nodiscard]] NoticeStack& notices() const { return *m_notices; }
     [[nodiscard]] static QStringList recentFiles();
 
-    /// Each may be a model, a pipeline's folder or a project; or a profile, block list or samples for the current
-    /// model.
-    void open(const QStringList& paths, Folders folders = Folders::Ask);
+    /// Each may be a model, a pipeline's folder or a project; or a profile, rules or inputs for the current tab.
+    void open(const QStringList& paths);
+    /// It is profiled at once.
     void openSample();
     /// Offers the unsaved work that a crash left.
     void offerRecovery();
+    /// The comparison follows the page's plan for as long as both are open.
+    void compareWithExport(DocumentPage& page);
+    void compare(const std::filesystem::path& left, const std::filesystem::path& right, const InputChoice& inputs);
 
     /// Each returns false if the user changed their mind, or saving failed.
     bool save(DocumentPage& page, bool asksForName);
-    bool close(DocumentPage& page);
+    bool close(QWidget& tab);
     bool closeAll();
 
 signals:
+    /// Another tab is current, or its title has changed.
     void currentChanged();
     void pageAdded(DocumentPage* page);
-    void samplesDropped(const QStringList& paths);
     void failed(const QString& message);
 
 private:
+    template <typename Tab>
+    [[nodiscard]] std::vector<Tab*> tabsOf() const {
+        std::vector<Tab*> found;
+        for (int index = 0; index < m_tabs->count(); ++index)
+            if (auto* tab = qobject_cast<Tab*>(m_tabs->widget(index)))
+                found.push_back(tab);
+        return found;
+    }
+
     void openOne(FileKind kind, const std::filesystem::path& path);
-    void openFolder(const std::filesystem::path& folder, Folders folders);
-    void attach(Document& document, FileKind kind, const std::filesystem::path& path);
+    void openFolder(const std::filesystem::path& folder);
+    void openMember(PipelinePage& page, std::size_t index);
+    void attach(FileKind kind, const std::filesystem::path& path);
     DocumentPage* addPage(const Project& project, const std::filesystem::path& projectPath);
-    void removePage(DocumentPage* page);
-    [[nodiscard]] bool mayClose(DocumentPage& page);
+    void addTab(QWidget* tab, const std::filesystem::path& path);
+    void removeTab(QWidget* tab);
+    [[nodiscard]] bool mayClose(QWidget& tab);
     void remember(const std::filesystem::path& path);
     void report(const QString& message);
 

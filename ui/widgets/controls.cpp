@@ -1,20 +1,17 @@
 #include "ui/widgets/controls.h"
 
 #include "ui/widgets/qt_text.h"
+#include "ui/widgets/theme.h"
 
 #include "core/base/text.h"
-#include <QToolButton>
+#include <QHelpEvent>
+#include <QPainter>
+#include <QToolTip>
 
 namespace halfscope::ui {
 namespace {
 
 constexpr int progressSteps = 1000;
-constexpr int mostNotices = 4;
-
-void dismiss(QWidget* notice) {
-    notice->setParent(nullptr);
-    notice->deleteLater();
-}
 
 } // namespace
 
@@ -32,6 +29,35 @@ QPushButton* makeButton(const QString& text, QObject* context, std::function<voi
     auto* button = new QPushButton(text);
     QObject::connect(button, &QPushButton::clicked, context, std::move(onClick));
     return button;
+}
+
+QToolButton* makeIconButton(Symbol symbol, const QString& name, QObject* context, std::function<void()> onClick) {
+    auto* button = new QToolButton;
+    button->setIcon(iconOf(symbol));
+    button->setAccessibleName(name);
+    button->setToolTip(name);
+    button->setAutoRaise(true);
+    button->setFixedSize(28, 28);
+    if (onClick)
+        QObject::connect(button, &QToolButton::clicked, context, std::move(onClick));
+    return button;
+}
+
+QLabel* makeHint(const QString& text) {
+    QLabel* label = makeNote(text);
+    label->setForegroundRole(QPalette::PlaceholderText);
+    return label;
+}
+
+void showWarnings(QLabel& label, const std::vector<std::string>& warnings) {
+    QStringList lines;
+    for (const std::string& warning : warnings)
+        lines << "⚠ " + sentence(warning);
+    QPalette colors;
+    colors.setColor(QPalette::WindowText, Theme(colors).caution);
+    label.setPalette(colors);
+    label.setText(lines.join('\n'));
+    label.setVisible(!lines.empty());
 }
 
 QHBoxLayout* makeRow(std::initializer_list<QWidget*> widgets) {
@@ -61,6 +87,31 @@ QWidget* makeColumn(std::initializer_list<std::variant<QWidget*, QLayout*>> part
     }
     layout->setStretch(stretched, 1);
     return page;
+}
+
+ElidedLabel::ElidedLabel(Qt::TextElideMode mode) : m_mode(mode) {
+    setTextFormat(Qt::PlainText);
+}
+
+QString ElidedLabel::shownText() const {
+    QString shown = text();
+    const int room = contentsRect().width();
+    while (!m_separator.isEmpty() && shown.contains(m_separator) && fontMetrics().horizontalAdvance(shown) > room)
+        shown.truncate(shown.lastIndexOf(m_separator));
+    return fontMetrics().horizontalAdvance(shown) <= room ? shown : fontMetrics().elidedText(shown, m_mode, room);
+}
+
+bool ElidedLabel::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip || shownText() == text())
+        return QLabel::event(event);
+    QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(), plainToolTip(text()), this);
+    return true;
+}
+
+void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.setPen(palette().color(foregroundRole()));
+    painter.drawText(contentsRect(), Qt::AlignVCenter | Qt::TextSingleLine, shownText());
 }
 
 MagnitudeBox::MagnitudeBox(const QString& name, double least, double most) {
@@ -105,50 +156,6 @@ void ProgressRow::setProgress(const std::optional<Progress>& progress) {
     m_stage->setText(toQt(progress->stage));
     m_bar->setMaximum(progress->total > 0 ? progressSteps : 0);
     m_bar->setValue(static_cast<int>(progress->done * progressSteps / std::max<std::uint64_t>(progress->total, 1)));
-}
-
-NoticeStack::NoticeStack(QWidget* parent) : QWidget(parent) {
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(1);
-}
-
-void NoticeStack::post(Tone tone, const QString& text, const std::vector<Action>& actions) {
-    if (texts().contains(text))
-        return;
-    if (layout()->count() >= mostNotices)
-        dismiss(layout()->itemAt(0)->widget());
-    auto* notice = new QFrame;
-    notice->setObjectName("notice");
-    notice->setStyleSheet(QString("#notice { background: rgba(%1, 0.2); border-left: 4px solid rgb(%1); }")
-                              .arg(tone == Tone::Error ? "213, 64, 10" : "230, 159, 0"));
-    auto* close = new QToolButton;
-    close->setText("✕");
-    close->setAccessibleName("Dismiss");
-    close->setAutoRaise(true);
-    connect(close, &QToolButton::clicked, notice, [notice] { dismiss(notice); });
-    QHBoxLayout* row = makeRow({makeNote(text), close});
-    for (const auto& [label, action] : actions) {
-        row->insertWidget(row->count() - 1, makeButton(label, notice, [notice, action] {
-                              dismiss(notice);
-                              action();
-                          }));
-    }
-    row->setContentsMargins(12, 4, 4, 4);
-    notice->setLayout(row);
-    layout()->addWidget(notice);
-}
-
-QStringList NoticeStack::texts() const {
-    QStringList texts;
-    for (const QLabel* label : findChildren<QLabel*>())
-        texts << label->text();
-    return texts;
-}
-
-void NoticeStack::clear() {
-    while (layout()->count() > 0)
-        dismiss(layout()->itemAt(0)->widget());
 }
 
 } // namespace halfscope::ui

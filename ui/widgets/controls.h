@@ -3,15 +3,16 @@
 // Small widgets that several panels use.
 
 #include "core/base/job.h"
+#include "ui/widgets/icons.h"
 
+#include <QComboBox>
+#include <QDoubleSpinBox>
 #include <QFrame>
 #include <QLabel>
 #include <QProgressBar>
 #include <QPushButton>
+#include <QToolButton>
 #include <QVBoxLayout>
-
-#include <QComboBox>
-#include <QDoubleSpinBox>
 #include <functional>
 #include <optional>
 #include <variant>
@@ -21,6 +22,12 @@ namespace halfscope::ui {
 /// Wrapped, selectable text that is never taken for markup.
 QLabel* makeNote(const QString& text = {});
 QPushButton* makeButton(const QString& text, QObject* context, std::function<void()> onClick);
+/// `name` is its tool tip too.
+QToolButton* makeIconButton(Symbol symbol, const QString& name, QObject* context, std::function<void()> onClick);
+/// In the colour of hints.
+QLabel* makeHint(const QString& text = {});
+/// Each as a sentence on a line of its own, in the colour of caution. With none, the label hides.
+void showWarnings(QLabel& label, const std::vector<std::string>& warnings);
 /// The first widget takes the spare width.
 QHBoxLayout* makeRow(std::initializer_list<QWidget*> widgets);
 
@@ -28,6 +35,25 @@ QComboBox* makeChoice(const QString& name, const QStringList& items);
 
 /// A page with no margins. The part at `stretched` takes the spare height.
 QWidget* makeColumn(std::initializer_list<std::variant<QWidget*, QLayout*>> parts, int stretched);
+
+/// One line of plain text, cut short where it does not fit. Its tool tip then has all of it.
+class ElidedLabel final : public QLabel {
+public:
+    explicit ElidedLabel(Qt::TextElideMode mode = Qt::ElideRight);
+
+    [[nodiscard]] QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+    /// If set, a part between two of these is left out whole, from the end, so that no number is cut.
+    void setSeparator(const QString& separator) { m_separator = separator; }
+    [[nodiscard]] QString shownText() const;
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    Qt::TextElideMode m_mode;
+    QString m_separator;
+};
 
 /// For numbers of any size: it shows "0.001" and "2.5e+38", and steps by factors.
 class MagnitudeBox final : public QDoubleSpinBox {
@@ -58,23 +84,6 @@ signals:
 private:
     QLabel* m_stage;
     QProgressBar* m_bar;
-};
-
-/// Messages above the graph. They never stop the user's work, as a dialog would.
-class NoticeStack final : public QWidget {
-    Q_OBJECT
-
-public:
-    enum class Tone : std::uint8_t { Warning, Error };
-
-    explicit NoticeStack(QWidget* parent = nullptr);
-
-    /// A button's text, and what it does besides dismissing the notice.
-    using Action = std::pair<QString, std::function<void()>>;
-
-    void post(Tone tone, const QString& text, const std::vector<Action>& actions = {});
-    [[nodiscard]] QStringList texts() const;
-    void clear();
 };
 
 } // namespace halfscope::ui

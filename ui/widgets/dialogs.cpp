@@ -6,7 +6,6 @@
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
-#include <QListWidget>
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -30,8 +29,16 @@ bool confirm(QWidget* parent, const QString& title, const QString& question) {
     return ask(parent, title, question, QMessageBox::Yes) == QMessageBox::Yes;
 }
 
+bool confirmRisk(QWidget* parent, const QString& title, const QString& question, const QString& goOn) {
+    QMessageBox box(QMessageBox::Warning, title, question, QMessageBox::Yes | QMessageBox::Cancel, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.button(QMessageBox::Yes)->setText(goOn);
+    box.setDefaultButton(QMessageBox::Cancel);
+    return box.exec() == QMessageBox::Yes;
+}
+
 std::optional<bool> askToSave(QWidget* parent, const QString& name) {
-    const int answer = ask(parent, "Close", "Save the block list and profile of " + name + " as a project?",
+    const int answer = ask(parent, "Close", "Save the plan, inputs and profile of " + name + " as a project?",
                            QMessageBox::Save | QMessageBox::Discard);
     return answer == QMessageBox::Cancel ? std::nullopt : std::optional(answer == QMessageBox::Save);
 }
@@ -50,33 +57,6 @@ SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& 
     const auto byName = std::ranges::find_if(filters, fits);
     const QString chosen = dialog.selectedNameFilter();
     return {toPath(path), byName == filters.end() || fits(chosen) ? filters.indexOf(chosen) : byName - filters.begin()};
-}
-
-std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,
-                                                const std::vector<std::filesystem::path>& models) {
-    constexpr std::size_t largestPipeline = 8;
-    QDialog dialog(parent);
-    dialog.setWindowTitle("Open Models");
-    auto* list = new QListWidget;
-    list->setAccessibleName("Models in the folder");
-    for (const std::filesystem::path& model : models)
-        (new QListWidgetItem(pathToQt(model.lexically_relative(folder)), list))
-            ->setCheckState(models.size() <= largestPipeline ? Qt::Checked : Qt::Unchecked);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Open | QDialogButtonBox::Cancel);
-    QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-    auto* layout = new QVBoxLayout(&dialog);
-    layout->addWidget(makeNote("Each ticked model opens in a tab."));
-    layout->addWidget(list);
-    layout->addWidget(buttons);
-    dialog.resize(420, 300);
-
-    std::vector<std::filesystem::path> chosen;
-    if (dialog.exec() == QDialog::Accepted)
-        for (int row = 0; row < list->count(); ++row)
-            if (list->item(row)->checkState() == Qt::Checked)
-                chosen.push_back(models[row]);
-    return chosen;
 }
 
 std::optional<Machine> askForMachine(QWidget* parent, Machine machine) {

@@ -14,6 +14,8 @@ class QWidget;
 namespace halfscope::ui {
 
 bool confirm(QWidget* parent, const QString& title, const QString& question);
+/// Enter cancels. `goOn` is the text of the other button.
+bool confirmRisk(QWidget* parent, const QString& title, const QString& question, const QString& goOn);
 /// Whether to save, or nothing to cancel.
 std::optional<bool> askToSave(QWidget* parent, const QString& name);
 
@@ -27,9 +29,5 @@ SaveChoice askWhereToSave(QWidget* parent, const QString& title, const QString& 
 
 /// The edited device description, or nothing if cancelled.
 std::optional<Machine> askForMachine(QWidget* parent, Machine machine);
-
-/// Lists a pipeline's models, all ticked.
-std::vector<std::filesystem::path> chooseModels(QWidget* parent, const std::filesystem::path& folder,
-                                                const std::vector<std::filesystem::path>& models);
 
 } // namespace halfscope::ui

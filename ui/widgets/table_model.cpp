@@ -34,11 +34,15 @@ void TableModel::setRows(int count, Cell cell) {
 QVariant TableModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
+    if (role == Qt::TextAlignmentRole && m_rightAligned.contains(index.column()))
+        return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
     const QVariant value = m_cell(index.row(), index.column(), role);
     return role == sortRole && !value.isValid() ? data(index, Qt::DisplayRole) : value;
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (role == Qt::TextAlignmentRole && m_rightAligned.contains(section))
+        return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
     return orientation == Qt::Horizontal && role == Qt::DisplayRole ? m_headers.value(section) : QVariant();
 }
 
@@ -63,7 +67,7 @@ TableView::TableView(const QString& name, const QStringList& headers, int widest
     setAccessibleName(name);
     setRootIsDecorated(false);
     setUniformRowHeights(true);
-    setTextElideMode(Qt::ElideLeft); // Node names differ at their ends.
+    setTextElideMode(Qt::ElideMiddle);
     setSelectionMode(ExtendedSelection);
     header()->setSortIndicator(-1, Qt::AscendingOrder);
     header()->setSortIndicatorClearable(true);
@@ -88,6 +92,15 @@ void TableView::selectRow(int row) {
         setCurrentIndex(index);
     else
         clearSelection();
+}
+
+void TableView::holdNumbers(int column, const QString& widest) {
+    constexpr int padding = 12;
+    const QString heading = m_table->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+    m_table->alignRight(column);
+    header()->setSectionResizeMode(column, QHeaderView::Fixed);
+    header()->resizeSection(
+        column, std::max(fontMetrics().horizontalAdvance(widest), fontMetrics().horizontalAdvance(heading)) + padding);
 }
 
 void TableView::setPlaceholder(const QString& text) {

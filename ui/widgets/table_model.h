@@ -23,6 +23,7 @@ public:
 
     /// The view keeps its scroll position and selection.
     void setRows(int count, Cell cell);
+    void alignRight(int column) { m_rightAligned << column; }
     [[nodiscard]] bool isChanging() const { return m_isChanging; }
 
     [[nodiscard]] int rowCount(const QModelIndex& parent) const override { return parent.isValid() ? 0 : m_rows; }
@@ -40,6 +41,7 @@ signals:
 
 private:
     QStringList m_headers;
+    QList<int> m_rightAligned;
     int m_rows = 0;
     Cell m_cell;
     bool m_isChanging = false;
@@ -56,6 +58,8 @@ public:
     [[nodiscard]] std::vector<int> selectedRows() const;
     /// Does not emit rowsChosen().
     void selectRow(int row);
+    /// Aligns a column to the right, and makes it as wide as `widest`, so that no number is cut.
+    void holdNumbers(int column, const QString& widest = "-888,888");
     /// Shown while there are no rows.
     void setPlaceholder(const QString& text);
 

@@ -1,17 +1,16 @@
 #include "ui/widgets/theme.h"
 
+#include "ui/widgets/flat_style.h"
+
 #include <QApplication>
-#include <QPainter>
-#include <QProxyStyle>
 #include <QStyleHints>
-#include <QStyleOption>
 
 namespace halfscope::ui {
 namespace {
 
 QPalette makePalette(bool isDark) {
     const auto pick = [isDark](QRgb light, QRgb dark) { return QColor(isDark ? dark : light); };
-    QPalette palette(pick(0xF6F7F9, 0x33373E), pick(0xF0F2F5, 0x26292E));
+    QPalette palette(pick(0xFFFFFF, 0x2C3037), pick(0xF6F7F9, 0x212429));
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
         palette.setColor(role, pick(0x1C2026, 0xE6E8EB));
         palette.setColor(QPalette::Disabled, role, pick(0x9299A3, 0x767D87));
@@ -27,32 +26,11 @@ QPalette makePalette(bool isDark) {
     return palette;
 }
 
-/// Fusion draws outlines darker than the window, which a dark palette hides.
-class OutlinedStyle final : public QProxyStyle {
-public:
-    OutlinedStyle() : QProxyStyle("Fusion") {}
-
-    void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                       const QWidget* widget) const override {
-        QProxyStyle::drawPrimitive(element, option, painter, widget);
-        const bool isBox =
-            element == PE_IndicatorCheckBox || element == PE_IndicatorItemViewItemCheck || element == PE_PanelMenu;
-        if ((!isBox && element != PE_IndicatorRadioButton) || !Theme(option->palette).isDark)
-            return;
-        const QRectF outline = QRectF(option->rect).adjusted(0.5, 0.5, -0.5, -0.5);
-        painter->save();
-        painter->setRenderHint(QPainter::Antialiasing);
-        painter->setPen(Theme(option->palette).edge);
-        painter->setBrush(Qt::NoBrush);
-        painter->drawRoundedRect(outline, isBox ? 1 : outline.width() / 2, isBox ? 1 : outline.height() / 2);
-        painter->restore();
-    }
-};
-
 } // namespace
 
 void applyTheme(ThemeChoice choice) {
-    QApplication::setStyle(new OutlinedStyle);
+    QApplication::setStyle(new FlatStyle);
+    QApplication::setFont(fontOf(TypeSize::Body));
     const bool isSystemDark = QGuiApplication::styleHints()->colorScheme() == Qt::ColorScheme::Dark;
     QApplication::setPalette(makePalette(choice == ThemeChoice::System ? isSystemDark : choice == ThemeChoice::Dark));
 }
