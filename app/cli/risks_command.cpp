@@ -100,7 +100,7 @@ public:
             rows.push_back({isBlocked ? "blocked" : unblocked, kind, printable(node.op), node.id + ": " + reason});
         }
         const WorkPtr work = countWork(plan.model(), ranges, {}).value_or(nullptr);
-        HS_ASSIGN(const SurveyPtr found, survey(conversion, work.get(), nullptr, console.job()));
+        HS_ASSIGN(const SurveyPtr found, survey(conversion, work.get(), nullptr, Trials::Run, console.job()));
         Json findings = Json::array();
         for (const Finding& finding : found->findings)
             findings.push_back(toJson(*conversion->source->model, finding));

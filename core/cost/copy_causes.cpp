@@ -83,7 +83,7 @@ private:
                              reachesSoftmax(copy.value, stepsFromScale);
         return {isScale ? "attention scale computed from a constant head size"
                         : "a value computed at run time from sizes that are constant",
-                "Fold it into a constant: switch on the fusion rule 'constants' (--fuse constants)."};
+                "Fold it into a constant: switch on the fusion rule 'constants' (--fuse constants).", "constants"};
     }
 
     const Model& m_model;

@@ -9,6 +9,7 @@ namespace halfscope {
 struct CopyCause {
     std::string cause;
     std::string remedy;
+    std::string_view fusionRule; ///< The one that the remedy names, if it does.
     std::size_t copies = 0;
     double bytes = 0;
     std::vector<NodeId> nodes; ///< Where to look.

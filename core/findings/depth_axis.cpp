@@ -179,6 +179,7 @@ DepthAxis layOutDepth(const Model& model, const ScopeTree& scopes, const Residua
     const double least = 0.04 * static_cast<double>(nodes.size());
     const double fair = 1.5 * static_cast<double>(nodes.size()) / static_cast<double>(stretches.size());
     std::vector<double> widths;
+    widths.reserve(stretches.size());
     for (const Stretch& stretch : stretches)
         widths.push_back(std::max(static_cast<double>(stretch.nodes.size()),
                                   stretch.section.number.empty() ? std::min(least, fair) : 0));

@@ -81,6 +81,7 @@ public:
         if (groups.contains({Finding::Cause::NormSquares, ""}))
             groups.erase({Finding::Cause::NearLimit, "squares"});
         std::vector<Finding> findings;
+        findings.reserve(groups.size());
         for (const auto& [key, members] : groups)
             findings.push_back(summarize(key, members));
         return findings;

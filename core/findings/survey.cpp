@@ -99,6 +99,9 @@ void addCopies(const Surveyed& surveyed, const Work& work, const std::optional<T
     if (fusing && fusing->copies < count && surveyed.conversion.project.options.pins.rules.empty()) {
         finding.remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = fusing->fusionRules};
         finding.sentence += formatted(" Fusing leaves {}.", fusing->copies == 0 ? "none" : formatCount(fusing->copies));
+    } else if (const std::string rule(causes.front().fusionRule);
+               !rule.empty() && !surveyed.conversion.project.fusion.rules.contains(rule)) {
+        finding.remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = {rule}};
     } else {
         finding.sentence += " " + causes.front().remedy;
     }
@@ -169,6 +172,12 @@ void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding
         placeAt(surveyed, finding, trial->first);
         findings.push_back(std::move(finding));
     }
+    if (made.trials == Trials::Skip && surveyed.conversion.project.fusion.rules.empty())
+        findings.push_back({.cause = Finding::Cause::Fusions,
+                            .state = Finding::State::Available,
+                            .title = "Nothing is fused yet",
+                            .sentence = "Fusions replace runs of nodes by single kernels. The preview shows where.",
+                            .remedy = {.kind = Remedy::Kind::Fuse, .fusionRules = allFusionRules()}});
     // A plan that is slow for its Casts is mended by whatever frees nodes from float32.
     const auto slower = std::ranges::find(findings, Finding::Cause::Slower, &Finding::cause);
     if (slower == findings.end())
@@ -205,13 +214,14 @@ void Surveyed::charge(Finding& finding, std::span<const NodeId> kept) const {
         *finding.timeShare += timeShares[node];
 }
 
-Result<SurveyPtr> survey(const ConversionPtr& conversion, const Work* work, const Survey* previous,
+Result<SurveyPtr> survey(const ConversionPtr& conversion, const Work* work, const Survey* previous, Trials trials,
                          const JobContext& job) {
     const auto made = std::make_shared<Survey>(conversion, std::make_shared<DepthProfile>(profileDepth(*conversion)));
-    if (previous && hasSameTrials(*previous->conversion, *conversion)) {
+    made->trials = trials;
+    if (previous && previous->trials == trials && hasSameTrials(*previous->conversion, *conversion)) {
         made->fusing = previous->fusing;
         made->rescaling = previous->rescaling;
-    } else {
+    } else if (trials == Trials::Run) {
         // A pass that fails on this model is not offered.
         made->fusing = tryFusing(*conversion, job).value_or(std::nullopt);
         made->rescaling = tryRescaling(*conversion, job).value_or(std::nullopt);

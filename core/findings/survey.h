@@ -20,10 +20,14 @@ struct Trial {
     std::optional<double> savedShare; ///< Of the estimated time.
 };
 
+/// Whether the passes that are off are tried. That takes half as much memory again as the open model.
+enum class Trials : std::uint8_t { Run, Skip };
+
 struct Survey {
     ConversionPtr conversion;
     DepthProfilePtr depth;
     std::vector<Finding> findings; ///< The worst first.
+    Trials trials = Trials::Run;
     std::optional<Trial> fusing;
     std::optional<Trial> rescaling;
 };
@@ -32,7 +36,7 @@ using SurveyPtr = std::shared_ptr<const Survey>;
 
 /// `work` is that of the conversion's result; without it, no times are given. The trials take as long as a conversion,
 /// and are taken from `previous`, which may be null, if only rules and pins have changed.
-Result<SurveyPtr> survey(const ConversionPtr& conversion, const Work* work, const Survey* previous,
+Result<SurveyPtr> survey(const ConversionPtr& conversion, const Work* work, const Survey* previous, Trials trials,
                          const JobContext& job = {});
 
 } // namespace halfscope

@@ -36,9 +36,13 @@ Result<Trial> tryWith(const Conversion& conversion, const FusionOptions& fusion,
     Project project = conversion.project;
     project.options.blockList.clear();
     project.options.pins = {};
-    HS_ASSIGN(const ConversionPtr before, convert(conversion.input(), project, &conversion, job));
+    ConversionPtr plain;
+    if (project.options != conversion.project.options) {
+        HS_ASSIGN(plain, convert(conversion.input(), project, &conversion, job));
+    }
+    const Conversion* before = plain ? plain.get() : &conversion;
     project.fusion = fusion;
-    HS_ASSIGN(const ConversionPtr after, convert(conversion.input(), project, before.get(), job));
+    HS_ASSIGN(const ConversionPtr after, convert(conversion.input(), project, before, job));
 
     Trial trial{.nodesBefore = before->result->model->nodes.size(),
                 .nodesAfter = after->result->model->nodes.size(),

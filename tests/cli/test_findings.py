@@ -20,9 +20,7 @@ PLAIN = NORM + MLP + '["/layers.@/Add"] OUT = Add(IN, d@)\n'
 # As in a UNet, the tensor that goes around the block passes a product of its own.
 SHORTCUT = NORM + MLP + '["/layers.@/shortcut/MatMul"] c@ = MatMul(IN, same)\n["/layers.@/Add"] OUT = Add(d@, c@)\n'
 FUSED = (
-    NORM
-    + MLP
-    + '["/layers.@/Skip"] k@, "", "", OUT = com.microsoft.SkipSimplifiedLayerNormalization<epsilon=1e-6>(d@, IN, ones)\n'
+    NORM + MLP + '["/layers.@/Skip"] k@, "", "", OUT = com.microsoft.SkipSimplifiedLayerNormalization(d@, IN, ones)\n'
 )
 FEED = {"x": normal(1, 4, WIDTH)}
 GAINS = [0.1, 4, 0.1, 3000, 0.1, 0.1]

@@ -14,6 +14,12 @@ bool plansAlike(const Project& first, const Project& second) {
     return first.options == second.options && first.fusion == second.fusion;
 }
 
+/// Just looking at a huge model must stay light.
+Trials trialsFor(const Stage& source) {
+    constexpr std::size_t mostNodes = 10'000;
+    return source.ranges->run || source.model->nodes.size() <= mostNodes ? Trials::Run : Trials::Skip;
+}
+
 QString titleOfEdit(Remedy::Kind kind, bool isOn) {
     switch (kind) {
     case Remedy::Kind::Rescale: return isOn ? "Rescale" : "Do Not Rescale";
@@ -97,7 +103,8 @@ void FindingsList::refresh() {
     markOutOfDate();
     m_job.replace(
         [conversion = m_asked, work = analysis.resultWork, previous = m_survey](const JobContext& job) {
-            return survey(conversion, work->get().value_or(nullptr).get(), previous.get(), job);
+            return survey(conversion, work->get().value_or(nullptr).get(), previous.get(),
+                          trialsFor(*conversion->source), job);
         },
         [this](const Result<SurveyPtr>& made) { showSurvey(made); });
 }
