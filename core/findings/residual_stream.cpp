@@ -154,7 +154,7 @@ private:
                     heirs[earlier] = id;
         for (const JoinId id : streams.joins.ids()) {
             const JoinId earlier = traceOf(id).join;
-            if (earlier == none<JoinId>)
+            if (earlier >= id) // None, or in a graph with a cycle.
                 continue;
             Join& join = streams.joins[id];
             join.isNested = heirs[earlier] != id || streams.joins[earlier].isNested;
