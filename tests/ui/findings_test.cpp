@@ -67,7 +67,7 @@ struct Bench {
         if (QProcess::execute(helperProgram("halfscope-cli"),
                               {"profile", pathToQt(path), "--device", "cpu", "-o", pathToQt(file)}) != 0)
             throw std::runtime_error("the profile failed");
-        document.loader().loadProfile(file);
+        document.useProfile(file);
         settle();
     }
 
