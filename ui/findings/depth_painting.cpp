@@ -54,6 +54,7 @@ void DepthChart::paintBackdrop(QPainter& painter) const {
     }
     painter.setPen(m_theme.hairline);
     painter.drawLine(area.bottomLeft(), area.bottomRight());
+    painter.drawLine(rect().bottomLeft(), rect().bottomRight());
 
     painter.setPen(m_theme.faintText);
     painter.setFont(fontOf(TypeSize::Small));

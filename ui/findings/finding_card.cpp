@@ -80,6 +80,7 @@ void setInk(QWidget& widget, const QColor& colour) {
     QPalette palette;
     palette.setColor(QPalette::WindowText, colour);
     widget.setPalette(palette);
+    widget.setForegroundRole(QPalette::WindowText); // Or it follows the background of what holds the list.
 }
 
 } // namespace
