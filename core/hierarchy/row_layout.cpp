@@ -24,7 +24,7 @@ public:
 
     Layout run(const ColumnFinder& findColumns) {
         const bool isChain = std::ssize(m_graph.stops) == m_lastRow + 1;
-        placeColumns(isChain ? simpleColumns(m_graph) : findColumns(m_graph));
+        placeColumns(isChain ? chainColumns() : findColumns(m_graph));
         placeRows();
         for (std::uint32_t box = 0; box < m_diagram.boxes.size(); ++box)
             m_layout.centres.push_back({m_x[box], m_tops[rowOf(box)] + (m_diagram.boxes[box].size.y / 2)});
@@ -99,6 +99,15 @@ private:
         if (rowsSpanned > 1)
             return 1;
         return to == from + 1 ? 6 : 4;
+    }
+
+    /// A chain is straight, unless its boxes would drift sideways because each is left elsewhere than it is entered.
+    [[nodiscard]] Columns chainColumns() const {
+        Columns columns = simpleColumns(m_graph);
+        const auto [least, most] = std::ranges::minmax(columns);
+        if (most - least > std::ranges::max(m_graph.stops, {}, &RowGraph::Stop::width).width / 2)
+            std::ranges::fill(columns, 0);
+        return columns;
     }
 
     /// All land on even pixels, so that the ports of this group do too.

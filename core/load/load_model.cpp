@@ -6,8 +6,11 @@
 #include "core/load/identity.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
+#include "core/ops/runtime_schemas.h"
 
 #include <onnx/onnx_pb.h>
+
+#include <future>
 
 namespace halfscope {
 namespace {
@@ -45,6 +48,8 @@ void normalizeConstants(onnx::GraphProto& graph) {
 
 Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& job) {
     job.report("Reading the graph");
+    // onnx registers all its schemas when the first is asked for, which takes as long as reading a large graph.
+    const std::future<void> registering = std::async([] { findSchema("", "Identity", 1); });
     HS_ASSIGN(const std::shared_ptr<ModelFile> file, ModelFile::read(path, job));
     return buildModel(file, job);
 }
@@ -58,13 +63,17 @@ Result<ModelPtr> buildModel(const std::shared_ptr<ModelFile>& file, const JobCon
     model->file = file;
     model->notices = file->store().problems();
     indexGraphs(*model, inlined);
-    assignIds(*model);
-    model->fingerprint = structureFingerprint(*model);
+    // Ids and types are separate fields, and neither is made from the other.
+    std::future<void> naming = std::async([&model] {
+        assignIds(*model);
+        model->fingerprint = structureFingerprint(*model);
+    });
     if (!model->defect.empty())
         model->notices.push_back("the graph is broken: " + model->defect);
 
     job.report("Inferring types and shapes");
     HS_TRY(inferTypes(*model, job));
+    naming.get();
     return model;
 }
 

@@ -1,5 +1,7 @@
 #include "ui/document/analysis.h"
 
+#include <future>
+
 namespace halfscope::ui {
 namespace {
 
@@ -76,6 +78,11 @@ std::vector<NodeId> Analysis::drawnNodesOf(std::span<const NodeId> ofPlaced) con
 Result<Analysis> analyse(const Source& source, const Project& project, const ViewOptions& view, const RunResults& runs,
                          const Analysis& previous, const JobContext& job) {
     Analysis analysis{.view = view};
+    // The first outline does not depend on the plan, so both are made at once.
+    std::future<OutlinePtr> firstOutline;
+    if (!previous.plan && !view.showsFused)
+        firstOutline =
+            std::async([&] { return makeOutline(*source.subject->model, source.subject->scopes, view.outline); });
     HS_ASSIGN(analysis.conversion, convert(source, project, previous.conversion.get(), job));
     const Conversion& conversion = *analysis.conversion;
     const bool showsFused = analysis.view.showsFused = view.showsFused && conversion.isRewritten();
@@ -89,7 +96,11 @@ Result<Analysis> analyse(const Source& source, const Project& project, const Vie
 
     const bool keepsOutline =
         previous.plan && previous.plan->subject == plan.subject && previous.view.outline == view.outline;
-    analysis.outline = keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, view.outline);
+    if (firstOutline.valid())
+        analysis.outline = firstOutline.get();
+    else
+        analysis.outline =
+            keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, view.outline);
     analysis.facts = std::make_shared<OutlineFacts>(
         gatherFacts(plan, *analysis.ranges, showsFused ? fatesOfResult(conversion) : fatesOfSource(conversion),
                     *analysis.placement, analysis.observed, *analysis.outline));

@@ -123,7 +123,7 @@ private:
                 const double share =
                     std::lerp(lowestBar, 1.0, (std::log10(facts.handedOn) - low) / std::max(high - low, leastDecades));
                 paintRounded(m_painter, cell.adjusted(0, cell.height() * (1 - share), 0, 0), 2,
-                             peakSwatch(facts.handedOn / m_look.analysis.plan->half->limit).hue);
+                             barColourOf(facts.handedOn));
             }
             if (!hasNumbers)
                 continue;
@@ -132,6 +132,15 @@ private:
                           Qt::AlignHCenter);
             paintNumberOf(layer, whole);
         }
+    }
+
+    /// The cooler a bar, the nearer it is to the ground, in either theme.
+    [[nodiscard]] QColor barColourOf(float peak) const {
+        const Swatch swatch = peakSwatch(peak / m_look.analysis.plan->half->limit);
+        if (swatch.isNeutral())
+            return mix(m_theme.canvas, m_theme.text, 0.32F);
+        return m_theme.isDark ? mix(m_theme.canvas, swatch.hue, 0.25F + (0.75F * swatch.hue.hsvSaturationF()))
+                              : swatch.hue;
     }
 
     void paintNumberOf(ItemId layer, const QRectF& cell) {

@@ -79,7 +79,9 @@ void Minimap::redraw() {
     QPainter painter(&m_picture);
     for (const ItemId item : boxes) {
         const QRectF rect = transform.mapRect(look.scene.boxes[item].rect);
-        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1.5, 1.5})), look.swatchOf(item).hue);
+        const Swatch swatch = look.swatchOf(item);
+        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1.5, 1.5})),
+                         swatch.isNeutral() ? mix(look.theme.canvas, look.theme.text, 0.28F) : swatch.hue);
     }
 }
 

@@ -93,8 +93,8 @@ public:
 private:
     bool writeBeside(QPointF point, const QString& text) {
         const QSizeF size(m_metrics.horizontalAdvance(text), 11);
-        return write({point + QPointF(7, -5.5), size}, text) ||
-               write({point - QPointF(7 + size.width(), 5.5), size}, text);
+        return write({point + QPointF(9, -5.5), size}, text) ||
+               write({point - QPointF(9 + size.width(), 5.5), size}, text);
     }
 
     void writeAbove(QPointF point, const QString& text) {
