@@ -1,5 +1,7 @@
 #include "ui/compare/view_link.h"
 
+#include "ui/graph/opening.h"
+
 #include <QScopedValueRollback>
 
 namespace halfscope::ui {
@@ -11,9 +13,12 @@ std::vector<ItemId> boxesIn(const Scene& scene, const QRectF& area) {
     for (std::vector<ItemId> open{rootItem}; !open.empty();) {
         const ItemId group = open.back();
         open.pop_back();
-        for (const ItemId child : scene.outline->items[group].children)
+        for (const ItemId child : scene.outline->items[group].children) {
             if (scene.boxes[child].rect.intersects(area))
                 (scene.isOpen(child) ? open : boxes).push_back(child);
+            if (scene.boxes[child].beside != none<ItemId>)
+                open.push_back(scene.boxes[child].beside);
+        }
     }
     return boxes;
 }
@@ -122,9 +127,7 @@ void ViewLink::followExpansion() {
 
     const std::vector<ItemId>& selected = follower.document().selection().current().items;
     if (m_revealsSelection && !selected.empty())
-        for (ItemId group = outline.items[selected.front()].parent; group != none<ItemId>;
-             group = outline.items[group].parent)
-            expansion[group] = true;
+        openPathTo(outline, selected.front(), expansion);
     // The leader's own layout follows a reveal, and must not close what was opened for it.
     m_revealsSelection = m_revealsSelection && !m_views[m_leader]->isSettled();
 

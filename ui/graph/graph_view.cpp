@@ -70,29 +70,11 @@ void GraphView::findSizes() {
                       });
 }
 
-bool GraphView::open(ItemId group) {
-    const Outline& outline = *m_document.analysis().outline;
-    const ItemId parent = outline.items[group].parent;
-    if (m_expansion[group] || group == rootItem)
-        return false;
-    if (outline.items[parent].isStack() && !m_expansion[parent])
-        for (const ItemId layer : outline.items[parent].children)
-            m_expansion[layer] = false;
-    m_expansion[group] = true;
-    return true;
-}
-
 void GraphView::onSelectionChanged(Selection::Reveal reveal) {
     const std::vector<ItemId>& items = m_document.selection().current().items;
     if (reveal == Selection::Reveal::Yes && !items.empty()) {
         const Outline& outline = *m_document.analysis().outline;
-        bool needsLayout = !scene() || m_layoutJob.isRunning();
-        // A stack shows its layers without opening, unless it is a layer itself.
-        for (ItemId group = outline.items[items.front()].parent; group != rootItem && group != none<ItemId>;
-             group = outline.items[group].parent)
-            if (!outline.items[group].isStack() || outline.items[outline.items[group].parent].isStack())
-                needsLayout = open(group) || needsLayout;
-        if (needsLayout)
+        if (openPathTo(outline, items.front(), m_expansion) || !scene() || m_layoutJob.isRunning())
             relayout([this, item = items.front()] { scrollTo(item); });
         else
             scrollTo(items.front());
@@ -125,7 +107,7 @@ void GraphView::setExpanded(ItemId group, bool expanded, bool recursively, std::
         return;
     const Outline& outline = *m_scene->outline;
     if (expanded)
-        open(group);
+        openGroup(outline, group, m_expansion);
     m_expansion[group] = expanded;
     if (!expanded && outline.items[group].isStack())
         for (const ItemId layer : outline.items[group].children)

@@ -81,8 +81,6 @@ private:
     void onSelectionChanged(Selection::Reveal reveal);
     /// Lays the graph out again, then calls `moveCamera`.
     void relayout(const std::function<void()>& moveCamera);
-    /// Returns whether that changes anything.
-    bool open(ItemId group);
     void relayoutAround(ItemId stack);
     void findSizes();
     /// Without the strip that the legend covers.

@@ -31,6 +31,27 @@ Expansion openingExpansion(const Outline& outline, const OutlineFacts& facts) {
     return expansion;
 }
 
+bool openGroup(const Outline& outline, ItemId group, Expansion& expansion) {
+    if (group == rootItem || expansion[group])
+        return false;
+    if (const ItemId parent = outline.items[group].parent; outline.items[parent].isStack() && !expansion[parent])
+        for (const ItemId layer : outline.items[parent].children)
+            expansion[layer] = false;
+    expansion[group] = true;
+    return true;
+}
+
+bool openPathTo(const Outline& outline, ItemId item, Expansion& expansion) {
+    bool isChanged = false;
+    for (ItemId id = outline.items[item].parent; id != rootItem && id != none<ItemId>; id = outline.items[id].parent) {
+        // A stack shows its layers without opening, unless it is a layer itself.
+        const Item& group = outline.items[id];
+        if (!group.isStack() || outline.items[group.parent].isStack())
+            isChanged = openGroup(outline, id, expansion) || isChanged;
+    }
+    return isChanged;
+}
+
 QRectF heartOf(const Scene& scene, const OutlineFacts& facts) {
     ItemId id = rootItem;
     while (scene.isOpen(id) && !scene.outline->items[id].children.empty()) {
