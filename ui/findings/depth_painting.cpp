@@ -54,7 +54,7 @@ void DepthChart::paintBackdrop(QPainter& painter) const {
     }
     painter.setPen(m_theme.hairline);
     painter.drawLine(area.bottomLeft(), area.bottomRight());
-    painter.fillRect(QRectF(-0.5, height() - 1.5, width(), 1), m_theme.hairline); // The plot shifts by half a pixel.
+    painter.drawLine(rect().bottomLeft(), rect().bottomRight());
 
     painter.setPen(m_theme.faintText);
     painter.setFont(fontOf(TypeSize::Small));

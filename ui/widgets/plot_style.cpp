@@ -10,6 +10,8 @@ public:
 
 protected:
     void applyDefaultAntialiasingHint(QCPPainter* painter) const override { painter->setAntialiasing(true); }
+    /// A layer moves this up by a pixel, which would cut off the last row.
+    [[nodiscard]] QRect clipRect() const override { return parentPlot()->viewport().adjusted(0, 0, 0, 2); }
     void draw(QCPPainter* painter) override { m_paint(*painter); }
 
 private:
