@@ -161,6 +161,10 @@ private slots:
             press(Qt::Key_Down);
             QCOMPARE(selected().items, std::vector{concat});
         }
+        const Wire& outermost = *wiresInto(boxOf("/up_blocks.2/Concat_2")).back();
+        view().centreOn(outermost.path.pointAtPercent(0.9));
+        QTest::mouseDClick(&view(), Qt::LeftButton, {}, inView(outermost.path.pointAtPercent(0.9)));
+        QCOMPARE(selected().items, std::vector{boxOf("/conv_in/Conv")});
         // At the usual size of 64, the deepest skip is a quarter as wide.
         QCOMPARE(labelOf(view().look(), wiresInto(boxOf("/up_blocks.0/Concat")).back()->connection), "1×1280×16×16");
     }

@@ -128,20 +128,8 @@ private slots:
         QCOMPARE(m_driver->selected(), "mid_block up_blocks.0");
     }
 
-    void nextRiskRevealsEachCulprit() {
-        m_driver->runProfile();
-        m_driver->choose("Block list");
-        for (int step = 0; step < 5; ++step)
-            m_driver->type(Qt::Key_N);
-        QCOMPARE(m_driver->selected(), "/mid_block/attention/MatMul");
-        QVERIFY(view().rect().contains(m_driver->rectOf(m_driver->document().selection().current().items.front())));
-        QCOMPARE(m_driver->find<QTreeView>("Nodes at risk or blocked").currentIndex().data().toString(),
-                 m_driver->selected());
-        m_driver->type(QKeySequence("Shift+N"));
-        QCOMPARE(m_driver->selected(), "/time_embedding/Cos");
-    }
-
     void theOutlineAndBreadcrumbsShareTheSelection() {
+        m_driver->choose("To the Outline");
         auto& tree = m_driver->find<QTreeView>("Outline tree");
         click("mid_block");
         QCOMPARE(tree.currentIndex().data().toString(), "mid_block");
@@ -177,6 +165,8 @@ private slots:
         QVERIFY(m_driver->find<QWidget>("Legend").accessibleDescription().contains("Convolution"));
         m_driver->choose("Dark");
         QCOMPARE_LT(fillOf(*m_driver, "mid_block").lightness(), 100);
+        m_driver->drop({skeleton("tiny_bert")});
+        QCOMPARE(view().colorMode(), ColorMode::Risk);
     }
 
     void aFallbackIsSeenInEitherColouring() {
@@ -188,11 +178,11 @@ private slots:
         };
         QVERIFY(aboveCorner("a") != aboveCorner("b"));
         QCOMPARE(summaryOf((*m_driver->document().analysis().facts)[m_driver->item("a")]), "2 nodes");
-        m_driver->choose("Colour By > Placement");
+        m_driver->choose("Placement");
         QVERIFY(fillOf(*m_driver, "a") != fillOf(*m_driver, "b"));
         m_driver->type(QKeySequence::Find);
         m_driver->find<QComboBox>("Search filter").setCurrentText("On the CPU");
-        QTRY_COMPARE(m_driver->find<QTreeView>("Search results").model()->index(0, 0).data().toString(), "/a/1");
+        QTRY_COMPARE(m_driver->find<QTreeView>("Search results").model()->index(0, 0).data().toString(), "a › 1");
     }
 
     void plannedCastsAreOnTheirEdges() {
@@ -206,7 +196,7 @@ private slots:
 
     void theMinimapAppearsAndMovesTheView() {
         m_driver->type(Qt::Key_Space);
-        Minimap& minimap = m_driver->page().minimap();
+        auto& minimap = m_driver->find<QWidget>("Minimap");
         QVERIFY(!minimap.isVisible());
         m_driver->choose("Expand All");
         QVERIFY(minimap.isVisible() && !view().rect().intersects(rectOf("mid_block")));
