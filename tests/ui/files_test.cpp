@@ -3,6 +3,7 @@
 
 #include "core/convert/project.h"
 #include "core/load/load_model.h"
+#include "core/model/model_file.h"
 #include "ui/compare/compare_page.h"
 #include <QClipboard>
 #include <QComboBox>
@@ -212,7 +213,7 @@ private slots:
         });
         driver.choose("Export Script or List…");
         QCOMPARE(QApplication::clipboard()->text(), "second\n");
-        QVERIFY(must(readWholeFile(driver.scratch().path("convert.py"))).find("'second'") != std::string::npos);
+        QVERIFY(must(readWholeFile(driver.scratch().path("convert.py"))).find("second") != std::string::npos);
     }
 
     void aSelectionAndAWeightAreSaved() {
@@ -226,11 +227,14 @@ private slots:
         QCOMPARE(part->nodes.size(), driver.document().selection().nodes().size());
         QVERIFY2(driver.notices().contains(".npz"), qPrintable(driver.notices()));
 
-        driver.document().selection().selectValue(driver.document().model().valueById.at("conv_in.weight"));
+        const Model& model = driver.document().model();
+        const ValueId weight = model.valueById.at("conv_in.weight");
+        driver.document().selection().selectValue(weight);
         driver.onFileDialog(driver.scratch().path("kernel.npy"));
         emit driver.find<QTextBrowser>("Details of the selection").anchorClicked(QUrl("save"));
         driver.finishWork();
-        QVERIFY(must(readWholeFile(driver.scratch().path("kernel.npy"))).find(", 4, 3, 3") != std::string::npos);
+        QVERIFY(must(readWholeFile(driver.scratch().path("kernel.npy")))
+                    .ends_with(must(model.file->store().bytes(*model.values[weight].constant))));
     }
 
     void theSourceIsComparedWithItsPlanAndWithAFile() {

@@ -18,9 +18,7 @@ namespace {
 using State = Standing::State;
 
 /// Random inputs stay far below the limit, and those of real size pass it.
-constexpr const char* squares =
-    "g (float[4] x) => (float[4] y) { [square] s = Mul(x, x) [root] r = Sqrt(s) [last] y = Sin(r) }";
-constexpr const char* squaresOnly = "g (float[4] x) => (float[4] y) { [square] s = Mul(x, x) [root] y = Sqrt(s) }";
+constexpr const char* squares = "g (float[4] x) => (float[4] y) { [square] s = Mul(x, x) [root] y = Sqrt(s) }";
 
 /// Shifting some rows far down loses its small differences, which no tensor's range shows.
 constexpr const char* cancellation =
@@ -30,9 +28,14 @@ constexpr const char* cancellation =
     [down] d = Softmax(u)
     [last] y = Sin(d) })";
 
+void dropSamples(const WindowDriver& driver) {
+    driver.drop({driver.writeSample("a.npz", {900, 1, -20, 3}), driver.writeSample("b.npz", {2, -700, 5, 8}),
+                 driver.writeSample("c.npz", {-4, 6, 800, 1})});
+}
+
 void openWithSamples(const WindowDriver& driver) {
-    driver.drop({driver.scratch().write(squaresOnly), driver.writeSample("a.npz", {900, 1, -20, 3}),
-                 driver.writeSample("b.npz", {2, -700, 5, 8}), driver.writeSample("c.npz", {-4, 6, 800, 1})});
+    driver.drop({driver.scratch().write(squares)});
+    dropSamples(driver);
 }
 
 void answer(const WindowDriver& driver, const QString& expected, QMessageBox::StandardButton button, bool& wasAsked) {
@@ -89,10 +92,10 @@ private slots:
 
     void realInputsReplaceARandomProfileAndAreProven() {
         const WindowDriver driver;
-        driver.drop({driver.scratch().write(squaresOnly)});
+        driver.drop({driver.scratch().write(squares)});
         driver.check();
         QVERIFY(!driver.isBlocked("square"));
-        openWithSamples(driver);
+        dropSamples(driver);
         QCOMPARE(driver.state(), State::OutOfDate);
         driver.check();
         QVERIFY(driver.find<QLabel>("Verdict").text().contains("Works on 2 unseen inputs"));
@@ -191,7 +194,7 @@ private slots:
 
     void profilesMergeAndAreUndone() {
         const WindowDriver driver;
-        driver.drop({driver.scratch().write(squaresOnly), driver.writeSample("a.npz", {900, 1, -20, 3})});
+        driver.drop({driver.scratch().write(squares), driver.writeSample("a.npz", {900, 1, -20, 3})});
         driver.runProfile();
         driver.editInputs([&] { driver.tick("Random"); });
         driver.runProfile();
@@ -215,7 +218,7 @@ private slots:
 
     void aPipelineIsCheckedAndExportedAsAWhole() {
         const WindowDriver driver;
-        driver.scratch().write(squaresOnly, "pipe/encoder/model.onnx");
+        driver.scratch().write(squares, "pipe/encoder/model.onnx");
         driver.scratch().write("g (float[4] x) => (float[4] y) { [only] y = Tanh(x) }", "pipe/unet/model.onnx");
         driver.drop({driver.scratch().path("pipe")});
         auto& table = driver.find<QTreeView>("Models of the pipeline");

@@ -1,3 +1,4 @@
+#include "core/cost/estimate.h"
 #include "core/load/load_model.h"
 #include "tests/ui/window_driver.h"
 
@@ -70,6 +71,11 @@ private slots:
         driver.settle();
         driver.finishWork();
         QVERIFY(driver.isBlocked(scores) && !driver.document().isModified());
+        const Conversion& conversion = *driver.document().analysis().conversion;
+        const Comparison times =
+            must(compareWithExtremes(*conversion.plan, *conversion.placement, *conversion.result->ranges,
+                                     *must(driver.document().analysis().resultWork->get()), {}));
+        QCOMPARE_LT(times.planned, times.allFull);
     }
 
     void aRunCanBeCancelled() {
@@ -148,6 +154,15 @@ private slots:
         emit page.anchorClicked(QUrl("statistics"));
         QTRY_VERIFY(page.toPlainText().contains("Deviation\n0.1"));
         QVERIFY(driver.find<QWidget>("Histogram of magnitudes").isVisible());
+    }
+
+    void aGroupShowsItsParametersAndOperations() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write(R"(g (float[8,2] x) => (float[8,3] y) <float[2,3] w = {1, 2, 3, 4, 5, 6}> {
+            ["/a/product"] h = MatMul(x, w) ["/a/flip"] t = Transpose(h) ["/b/flip"] u = Transpose(t) ["/b/last"] y = Abs(u) })")});
+        driver.document().selection().selectItems({driver.item("a")});
+        const auto& page = driver.find<QTextBrowser>("Details of the selection");
+        QTRY_VERIFY2(page.toPlainText().contains("Parameters\n6\nFLOPs\n96"), qPrintable(page.toPlainText()));
     }
 
     void namesStayText() {

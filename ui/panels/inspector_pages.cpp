@@ -84,6 +84,17 @@ private:
         writeList(heading, nodes, [this](NodeId node) { return linkTo(node); });
     }
 
+    void writeCosts(const OutlineCosts& costs, ItemId item) {
+        const ItemCost& cost = costs.ofItem[item];
+        const double total = costs.ofItem[rootItem].seconds;
+        m_html.row("Parameters", escaped(formatBrief(static_cast<double>(cost.parameters))));
+        m_html.row("FLOPs", escaped(formatBrief(cost.operations)));
+        if (total > 0)
+            m_html.row("Estimated time",
+                       escaped(formatted("{}, {:.0f}%", formatSeconds(cost.seconds), 100 * cost.seconds / total)));
+        m_html.paragraph(m_html.faint(escaped("For " + costs.basis + '.')));
+    }
+
     void writeItems(const Selected& selected) {
         const Outline& outline = *m_analysis.outline;
         std::vector<NodeId> nodes = selected.nodes;
@@ -99,10 +110,14 @@ private:
             if (!item.detail.empty())
                 m_html.row("Class", escaped(item.detail));
             m_html.row("Nodes", escaped(formatCount(facts.nodes)));
-            if (facts.blocked > 0)
-                m_html.row("Kept in float32", escaped(formatCount(facts.blocked)));
+            if (facts.kept > 0)
+                m_html.row("Kept in float32", escaped(formatCount(facts.kept)));
+            if (facts.breaking > 0)
+                m_html.row("Will break", escaped(formatCount(facts.breaking)));
             if (facts.fallbacks > 0)
                 m_html.row("Fall back to the CPU", escaped(formatCount(facts.fallbacks)));
+            if (m_extras.costs)
+                writeCosts(*m_extras.costs, selected.items.front());
         }
         std::erase_if(nodes, [&](NodeId node) {
             return !m_plan.risks.ofNode[node].blocks || m_model.nodes[node].is("Constant");
@@ -127,8 +142,8 @@ private:
     void writeNode(NodeId id) {
         const Node& node = m_model.nodes[id];
         m_html.paragraph(m_html.faint(escaped(asTrail(node.id))), 0);
-        if (m_analysis.ranges->run && m_plan.risks.ofNode[id].kind != RiskKind::Mask)
-            writePeak(peakAround(node, *m_analysis.ranges));
+        if (const ItemId item = m_analysis.outline->itemOf[id]; m_analysis.outline->items[item].node == id)
+            writePeak((*m_analysis.facts)[item].peak);
         writeDecision(id);
         writeJumps();
         writeObservations(id);
@@ -178,9 +193,11 @@ private:
                              gridStep);
         }
         const Risk& risk = m_plan.risks.ofNode[id];
-        const bool isToldAlready = &exported == &m_plan && m_plan.nodes[id].cause == Cause::Risk;
-        if (risk.kind != RiskKind::None && !isToldAlready)
-            m_html.paragraph("As it stands, its " + escaped(explain(m_model, m_plan.risks, id)) + '.');
+        const bool isCured = counterpart == none<NodeId> || !exported.risks.ofNode[counterpart].blocks;
+        const bool isKept = counterpart != none<NodeId> && exported.nodes[counterpart].cause == Cause::Risk;
+        if (risk.blocks && !isKept)
+            m_html.paragraph((isCured ? "In the source: " : "At risk: ") + escaped(explain(m_model, m_plan.risks, id)) +
+                             '.');
         if (risk.origin != none<NodeId> && risk.origin != id)
             m_html.row("Starts at", linkTo(risk.origin));
         if (const auto& run = m_analysis.ranges->run; run && run->neverRan.contains(m_model.nodes[id].id))

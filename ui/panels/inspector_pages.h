@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/explore/item_costs.h"
 #include "core/explore/weight_statistics.h"
 #include "core/findings/depth_profile.h"
 #include "ui/document/document.h"
@@ -12,7 +13,8 @@ namespace halfscope::ui {
 /// The parts of a page that are shown only when asked for.
 struct PageExtras {
     QSet<QString> openSections;
-    std::vector<Jump> jumps; ///< Those that have made the selected node's values large.
+    std::vector<Jump> jumps;                   ///< Those that have made the selected node's values large.
+    std::shared_ptr<const OutlineCosts> costs; ///< Null until they have been worked out.
     bool isMeasuring = false;
     std::optional<Result<WeightStatistics>> statistics;
 };

@@ -38,7 +38,7 @@ InspectorPanel::InspectorPanel(Document& document, const DepthStrip& strip)
     m_page->document()->setDocumentMargin(0);
     connect(m_page, &QTextBrowser::anchorClicked, this, &InspectorPanel::follow);
     connect(&strip, &DepthStrip::profileChanged, this, [this] {
-        if (isVisible())
+        if (isVisible() && m_shown)
             showSelection();
     });
     content().setContentsMargins(12, gridStep / 2, gridStep / 2, 0);
@@ -53,6 +53,24 @@ InspectorPanel::InspectorPanel(Document& document, const DepthStrip& strip)
 void InspectorPanel::showAnalysis(bool isNewModel) {
     if (isNewModel)
         m_shown.reset();
+    m_extras.costs.reset();
+    m_costJob.abandon();
+}
+
+void InspectorPanel::findCosts() {
+    const auto work = [analysis = document().analysis()](const JobContext&) -> Result<OutlineCosts> {
+        const Conversion& conversion = *analysis.conversion;
+        HS_ASSIGN(const WorkPtr drawnWork, analysis.drawnWork().get());
+        HS_ASSIGN(const WorkPtr resultWork, analysis.resultWork->get());
+        return gatherCosts(conversion, analysis.view.showsFused ? *conversion.result : *conversion.source,
+                           *analysis.outline, *drawnWork, *resultWork);
+    };
+    m_costJob.replace(work, [this, outline = document().analysis().outline](Result<OutlineCosts> costs) {
+        if (!costs || outline != document().analysis().outline)
+            return;
+        m_extras.costs = std::make_shared<OutlineCosts>(std::move(*costs));
+        showSelection();
+    });
 }
 
 void InspectorPanel::showSelection() {
@@ -60,9 +78,12 @@ void InspectorPanel::showSelection() {
     const bool isSame = m_shown == selected;
     if (!isSame) {
         m_shown = selected;
-        m_extras = {.openSections = m_extras.openSections};
+        m_extras = {.openSections = m_extras.openSections, .costs = m_extras.costs};
         m_job.abandon();
     }
+    const bool isGroup = selected.items.size() == 1 && selected.nodes.empty() && selected.value == none<ValueId>;
+    if (isGroup && !m_extras.costs && !m_costJob.isRunning())
+        findCosts();
     const NodeId node = document().selection().onlyNode();
     m_extras.jumps = node == none<NodeId> ? std::vector<Jump>() : m_strip.jumpsBehind(node);
     m_title->setText(titleOf(document().analysis(), selected));

@@ -29,6 +29,7 @@ private:
     void showAnalysis(bool isNewModel) override;
     void showSelection() override;
     void showHistogram();
+    void findCosts();
     void follow(const QUrl& link);
     void measureSelectedWeight();
 
@@ -40,6 +41,7 @@ private:
     std::optional<Selected> m_shown;
     PageExtras m_extras;
     BackgroundJob m_job;
+    BackgroundJob m_costJob;
 };
 
 } // namespace halfscope::ui

@@ -4,7 +4,6 @@
 #include "core/placement/reasons.h"
 #include "core/precision/block_edits.h"
 #include "ui/widgets/qt_text.h"
-#include "ui/widgets/swatches.h"
 
 #include <QGuiApplication>
 
@@ -12,13 +11,14 @@ namespace halfscope::ui {
 namespace {
 
 QVariant peakCell(const Analysis& analysis, NodeId node, int role) {
-    const Plan& plan = *analysis.plan;
-    const Swatch swatch = swatchOf(levelOf(plan, *analysis.ranges, node));
-    const bool isMask = plan.risks.ofNode[node].kind == RiskKind::Mask;
-    const float peak = analysis.ranges->run && !isMask ? peakAround(plan.model().nodes[node], *analysis.ranges) : 0;
+    const ItemId item = analysis.outline->itemOf[node];
+    const ItemFacts facts = analysis.outline->items[item].node == node ? (*analysis.facts)[item] : ItemFacts();
+    const Swatch swatch = swatchOf(facts, ColorMode::Risk);
+    const bool isMask = analysis.plan->risks.ofNode[node].kind == RiskKind::Mask;
+    const float peak = facts.peak;
     switch (role) {
     case Qt::DisplayRole: return swatch.glyph + ' ' + (isMask ? "mask" : toQt(peak > 0 ? formatBrief(peak) : ""));
-    case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
+    case Qt::ForegroundRole: return inkOf(swatch);
     case TableModel::sortRole: return peak;
     default: return {};
     }
@@ -32,6 +32,13 @@ std::vector<NodeId> chosenNodes(const TableView& view, const std::vector<NodeId>
 }
 
 } // namespace
+
+QColor inkOf(const Swatch& swatch) {
+    const Theme theme(QGuiApplication::palette());
+    if (swatch.isNeutral())
+        return theme.faintText;
+    return swatch.hue == breakingSwatch().hue ? theme.danger : theme.caution;
+}
 
 void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes) {
     view.table().setRows(static_cast<int>(nodes.size()), [analysis, nodes](int row, int column, int role) -> QVariant {

@@ -3,9 +3,13 @@
 // For tables with a row for each of some nodes: a tick if it stays float32, its name, and its peak.
 
 #include "ui/document/document.h"
+#include "ui/widgets/swatches.h"
 #include "ui/widgets/table_model.h"
 
 namespace halfscope::ui {
+
+/// The colour of a peak in a table.
+QColor inkOf(const Swatch& swatch);
 
 void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<NodeId>& nodes);
 

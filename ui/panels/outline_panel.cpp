@@ -2,9 +2,8 @@
 
 #include "core/base/brief_text.h"
 #include "ui/graph/box_style.h"
-#include "ui/widgets/swatches.h"
+#include "ui/panels/node_rows.h"
 
-#include <QGuiApplication>
 #include <QHeaderView>
 #include <QScopedValueRollback>
 
@@ -55,13 +54,13 @@ QVariant OutlineModel::data(const QModelIndex& index, int role) const {
             item.detail.starts_with(item.label) ? toQt(item.detail) : titleOf(item) + "  " + toQt(item.detail);
         return role == Qt::DisplayRole ? (hasOwnName ? name : titleOf(item)) : QVariant();
     }
-    const Swatch swatch = swatchOf(facts.level);
+    const Swatch swatch = swatchOf(facts, ColorMode::Risk);
     switch (role) {
     case Qt::DisplayRole: return (swatch.glyph + ' ' + (facts.peak > 0 ? toQt(formatBrief(facts.peak)) : "")).trimmed();
     case Qt::TextAlignmentRole: return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
-    case Qt::ForegroundRole: return Theme(QGuiApplication::palette()).ink(swatch.hue);
+    case Qt::ForegroundRole: return inkOf(swatch);
     case Qt::ToolTipRole:
-    case Qt::AccessibleTextRole: return swatch.name;
+    case Qt::AccessibleTextRole: return facts.peak > 0 || facts.breaking > 0 ? swatch.name : QVariant();
     default: return {};
     }
 }

@@ -203,10 +203,16 @@ void Workspace::openSample() {
         report(sentence(path.error().message));
         return;
     }
-    openOne(FileKind::Model, *path);
-    Document& document = current()->document();
-    if (document.isLoaded())
-        return;
+    for (DocumentPage* page : pages()) {
+        if (isSameFile(*path, page->document().project().model)) {
+            m_tabs->setCurrentWidget(page);
+            return;
+        }
+    }
+    // On a smaller picture, starting each kernel would take longer than its work, and half precision would gain
+    // nothing.
+    const InputChoice inputs{.random = {.dims = {{"height", 192}, {"width", 192}}}};
+    Document& document = addPage({.model = *path, .inputs = inputs}, {})->document();
     whenLoaded(document, [&document] { startProfile(document); });
     // Nobody should be asked to save that.
     connect(&document.undoStack(), &QUndoStack::indexChanged, &document.undoStack(), &QUndoStack::clear,
