@@ -51,6 +51,7 @@ Result<ModelPtr> loadModel(const std::filesystem::path& path, const JobContext& 
     // onnx registers all its schemas when the first is asked for, which takes as long as reading a large graph.
     const std::future<void> registering = std::async([] { findSchema("", "Identity", 1); });
     HS_ASSIGN(const std::shared_ptr<ModelFile> file, ModelFile::read(path, job));
+    registering.wait();
     return buildModel(file, job);
 }
 
