@@ -77,6 +77,12 @@ if(LINUX)
   add_subdirectory(gpu_check)
 endif()
 
+# tests/acceptance/test_window.py runs it, with the models that it needs.
+add_executable(trained_window_test acceptance/trained_window_test.cpp)
+set_target_properties(trained_window_test PROPERTIES AUTOMOC ON)
+target_link_libraries(trained_window_test PRIVATE halfscope_window_driver)
+target_precompile_headers(trained_window_test REUSE_FROM halfscope_window_driver)
+
 add_executable(analysis_bench bench/analysis_bench.cpp)
 target_link_libraries(analysis_bench PRIVATE halfscope_fixtures)
 add_executable(window_bench bench/window_bench.cpp)

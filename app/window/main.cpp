@@ -148,7 +148,7 @@ int run(const WindowOptions& options, char** values) {
         window.resize(options.size->first, options.size->second);
     if (takesSnapshot) {
         window.show();
-        return takeSnapshot(window, options);
+        std::_Exit(takeSnapshot(window, options)); // Nothing is unsaved, and freeing a large model takes a while.
     }
     FileOpener opener(window.workspace());
     openAsAsked(window, options);

@@ -140,24 +140,25 @@ Result<std::set<std::string>> findUnpaying(const Source& source, const Stage& st
     return unpaying;
 }
 
-std::vector<std::string> speedWarnings(const Plan& plan, const RangeTable& ranges) {
+std::vector<std::string> speedWarnings(const Plan& plan, const Placement& placement, const Work& work) {
     // A few launches more are not worth a word.
     constexpr double leastLoss = 50e-6;
     if (!plan.target->isGpu() || plan.options.format == Format::Fp32)
         return {};
-    const Result<WorkPtr> work = countWork(plan.model(), ranges, {});
-    if (!work)
-        return {};
     const Machine machine;
-    const Placement placement = predictPlacement(plan);
     const Placement inFloat32 = predictPlacementAsItIs(plan);
-    const Pricing pricing(placement, **work, machine);
+    const Pricing pricing(placement, work, machine);
     const double planned = pricing.totalSeconds();
-    const double full = Pricing(inFloat32, **work, machine).totalSeconds();
+    const double full = Pricing(inFloat32, work, machine).totalSeconds();
     if (planned - full < leastLoss)
         return {};
     return {formatted("this plan is estimated to run slower than float32, in {} against {}: {}", formatSeconds(planned),
                       formatSeconds(full), causeOfSlowness(plan, placement, inFloat32, pricing))};
+}
+
+std::vector<std::string> speedWarnings(const Plan& plan, const RangeTable& ranges) {
+    const Result<WorkPtr> work = countWork(plan.model(), ranges, {});
+    return work ? speedWarnings(plan, predictPlacement(plan), **work) : std::vector<std::string>();
 }
 
 } // namespace halfscope

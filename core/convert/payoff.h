@@ -3,6 +3,7 @@
 // Whether a conversion, and each fusion in it, is worth what it costs.
 
 #include "core/convert/conversion.h"
+#include "core/cost/work.h"
 
 namespace halfscope {
 
@@ -12,5 +13,6 @@ Result<std::set<std::string>> findUnpaying(const Source& source, const Stage& st
 
 /// A warning with the cause, if the plan is estimated to run slower on a GPU than its model does in float32.
 std::vector<std::string> speedWarnings(const Plan& plan, const RangeTable& ranges);
+std::vector<std::string> speedWarnings(const Plan& plan, const Placement& placement, const Work& work);
 
 } // namespace halfscope

@@ -7,7 +7,6 @@ namespace halfscope {
 namespace {
 
 void add(ItemFacts& total, const ItemFacts& part) {
-    total.level = std::max(total.level, part.level);
     total.family = std::max(total.family, part.family);
     total.peak = std::max(total.peak, part.peak);
     total.nodes += part.nodes;
@@ -15,8 +14,6 @@ void add(ItemFacts& total, const ItemFacts& part) {
     total.breaking += part.breaking;
     total.half += part.half;
     total.full += part.full;
-    total.blocked += part.blocked;
-    total.atRisk += part.atRisk;
     total.onGpu += part.onGpu;
     total.onCpu += part.onCpu;
     total.fallbacks += part.fallbacks;
@@ -38,16 +35,6 @@ void addObservations(const Observations& observed, const Outline& outline, Outli
     for (const NodeId id : seconds.ids())
         if (seconds[id] > 0)
             add(facts[outline.itemOf[id]], {.timeShare = static_cast<float>(seconds[id] / total)});
-}
-
-RiskLevel levelOfValue(const Plan& plan, const RangeTable& ranges, ValueId value) {
-    const Range* range = ranges.find(value);
-    if (plan.inSource(value) == Precision::Other)
-        return RiskLevel::NotFloat;
-    if (!range)
-        return RiskLevel::Unknown;
-    return range->peak() > plan.options.threshold || range->nan + range->inf > 0 ? RiskLevel::Overflow
-                                                                                 : RiskLevel::Safe;
 }
 
 float peakOf(const Plan& plan, const RangeTable& ranges, ValueId id) {
@@ -78,35 +65,6 @@ void addHandedOn(const Plan& plan, const RangeTable& ranges, const Outline& outl
 
 } // namespace
 
-RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node) {
-    if (const Risk& risk = plan.risks.ofNode[node]; risk.kind != RiskKind::None) {
-        if (!risk.blocks)
-            return RiskLevel::Warning;
-        return risk.kind >= RiskKind::KernelSum ? RiskLevel::Overflow : RiskLevel::Fragile;
-    }
-    const Node& subject = plan.model().nodes[node];
-    RiskLevel level = RiskLevel::NotFloat;
-    for (const auto* values : {&subject.inputs, &subject.outputs}) {
-        for (const ValueId value : present(*values)) {
-            if (!plan.model().values[value].type.isTensor() || plan.inSource(value) == Precision::Other)
-                continue;
-            if (!ranges.run || !ranges.find(value))
-                return RiskLevel::Unknown;
-            level = RiskLevel::Safe;
-        }
-    }
-    return level;
-}
-
-float peakAround(const Node& node, const RangeTable& ranges) {
-    float peak = 0;
-    for (const auto* values : {&node.inputs, &node.outputs})
-        for (const ValueId value : *values)
-            if (const Range* range = ranges.find(value))
-                peak = std::max(peak, range->peak());
-    return peak;
-}
-
 OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Fates& fates, const Placement& placement,
                          const Observations& observed, const Outline& outline) {
     OutlineFacts facts(outline.items.size());
@@ -125,27 +83,22 @@ OutlineFacts gatherFacts(const Plan& plan, const RangeTable& ranges, const Fates
             continue;
         }
         const Site site = placement.sites[id];
-        const Risk& risk = plan.risks.ofNode[id];
-        add(facts[outline.itemOf[id]], {.level = levelOf(plan, ranges, id),
-                                        .family = isShown ? infoOf(node).family : OpFamily::Other,
+        add(facts[outline.itemOf[id]], {.family = isShown ? infoOf(node).family : OpFamily::Other,
                                         .peak = isShown ? peakOfOutputs(plan, ranges, node) : 0,
                                         .nodes = 1,
                                         .kept = fates[id] == Fate::Kept ? 1U : 0U,
                                         .breaking = fates[id] == Fate::Breaks || id == firstNonFinite ? 1U : 0U,
                                         .half = decision.precision == Precision::Half ? 1U : 0U,
                                         .full = decision.precision == Precision::Full ? 1U : 0U,
-                                        .blocked = decision.isBlocked() ? 1U : 0U,
-                                        .atRisk = risk.blocks ? 1U : 0U,
+
                                         .onGpu = isOnGpu(site) ? 1U : 0U,
                                         .onCpu = isOnCpu(site) ? 1U : 0U,
                                         .fallbacks = missesGpu(site) ? 1U : 0U});
     }
     for (const ItemId id : outline.items.ids() | std::views::drop(1) | std::views::reverse) {
         const Item& item = outline.items[id];
-        if (item.value != none<ValueId>) {
-            facts[id].level = levelOfValue(plan, ranges, item.value);
+        if (item.value != none<ValueId>)
             facts[id].peak = peakOf(plan, ranges, item.value);
-        }
         add(facts[item.parent], facts[id]);
     }
     for (ItemFacts& each : facts)

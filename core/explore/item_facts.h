@@ -9,12 +9,8 @@
 
 namespace halfscope {
 
-/// How a risk is shown, from the mildest to the worst.
-enum class RiskLevel : std::uint8_t { NotFloat, Unknown, Safe, Warning, Fragile, Overflow };
-
 /// What a plan says about the nodes in and below an item.
 struct ItemFacts {
-    RiskLevel level = RiskLevel::NotFloat;
     OpFamily family = OpFamily::Other; ///< For a group, the weightiest that it holds.
     float peak = 0;                    ///< Over the activations that it makes and that were measured, masks aside.
     float shareOfLimit = 0;            ///< The peak over the format's largest number.
@@ -25,8 +21,6 @@ struct ItemFacts {
     std::uint32_t breaking = 0;
     std::uint32_t half = 0;
     std::uint32_t full = 0;
-    std::uint32_t blocked = 0;
-    std::uint32_t atRisk = 0;
     std::uint32_t onGpu = 0;
     std::uint32_t onCpu = 0;
     std::uint32_t fallbacks = 0; ///< Those on the CPU for more than shape work.
@@ -37,10 +31,6 @@ struct ItemFacts {
 };
 
 using OutlineFacts = IdVector<ItemId, ItemFacts>;
-
-RiskLevel levelOf(const Plan& plan, const RangeTable& ranges, NodeId node);
-/// The largest magnitude that was measured at the node's inputs and outputs.
-float peakAround(const Node& node, const RangeTable& ranges);
 
 /// What runs have shown. Either may be null.
 struct Observations {

@@ -120,7 +120,7 @@ void addCopies(const Surveyed& surveyed, const Work& work, const std::optional<T
     findings.push_back(std::move(finding));
 }
 
-void addWarnings(const Surveyed& surveyed, std::vector<Finding>& findings) {
+void addWarnings(const Surveyed& surveyed, const Work* work, std::vector<Finding>& findings) {
     const Conversion& conversion = surveyed.conversion;
     const Placement& placement = *conversion.placement;
     for (const std::string& warning : runtimeWarnings(conversion)) {
@@ -136,8 +136,10 @@ void addWarnings(const Surveyed& surveyed, std::vector<Finding>& findings) {
         standFor(surveyed, finding, nodes);
         findings.push_back(std::move(finding));
     }
+    if (!work)
+        return;
     // A warning's last clause is advice for the command line, and the finding has a remedy in its place.
-    for (const std::string& warning : speedWarnings(*conversion.plan, *conversion.result->ranges))
+    for (const std::string& warning : speedWarnings(*conversion.plan, placement, *work))
         findings.push_back({.cause = Finding::Cause::Slower,
                             .state = Finding::State::Slows,
                             .title = "Slower than float32",
@@ -235,7 +237,7 @@ Result<SurveyPtr> survey(const ConversionPtr& conversion, const Work* work, cons
     addRules(surveyed, findings);
     if (work)
         addCopies(surveyed, *work, made->fusing, findings);
-    addWarnings(surveyed, findings);
+    addWarnings(surveyed, work, findings);
     addOffers(surveyed, *made, findings);
     for (Finding& finding : findings)
         if (finding.key.empty())

@@ -118,7 +118,7 @@ struct Bench {
     QWidget window;
     GraphView* view = new GraphView(document, std::make_shared<LayoutService>(helperProgram("halfscope-layout")));
     DepthStrip* strip = new DepthStrip(*view);
-    FindingsList* list = new FindingsList(document, view);
+    FindingsList* list = new FindingsList(document);
 };
 
 using enum Finding::Cause;

@@ -148,6 +148,24 @@ private slots:
         QCOMPARE(driver.state(), State::OutOfDate);
     }
 
+    void aNodeThatAPassHasCuredCanBeKeptAllTheSame() {
+        const WindowDriver driver;
+        driver.openSample();
+        driver.runProfile();
+        driver.choose("Conversion");
+        driver.tick("Rescale what would overflow");
+        const NodeId large = driver.node("/up_blocks.1/resnets.0/conv2/Conv");
+        driver.document().selection().selectNodes({large});
+        QVERIFY(driver.document().plan().nodes[large].isBlocked() && !driver.document().analysis().isKept(large));
+        QVERIFY(driver.find<QAbstractButton>("Convert the selection").isChecked());
+        for (const bool isKept : {true, false}) {
+            driver.type(Qt::Key_B);
+            QCOMPARE(driver.document().analysis().isKept(large), isKept);
+            QCOMPARE(driver.find<QAbstractButton>("Keep the selection in float32").isChecked(), isKept);
+        }
+        QVERIFY(driver.document().project().options.blockList.empty());
+    }
+
     void aFailedPlanIsNotExportedWithoutAQuestion() {
         const WindowDriver driver;
         openWithSamples(driver);

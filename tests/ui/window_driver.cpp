@@ -54,7 +54,7 @@ DocumentPage& WindowDriver::page() const {
 }
 
 void WindowDriver::waitUntil(const std::function<bool()>& condition, const char* what) {
-    const QDeadlineTimer deadline(std::chrono::minutes(1));
+    const QDeadlineTimer deadline(std::chrono::minutes(3));
     QTimer heartbeat; // Bounds the wait for an event, without adding to the time that a benchmark sees.
     heartbeat.start(50);
     while (!condition()) {

@@ -101,9 +101,9 @@ Result<Analysis> analyse(const Source& source, const Project& project, const Vie
     else
         analysis.outline =
             keepsOutline ? previous.outline : makeOutline(plan.model(), plan.subject->scopes, view.outline);
-    analysis.facts = std::make_shared<OutlineFacts>(
-        gatherFacts(plan, *analysis.ranges, showsFused ? fatesOfResult(conversion) : fatesOfSource(conversion),
-                    *analysis.placement, analysis.observed, *analysis.outline));
+    analysis.fates = std::make_shared<Fates>(showsFused ? fatesOfResult(conversion) : fatesOfSource(conversion));
+    analysis.facts = std::make_shared<OutlineFacts>(gatherFacts(
+        plan, *analysis.ranges, *analysis.fates, *analysis.placement, analysis.observed, *analysis.outline));
     if (conversion.isRewritten())
         analysis.isFused =
             std::make_shared<IdVector<ItemId, bool>>(findFusedItems(*conversion.result, *analysis.outline, showsFused));

@@ -44,11 +44,14 @@ struct Analysis {
     OutlinePtr outline;
     PlacementPtr placement;
     Observations observed;
+    std::shared_ptr<const Fates> fates;
     std::shared_ptr<const OutlineFacts> facts;
     std::shared_ptr<const IdVector<ItemId, bool>> isFused; ///< Null unless fusions are chosen.
 
     [[nodiscard]] const PlanPtr& sourcePlan() const { return conversion->sourcePlan; }
     [[nodiscard]] const PlanPtr& exportedPlan() const { return conversion->plan; }
+    /// Whether the export keeps a drawn node in float32. A pass may have cured what the source alone would need.
+    [[nodiscard]] bool isKept(NodeId drawn) const { return (*fates)[drawn] == Fate::Kept; }
     [[nodiscard]] const LazyWork& drawnWork() const { return view.showsFused ? *resultWork : *sourceWork; }
     [[nodiscard]] const LazyWork& placedWork() const { return placed.isPlanned ? *resultWork : *sourceWork; }
 

@@ -26,13 +26,15 @@ std::vector<Rule> rulesFor(const Document& document, std::span<const NodeId> nod
     return rules;
 }
 
-/// A choice of nothing takes the rules away.
-BlockList withMembers(const Document& document, std::span<const NodeId> fusedNodes, std::optional<Choice> choice) {
-    BlockList list = document.project().options.blockList;
-    for (const Rule& rule : rulesFor(document, fusedNodes)) {
-        list.erase(rule);
-        if (choice)
-            list[rule] = *choice;
+/// For a plan with passes, where the source's risks do not tell which nodes need a rule. To convert what a rule of the
+/// same name keeps, it is enough to take that rule away.
+BlockList withOutright(BlockList list, const std::vector<Rule>& rules, bool blocked) {
+    for (const Rule& rule : rules) {
+        const auto own = list.find(rule);
+        if (!blocked && own != list.end() && own->second == Choice::Block)
+            list.erase(own);
+        else
+            list[rule] = blocked ? Choice::Block : Choice::Allow;
     }
     return list;
 }
@@ -85,10 +87,18 @@ void setNodesBlocked(Document& document, std::span<const NodeId> nodes, bool blo
         return;
     const std::string what =
         nodes.size() == 1 ? shortName(document.model().nodes[nodes.front()]) : countOf(nodes.size(), "Node");
-    document.editBlockList(titleFor(blocked, what),
-                           document.analysis().view.showsFused
-                               ? withMembers(document, nodes, blocked ? Choice::Block : Choice::Allow)
-                               : withNodes(document.plan(), document.project().options.blockList, nodes, blocked));
+    const Analysis& analysis = document.analysis();
+    const BlockList& list = document.project().options.blockList;
+    std::vector<NodeId> differing(nodes.begin(), nodes.end());
+    if (!blocked) // A rule that converts would also lift a risk that a later profile finds.
+        std::erase_if(differing, [&](NodeId node) {
+            return !analysis.isKept(node) && analysis.plan->rules.choiceOf(node) != Choice::Block;
+        });
+    document.editBlockList(
+        titleFor(blocked, what),
+        analysis.conversion->isRewritten()
+            ? withOutright(list, rulesFor(document, blockableOf(document.plan(), differing)), blocked)
+            : withNodes(document.plan(), list, nodes, blocked));
 }
 
 void setRule(Document& document, const Rule& rule, std::optional<Choice> choice) {
@@ -114,9 +124,13 @@ bool canBlockSelection(Document& document) {
 
 bool isSelectionBlocked(Document& document) {
     const std::vector<NodeId> nodes = blockableOf(document.plan(), document.selection().nodes());
-    if (document.analysis().view.showsFused)
-        return !nodes.empty() &&
-               std::ranges::all_of(nodes, [&](NodeId node) { return document.plan().nodes[node].isBlocked(); });
+    if (const Analysis& analysis = document.analysis(); analysis.conversion->isRewritten()) {
+        // A node that a pass leaves nothing of is never kept, so a rule that asks for it must count.
+        const auto isKept = [&](NodeId node) {
+            return analysis.isKept(node) || analysis.plan->rules.choiceOf(node) == Choice::Block;
+        };
+        return !nodes.empty() && std::ranges::all_of(nodes, isKept);
+    }
     return !nodes.empty() && findDiffering(document.plan(), document.project().options.blockList, nodes, true).empty();
 }
 
@@ -126,19 +140,23 @@ void toggleSelection(Document& document) {
 
 void setSelectionBlocked(Document& document, bool blocked) {
     const Plan& plan = document.plan();
-    if (const ScopeId scope = selectedScope(document); scope != none<ScopeId> && isEditable(document))
-        document.editBlockList(titleFor(blocked, plan.subject->scopes.scopes[scope].name),
-                               withScope(plan, document.project().options.blockList, scope, blocked));
-    else
+    const ScopeId scope = selectedScope(document);
+    if (scope == none<ScopeId> || !isEditable(document)) {
         setNodesBlocked(document, blockableOf(plan, document.selection().nodes()), blocked);
+        return;
+    }
+    const Scope& group = plan.subject->scopes.scopes[scope];
+    const BlockList& list = document.project().options.blockList;
+    BlockList changed = withScope(plan, list, scope, blocked);
+    if (blocked && document.analysis().conversion->isRewritten()) // What the source's risks keep, a pass may free.
+        changed[{RuleKind::Scope, group.path}] = Choice::Block;
+    document.editBlockList(titleFor(blocked, group.name), std::move(changed));
 }
 
 void resetSelection(Document& document) {
-    document.editBlockList(
-        "Reset to Automatic",
-        document.analysis().view.showsFused
-            ? withMembers(document, document.selection().nodes(), {})
-            : withoutRulesFor(document.plan(), document.project().options.blockList, document.selection().nodes()));
+    const std::vector<NodeId> nodes = document.analysis().sourceNodesOf(document.selection().nodes());
+    document.editBlockList("Reset to Automatic", withoutRulesFor(*document.analysis().sourcePlan(),
+                                                                 document.project().options.blockList, nodes));
 }
 
 void pinSelection(Document& document, Device device) {

@@ -24,6 +24,8 @@ QString describeGains(const CheckResult& result) {
         parts.push_back(formatted("{:.2f}× the speed", *result.speedUp));
     if (result.fullNodes > 0)
         parts.push_back(countOf(result.fullNodes, "node") + " kept in float32");
+    if (!result.warnings.empty())
+        parts.push_back(countOf(result.warnings.size(), "warning"));
     if (result.isEmulated)
         parts.emplace_back("emulated on the CPU");
     std::erase(parts, "");
@@ -33,6 +35,8 @@ QString describeGains(const CheckResult& result) {
 Standing unproven(const std::string& reason, const InputChoice& inputs) {
     if (inputs.isRandom())
         return {State::Unproven, "Random inputs only", "They understate real ranges, so this proves nothing."};
+    if (inputs.isRecorded() && inputs.prompts.size() == 1 && inputs.media.empty())
+        return {State::Unproven, "Not proven yet", "A proof takes a second prompt, which the plan has not seen."};
     return {State::Unproven, "Not proven", sentence(reason)};
 }
 
@@ -69,6 +73,7 @@ Standing standingOf(const CheckReport& report, const InputChoice& inputs) {
         ++converted;
         total.unseenGroups = std::min(total.unseenGroups, model->unseenGroups);
         total.sourceBytes += model->sourceBytes;
+        total.warnings = model->warnings;
         total.bytes += model->bytes;
         total.fullNodes += model->fullNodes;
         total.isEmulated = total.isEmulated || model->isEmulated;

@@ -61,11 +61,12 @@ Result<> saveDocument(Document& document, const fs::path& path) {
 
 Autosave::Autosave(Document& document)
     : m_path(freshPathIn("recovery", Project::extension)), m_lock(lockPathOf(m_path)) {
-    m_lock.tryLock();
     m_delay.setSingleShot(true);
     m_delay.setInterval(300);
     connect(&document, &Document::projectChanged, &m_delay, qOverload<>(&QTimer::start));
     connect(&m_delay, &QTimer::timeout, this, [this, &document] {
+        if (document.isModified() && !m_lock.isLocked())
+            m_lock.tryLock();
         const auto write = [path = m_path, writing = m_writing, project = document.project(),
                             isModified = document.isModified()](const JobContext& job) -> Result<> {
             const std::scoped_lock lock(*writing);

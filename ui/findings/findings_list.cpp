@@ -41,9 +41,8 @@ QString noteOn(const Survey& survey) {
 
 } // namespace
 
-FindingsList::FindingsList(Document& document, GraphView* drawnFirst, QWidget* parent)
-    : QScrollArea(parent), m_document(document), m_isHeld(drawnFirst && !drawnFirst->scene()),
-      m_note(makeNote("Looking…")), m_column(new QVBoxLayout) {
+FindingsList::FindingsList(Document& document, QWidget* parent)
+    : QScrollArea(parent), m_document(document), m_note(makeNote("Looking…")), m_column(new QVBoxLayout) {
     setAccessibleName("Findings");
     setFrameShape(QFrame::NoFrame);
     setWidgetResizable(true);
@@ -66,11 +65,6 @@ FindingsList::FindingsList(Document& document, GraphView* drawnFirst, QWidget* p
         if (m_survey && !plansAlike(m_survey->conversion->project, m_document.project()))
             markOutOfDate();
     });
-    if (m_isHeld) // Queued, so that the picture is painted first.
-        connect(drawnFirst, &GraphView::sceneChanged, this, [this, drawnFirst] {
-            if (m_isHeld && drawnFirst->scene())
-                QTimer::singleShot(50, this, &FindingsList::release);
-        });
     refresh();
 }
 
@@ -83,13 +77,8 @@ const std::vector<Finding>& FindingsList::findings() const {
     return m_survey ? m_survey->findings : nothing;
 }
 
-void FindingsList::release() {
-    if (std::exchange(m_isHeld, false))
-        refresh();
-}
-
 void FindingsList::refresh() {
-    if (m_isHeld || !m_document.isLoaded())
+    if (!m_document.isLoaded())
         return;
     const Analysis& analysis = m_document.analysis();
     if (std::exchange(m_asked, analysis.conversion) == analysis.conversion)

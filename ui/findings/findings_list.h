@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/findings/survey.h"
-#include "ui/graph/graph_view.h"
+#include "ui/document/document.h"
 
 #include <QScrollArea>
 
@@ -17,8 +17,7 @@ class FindingsList final : public QScrollArea {
     Q_OBJECT
 
 public:
-    /// With `drawnFirst`, no work starts before that view has its first picture.
-    explicit FindingsList(Document& document, GraphView* drawnFirst = nullptr, QWidget* parent = nullptr);
+    explicit FindingsList(Document& document, QWidget* parent = nullptr);
 
     /// Whether the cards are those of the document's newest plan.
     [[nodiscard]] bool isSettled() const;
@@ -32,7 +31,6 @@ signals:
     void findingsChanged();
 
 private:
-    void release();
     void refresh();
     void markOutOfDate();
     void showSurvey(const Result<SurveyPtr>& made);
@@ -46,7 +44,6 @@ private:
     SurveyPtr m_survey;
     ConversionPtr m_asked;
     BackgroundJob m_job;
-    bool m_isHeld = false;
     int m_stepsAsked = 0; ///< While there were no cards yet.
     QLabel* m_note;
     QVBoxLayout* m_column;

@@ -4,7 +4,6 @@
 #include "core/load/load_model.h"
 #include "ui/document/storage.h"
 #include "ui/widgets/dialogs.h"
-#include "ui/widgets/flat_style.h"
 #include "ui/widgets/qt_text.h"
 
 #include <QClipboard>
@@ -57,7 +56,7 @@ ScriptDialog::ScriptDialog(QWidget* parent, const Document& document)
     m_preview->setLineWrapMode(QPlainTextEdit::NoWrap);
     m_preview->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     m_preview->setPlaceholderText("Measuring the weights…");
-    m_copy->setProperty(FlatStyle::primaryProperty, true);
+    m_copy->setDefault(true);
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_format);
     layout->addWidget(m_preview, 1);

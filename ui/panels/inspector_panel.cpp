@@ -58,13 +58,7 @@ void InspectorPanel::showAnalysis(bool isNewModel) {
 }
 
 void InspectorPanel::findCosts() {
-    const auto work = [analysis = document().analysis()](const JobContext&) -> Result<OutlineCosts> {
-        const Conversion& conversion = *analysis.conversion;
-        HS_ASSIGN(const WorkPtr drawnWork, analysis.drawnWork().get());
-        HS_ASSIGN(const WorkPtr resultWork, analysis.resultWork->get());
-        return gatherCosts(conversion, analysis.view.showsFused ? *conversion.result : *conversion.source,
-                           *analysis.outline, *drawnWork, *resultWork);
-    };
+    const auto work = [analysis = document().analysis()](const JobContext&) { return analysis.gatherCosts(); };
     m_costJob.replace(work, [this, outline = document().analysis().outline](Result<OutlineCosts> costs) {
         if (!costs || outline != document().analysis().outline)
             return;

@@ -49,7 +49,7 @@ void showNodeRows(const Analysis& analysis, TableView& view, const std::vector<N
         if (column == 1)
             return peakCell(analysis, node, role);
         if (role == Qt::CheckStateRole && isBlockable(plan, node))
-            return plan.nodes[node].isBlocked() ? Qt::Checked : Qt::Unchecked;
+            return analysis.isKept(node) ? Qt::Checked : Qt::Unchecked;
         return role == Qt::DisplayRole ? toQt(asTrail(plan.model().nodes[node].id)) : QVariant();
     });
 }

@@ -26,7 +26,7 @@ void OpPanel::showAnalysis(bool /*isNewModel*/) {
             continue;
         Row& row = byOp[plan.model().nodes[node].op];
         ++row.nodes;
-        row.blocked += plan.nodes[node].isBlocked() ? 1 : 0;
+        row.blocked += document().analysis().isKept(node) || plan.rules.choiceOf(node) == Choice::Block ? 1 : 0;
     }
     m_rows.clear();
     for (const auto& [op, row] : byOp)

@@ -77,7 +77,7 @@ OutlinePanel::OutlinePanel(Document& document) : Panel(document, "Outline") {
     m_tree->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_tree->header()->setStretchLastSection(false);
     m_tree->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    m_tree->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("▲ 888,888  "));
+    m_tree->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("▲ 888,888    "));
     connect(m_tree->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this, &document] {
         if (!m_isFollowing)
             document.selection().selectItems(chosenItems(), Selection::Reveal::Yes);

@@ -37,7 +37,8 @@ void PrecisionSwitch::showSelection() {
     const std::vector<NodeId> nodes = m_document.selection().nodes();
     setVisible(m_document.selection().current().value == none<ValueId> && canBlockSelection(m_document));
     m_half->setText(toQt(plan.half->name));
-    m_half->setChecked(std::ranges::none_of(nodes, [&](NodeId node) { return plan.nodes[node].isBlocked(); }));
+    m_half->setChecked(std::ranges::none_of(nodes, [&](NodeId node) { return m_document.analysis().isKept(node); }) &&
+                       !isSelectionBlocked(m_document));
     m_full->setChecked(isSelectionBlocked(m_document));
     m_automatic->setEnabled(
         std::ranges::any_of(nodes, [&](NodeId node) { return plan.rules.choiceOf(node).has_value(); }));

@@ -320,6 +320,7 @@ void Menus::addHelpMenu() {
             "<tr><td>Double-click, Enter</td><td>Open or close a group; with Alt, all inside it too</td></tr>"
             "<tr><td>Shift+drag, Ctrl+click</td><td>Select several</td></tr>"
             "<tr><td>Arrows</td><td>Follow edges</td></tr>"
+            "<tr><td>[ and ]</td><td>Select each input or output of a box in turn</td></tr>"
             "<tr><td>Esc</td><td>End tracing, or select nothing</td></tr>"
             "</table><p>The menus show all other keys. Single letters work while the graph has the keyboard.</p>");
     });

@@ -17,7 +17,7 @@ constexpr int widthForThreeColumns = 1440;
 
 ModelView::ModelView(Document& document, const std::shared_ptr<LayoutService>& layouts, QLineEdit& query)
     : m_document(document), m_canvas(new GraphCanvas(document, layouts)), m_strip(new DepthStrip(m_canvas->view())),
-      m_findings(new FindingsList(document, &m_canvas->view())), m_sidebar(new Sidebar(document, m_findings, query)),
+      m_findings(new FindingsList(document)), m_sidebar(new Sidebar(document, m_findings, query)),
       m_inspector(new InspectorPanel(document, *m_strip)) {
     m_side->addWidget(m_sidebar);
     m_columns->addWidget(m_side);
@@ -93,6 +93,7 @@ void ModelView::placeInspector() {
 
 void ModelView::resizeEvent(QResizeEvent* event) {
     QStackedWidget::resizeEvent(event);
+    m_strip->setFixedHeight(std::clamp((height() - (20 * gridStep)) / 4 / gridStep, 14, 22) * gridStep);
     if ((width() < widthForThreeColumns) != (m_inspector->parent() == m_side))
         placeInspector();
 }

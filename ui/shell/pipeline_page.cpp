@@ -43,11 +43,11 @@ ShownRow showRow(PipelineDocument& pipeline, std::size_t index) {
 
 QPixmap markOf(Standing::State state) {
     const double ratio = qGuiApp->devicePixelRatio();
-    QPixmap mark((QSizeF(36, 18) * ratio).toSize());
+    QPixmap mark((QSizeF(18, 18) * ratio).toSize());
     mark.setDevicePixelRatio(ratio);
     mark.fill(Qt::transparent);
     QPainter painter(&mark);
-    paintSymbol(painter, symbolOf(state), QRectF(18, 0, 18, 18), colorOf(state, QGuiApplication::palette()));
+    paintSymbol(painter, symbolOf(state), QRectF(0, 0, 18, 18), colorOf(state, QGuiApplication::palette()));
     return mark;
 }
 
@@ -73,7 +73,7 @@ PipelinePage::PipelinePage(const std::filesystem::path& folder) : Page(folder, "
     m_table->header()->resizeSection(NameColumn, 30 * gridStep);
     m_table->header()->resizeSection(VerdictColumn, 34 * gridStep);
     for (const Column column : {WeightsColumn, ExportedColumn})
-        m_table->holdNumbers(column, "  888.8 MB");
+        m_table->holdNumbers(column, "    888.8 MB");
     QWidget* body =
         makeColumn({m_table, makeHint("Double-click a model, or press Enter, to see its graph and to change "
                                       "its plan. Check All and Export All take your changes along.")},

@@ -21,7 +21,10 @@ bool hasKeyboardFocus(const QStyleOption& option) {
 }
 
 bool isPrimary(const QStyleOption& option, const QWidget* widget) {
-    return widget && widget->property(FlatStyle::primaryProperty).toBool() && has(option, QStyle::State_Enabled);
+    const auto* button = qstyleoption_cast<const QStyleOptionButton*>(&option);
+    const bool isDefault = button && button->features.testFlag(QStyleOptionButton::DefaultButton);
+    const bool isMarked = widget && widget->property(FlatStyle::primaryProperty).toBool();
+    return (isDefault || isMarked) && has(option, QStyle::State_Enabled);
 }
 
 void drawRounded(QPainter& painter, const QRectF& rect, const QColor& fill, const QColor& line,
@@ -180,9 +183,18 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     }
 }
 
+QRect FlatStyle::subElementRect(SubElement element, const QStyleOption* option, const QWidget* widget) const {
+    const QRect usual = QProxyStyle::subElementRect(element, option, widget);
+    const auto* frame = qstyleoption_cast<const QStyleOptionFrame*>(option);
+    const bool isFramedField = element == SE_LineEditContents && frame && frame->lineWidth > 0;
+    return isFramedField ? usual.adjusted(gridStep / 2, 0, -gridStep / 2, 0) : usual;
+}
+
 int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const {
     switch (metric) {
     case PM_ScrollBarExtent: return 10;
+    case PM_HeaderMargin: return 6;
+    case PM_FocusFrameHMargin: return 5; // Item views pad their text by this.
     case PM_SplitterWidth: return 1;
     case PM_TabBarTabShiftVertical: return 0;
     case PM_LayoutHorizontalSpacing:

@@ -15,7 +15,6 @@ constexpr QRgb vermilion = 0xD5400A;
 constexpr QRgb purple = 0xCC79A7;
 constexpr QRgb red = 0xE0372B;
 constexpr QRgb teal = 0x2A9D9F;
-constexpr QRgb grey = 0x8A929C;
 constexpr QRgb paleGrey = 0xB9BEC6;
 
 Swatch precisionSwatch(bool hasHalf, bool hasFull) {
@@ -88,18 +87,6 @@ Swatch peakSwatch(float shareOfLimit) {
     const float heat = std::min(1.0F, 1 - (std::log(shareOfLimit) / std::log(coolest)));
     return {mix(QColor(0xF2DC8C), QColor(0xE8930C), heat), "",
             shareOfLimit > 1 ? "Over the limit" : "Over 1% of the limit"};
-}
-
-Swatch swatchOf(RiskLevel level) {
-    switch (level) {
-    case RiskLevel::Overflow: return {vermilion, "▲", "Overflows"};
-    case RiskLevel::Fragile: return {purple, "◆", "Needs precision"};
-    case RiskLevel::Warning: return {yellow, "!", "Near the limit"};
-    case RiskLevel::Safe: return {skyBlue, "", "Fits"};
-    case RiskLevel::Unknown: return {grey, "", "Not measured"};
-    case RiskLevel::NotFloat: break;
-    }
-    return {paleGrey, "", "No floats"};
 }
 
 Swatch swatchOf(const ItemFacts& facts, ColorMode mode) {

@@ -24,7 +24,6 @@ Swatch keptSwatch();
 /// Neutral below a hundredth of the limit, and from there a ramp of ambers.
 Swatch peakSwatch(float shareOfLimit);
 
-Swatch swatchOf(RiskLevel level);
 Swatch swatchOf(const ItemFacts& facts, ColorMode mode);
 std::vector<Swatch> legendOf(ColorMode mode);
 

@@ -95,7 +95,7 @@ void TableView::selectRow(int row) {
 }
 
 void TableView::holdNumbers(int column, const QString& widest) {
-    constexpr int padding = 12;
+    constexpr int padding = 16;
     const QString heading = m_table->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
     m_table->alignRight(column);
     header()->setSectionResizeMode(column, QHeaderView::Fixed);
