@@ -89,7 +89,8 @@ private:
         m_request.samples.program = m_program;
         m_request.samples.isFresh = m_request.proving.isFresh;
         MeasureRules& measures = m_request.proving.measures;
-        if (const std::optional<double> limit = m_maxError ? m_maxError : first.errorLimit)
+        m_request.errorLimit = m_maxError ? m_maxError : first.errorLimit;
+        if (const std::optional<double> limit = m_request.errorLimit)
             measures.insert(measures.begin(), {.criterion = Criterion{Measure::MaxError, *limit}});
         HS_TRY(checkMeasures(measures, sourcesOf(m_request.starts)));
         return checkOutputs();

@@ -173,6 +173,8 @@ bool PlanFlags::asksForConversion() const {
 }
 
 void PlanFlags::applyEdits(Project& project) const {
+    if (m_rewritesByDefault && project.predatesCheck)
+        project.fusion.rescales = true;
     if (m_rewritesByDefault && !project.isFusionChosen) {
         project.fusion.rules = m_usualRules;
         project.fusion.packsForCuda = true;

@@ -134,6 +134,7 @@ Result<Project> loadProject(const fs::path& path) {
                         .fusion = readFusion(fusion)};
         // Before version 3, only the user could choose a fusion, and there were no inputs and no limit.
         project.isFusionChosen = fusion.value("chosen", !project.fusion.rules.empty());
+        project.predatesCheck = json.at("version") < 3;
         if (json.contains("inputs")) {
             HS_ASSIGN(project.inputs, readInputs(json["inputs"], resolve));
         }

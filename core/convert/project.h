@@ -19,6 +19,9 @@ struct Project {
     FusionOptions fusion;
     /// Whether `fusion` is the user's own choice. If not, `auto` chooses afresh, as it does for a bare model.
     bool isFusionChosen = false;
+    /// Whether it was read from a file before version 3. `auto` then rescales, and keeps the fusions that only CUDA
+    /// runs.
+    bool predatesCheck = false;
     InputChoice inputs;
     /// The largest difference allowed, over an output's largest magnitude. With none, each has the measure that fits
     /// it.

@@ -68,7 +68,9 @@ private:
             const std::string& name = m_request.pipeline.members[index].name;
             Project project = start.project;
             project.inputs = m_request.samples.inputs;
-            if (m_request.fitsFusionsToDevice && !project.isFusionChosen && engine.kind != EngineKind::Cuda)
+            project.errorLimit = m_request.errorLimit;
+            if (m_request.fitsFusionsToDevice && !project.isFusionChosen && !project.predatesCheck &&
+                engine.kind != EngineKind::Cuda)
                 lacksFusions |= leaveOutCudaFusions(project);
             const Steps steps = m_steps.about(name, provers.size(), static_cast<std::size_t>(called));
             Prover& prover = provers

@@ -16,6 +16,7 @@ struct AutoRequest {
     bool fitsFusionsToDevice = false;
     SampleRequest samples;
     Prover::Settings proving;
+    std::optional<double> errorLimit;    ///< The one among the measures, for the projects that are saved.
     std::filesystem::path output;        ///< Empty to write no model.
     std::filesystem::path projectFolder; ///< Where to save the plans that were judged, if anywhere.
     std::filesystem::path workBase;      ///< See WorkFolder::open().

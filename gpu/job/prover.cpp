@@ -49,7 +49,7 @@ Prover::Prover(SubjectPtr subject, GroupedSamples samples, const Engine& engine,
 
 Result<> Prover::addToProfile(const Profile& profile) {
     if (m_profile)
-        return within("cannot merge the profile that was given with the new one", mergeProfile(*m_profile, profile));
+        return within("cannot use the profile that was given", mergeProfile(*m_profile, profile));
     m_profile = profile;
     return {};
 }
@@ -72,6 +72,8 @@ Result<> Prover::addGivenProfile(const std::filesystem::path& path, Groups& toPr
 }
 
 Result<> Prover::profileGroups(const Groups& groups) {
+    if (m_samples.samples.isRandom && m_profile && !m_profile->hasRandomInputs)
+        return {}; // A profile of real inputs would no longer count as one.
     const Model& model = *m_subject->model;
     const std::vector<std::size_t> indices = m_samples.indicesIn(groups);
     std::string basis = formatted("{} {} {} {}", model.file->path().string(), model.fingerprint, m_engine.deviceName(),

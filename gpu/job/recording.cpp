@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/model/model_file.h"
+#include "core/pipeline/file_stamps.h"
 #include "core/pipeline/recording_scripts.h"
 #include "gpu/job/child_process.h"
 #include "gpu/platform.h"
@@ -27,18 +28,6 @@ constexpr std::array pythonNames{"python3", "python"};
 
 /// A recording is complete once its folder has this file. It holds the stamps of what the recording depends on.
 constexpr const char* sealName = "seal";
-
-/// Changes when one of the files does, or the list of a folder's entries.
-std::string stampsOf(const Paths& paths) {
-    std::string stamps;
-    for (const fs::path& path : paths) {
-        std::error_code missing;
-        const auto time = fs::last_write_time(path, missing).time_since_epoch().count();
-        const Result<File> file = File::openToRead(path);
-        stamps += formatted("{} {} {}\n", path.string(), static_cast<std::int64_t>(time), file ? file->stamp() : "");
-    }
-    return stamps;
-}
 
 Result<int> runPython(const SampleRequest& request, std::vector<std::string> arguments, const TakeLine& takeLine,
                       const JobContext& job) {

@@ -63,6 +63,22 @@ def test_a_projects_limit_and_own_fusions_count(squares):
     assert json.loads((squares / "b/model.halfscope").read_text())["fusion"]["rules"] == []
 
 
+def test_the_limit_is_saved_with_the_plan(squares):
+    judge(squares, squares / "model.onnx", "--max-error=0.125", "--save-projects", squares / "a", code=3)
+    assert json.loads((squares / "a/model.halfscope").read_text())["max_error"] == 0.125
+
+
+def test_auto_still_rescales_a_project_of_version_2(squares):
+    inputs = ["--inputs", squares / "samples"]
+    first = judge(squares, squares / "model.onnx", *inputs, "--save-projects", squares / "a")
+    saved = json.loads((squares / "a/model.halfscope").read_text())
+    del saved["inputs"], saved["max_error"]
+    (squares / "a/model.halfscope").write_text(json.dumps(saved | {"version": 2, "fusion": {"rules": ["dead"]}}))
+    judge(squares, first["project"], *inputs, "--save-projects", squares / "b")
+    fusion = json.loads((squares / "b/model.halfscope").read_text())["fusion"]
+    assert (fusion["rules"], fusion["rescales"]) == (["dead"], True)
+
+
 def test_a_pipelines_models_start_from_their_projects(tmp_path):
     pipeline = Pipeline(tmp_path)
     words = ["auto", pipeline.source, "--work", tmp_path / "work"]

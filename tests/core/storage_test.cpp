@@ -64,7 +64,8 @@ private slots:
         const Project first = must(loadProject(testData("format-1/model.halfscope")));
         const Project second = must(loadProject(testData("format-2/model.halfscope")));
         QVERIFY(!first.isFusionChosen && second.isFusionChosen);
-        for (const Project& project : {first, second}) {
+        for (Project project : {first, second}) {
+            QVERIFY(std::exchange(project.predatesCheck, false));
             QVERIFY(project.inputs == InputChoice() && !project.errorLimit && project.fusion.packsForCuda);
             const Scratch scratch;
             must(saveProject(project, scratch.path("again.halfscope")));

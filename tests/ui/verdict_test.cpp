@@ -4,6 +4,7 @@
 #include "ui/shell/pipeline_page.h"
 
 #include <QComboBox>
+#include <QListWidget>
 #include <QMessageBox>
 #include <QSettings>
 #include <QTextBrowser>
@@ -214,14 +215,45 @@ private slots:
         const WindowDriver driver;
         driver.drop({driver.scratch().write(squares), driver.writeSample("a.npz", {900, 1, -20, 3})});
         driver.runProfile();
-        driver.editInputs([&] { driver.tick("Random"); });
+        driver.editInputs([&] { driver.find<QListWidget>("Input files").clear(); });
+        driver.drop({driver.writeSample("b.npz", {1, 2, 3, 4})});
         driver.runProfile();
         QVERIFY(driver.document().source().ranges->run->samples == 2 && driver.isBlocked("square"));
         driver.type(QKeySequence::Undo);
         QCOMPARE(driver.document().source().ranges->run->samples, 1U);
-        for (int step = 0; step < 2; ++step)
+        for (int step = 0; step < 3; ++step)
             driver.type(QKeySequence::Undo);
         QVERIFY(!driver.document().source().ranges->run && !driver.isBlocked("square"));
+    }
+
+    void randomInputsLeaveARealProfileAndAFailureAsTheyAre() {
+        const WindowDriver driver;
+        openWithSamples(driver);
+        driver.check();
+        convertAgainstTheRisk(driver);
+        driver.check();
+        driver.editInputs([&] { driver.tick("Random"); });
+        driver.runProfile();
+        bool wasAsked = false;
+        answer(driver, "failed its check", QMessageBox::Cancel, wasAsked);
+        driver.exportTo("half.onnx");
+        QVERIFY(driver.state() == State::Unproven && wasAsked);
+        QVERIFY(!driver.document().source().ranges->run->hasRandomInputs);
+    }
+
+    void aTickGoesWhenItsFilesChange() {
+        const WindowDriver driver;
+        openWithSamples(driver);
+        driver.check();
+        fs::remove(driver.scratch().path("b.npz"));
+        driver.drop({driver.writeSample("b.npz", {9, 8, 7, 6})});
+        QCOMPARE(driver.state(), State::NotChecked);
+        driver.check();
+        QCOMPARE(driver.state(), State::Works);
+        driver.scratch().write(cancellation);
+        QTRY_COMPARE(driver.state(), State::NotChecked);
+        driver.check();
+        QVERIFY(driver.notices().contains("Reload it first"));
     }
 
     void anEditDuringACheckIsKept() {
@@ -252,6 +284,15 @@ private slots:
         driver.find<QTabWidget>("Open models").setCurrentIndex(0);
         QCOMPARE(driver.state(), State::OutOfDate);
         QCOMPARE(cell(table, 0, 3) + ", " + cell(table, 1, 3), "Random inputs only, Out of date");
+
+        driver.check("Check All");
+        driver.scratch().write(squares, "pipe/encoder/model.onnx");
+        emit table.activated(table.model()->index(0, 0));
+        driver.settle();
+        QCOMPARE(driver.state(), State::NotChecked); // Its verdict was on the file before.
+        driver.editInputs([&] { driver.find<QSpinBox>("Samples").setValue(2); });
+        driver.find<QTabWidget>("Open models").setCurrentIndex(0);
+        QCOMPARE(driver.window().workspace().pages().front()->document().project().inputs.random.count, 2U);
 
         driver.exportTo("out", "Export All…");
         QVERIFY2(driver.notices().contains("which is not proven"), qPrintable(driver.notices()));

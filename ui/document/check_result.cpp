@@ -84,15 +84,24 @@ Project CheckResult::appliedTo(Project own) const {
     return own;
 }
 
+CheckBasis::CheckBasis(std::vector<std::filesystem::path> modelFiles, const InputChoice& chosen) : inputs(chosen) {
+    const InputChoice used = chosen.inEffect();
+    for (const auto* paths : {&used.files, &used.media})
+        std::ranges::copy(*paths, std::back_inserter(modelFiles));
+    files = FileWatch(std::move(modelFiles));
+}
+
 QStringList checkFlags(const ScratchFolder& folder) {
     return QStringList{"--save-projects=" + pathToQt(folder / "judged"), "--report=" + pathToQt(folder / reportName)} +
            pythonFlags() + runtimeFlags();
 }
 
-Result<CheckReport> readCheckReport(const std::string& json, const ScratchFolder& folder,
-                                    const InputChoice& inputs) try {
+Result<CheckReport> readCheckReport(const std::string& json, const ScratchFolder& folder, const CheckBasis& basis) try {
     const Json all = Json::parse(json);
-    CheckResult common{.project = {.inputs = inputs}, .remarks = all.at("remarks"), .warnings = all.at("warnings")};
+    CheckResult common{.project = {.inputs = basis.inputs},
+                       .remarks = all.at("remarks"),
+                       .warnings = all.at("warnings"),
+                       .files = basis.files};
     HS_ASSIGN(common.report, readWholeFile(folder / reportName));
     CheckReport report{.proof = proofIn(all), .reason = all.at("reason"), .isWritten = !all.at("files").empty()};
     for (const char* key : {"models", "not_converted"}) {

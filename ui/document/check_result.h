@@ -3,6 +3,7 @@
 // What `halfscope-cli auto` found, read back.
 
 #include "core/base/scratch_folder.h"
+#include "core/pipeline/file_stamps.h"
 #include "core/pipeline/outcome.h"
 
 #include <QStringList>
@@ -32,6 +33,7 @@ struct CheckResult {
     std::vector<std::string> remarks;
     std::vector<std::string> warnings;
     std::string report; ///< The HTML page.
+    FileWatch files;    ///< The models and inputs, as they were when the run began.
 
     /// Whether it holds for this plan, profile, inputs and limit.
     [[nodiscard]] bool isAbout(const Project& other) const;
@@ -50,7 +52,15 @@ struct CheckReport {
 
 /// The flags that make `auto` leave its plans and its page in `folder`, and run where the user has chosen.
 QStringList checkFlags(const ScratchFolder& folder);
-/// `inputs` are those that the run was given. Each profile is copied to the application's own folder.
-Result<CheckReport> readCheckReport(const std::string& json, const ScratchFolder& folder, const InputChoice& inputs);
+/// What a run is about to read.
+struct CheckBasis {
+    CheckBasis(std::vector<std::filesystem::path> modelFiles, const InputChoice& chosen);
+
+    InputChoice inputs;
+    FileWatch files;
+};
+
+/// Each profile is copied to the application's own folder.
+Result<CheckReport> readCheckReport(const std::string& json, const ScratchFolder& folder, const CheckBasis& basis);
 
 } // namespace halfscope::ui

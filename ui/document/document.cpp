@@ -53,6 +53,7 @@ Document::Document(QObject* parent) : QObject(parent) {
 void Document::connectLoader() {
     connect(&m_loader, &SourceLoader::modelFailed, this, &Document::loadFailed);
     connect(&m_loader, &SourceLoader::profileFailed, this, &Document::failed);
+    connect(&m_loader, &SourceLoader::changedOnDisk, this, &Document::forgetStaleResults);
     connect(&m_loader, &SourceLoader::rangesChanged, this, &Document::analyse);
     connect(&m_loader, &SourceLoader::modelLoaded, this, [this](const Project& fitted) {
         m_project.fingerprint = fitted.fingerprint;
@@ -179,18 +180,41 @@ void Document::useProfile(const fs::path& path) {
         adopt(changed);
 }
 
-void Document::adoptCheck(const CheckResultPtr& result, const Project& atStart) {
+void Document::adoptCheck(const CheckResultPtr& result, Project atStart) {
+    atStart.fingerprint = m_project.fingerprint; // The model may have been opened since.
     m_results.push_back(result);
-    if (m_project == atStart)
-        push("Check", result->appliedTo(m_project));
-    else
+    if (m_project != atStart) {
         useProfile(result->project.profile);
+    } else {
+        if (m_project.isFusionChosen && m_project.fusion.rescales && !result->project.fusion.rescales)
+            emit warned("The check has switched rescaling off, since it keeps that only with a proof.");
+        push("Check", result->appliedTo(m_project));
+    }
+    forgetStaleResults();
 }
 
 void Document::addResult(const CheckResultPtr& result) {
     m_results.push_back(result);
-    showVerdict();
+    forgetStaleResults();
+}
+
+void Document::forgetStaleResults() {
+    if (m_results.empty())
+        return;
+    if (m_loader.hasChangedOnDisk())
+        m_results.clear();
+    std::erase_if(m_results, [](const CheckResultPtr& result) { return result->files.hasChanged(); });
+    if (!m_loader.isBusy())
+        showVerdict();
     emit projectChanged();
+}
+
+CheckResultPtr Document::failureOfPlan() const {
+    for (const CheckResultPtr& result : m_results | std::views::reverse)
+        if (result->proof == Proof::Failed && result->project.options == m_project.options &&
+            result->project.fusion == m_project.fusion)
+            return result;
+    return nullptr;
 }
 
 CheckResultPtr Document::currentResult() const {

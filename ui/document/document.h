@@ -62,8 +62,12 @@ public:
     void useProfile(const std::filesystem::path& path);
 
     /// Takes over the plan that a check arrived at. If the user has made changes since `atStart`, only its profile.
-    void adoptCheck(const CheckResultPtr& result, const Project& atStart);
+    void adoptCheck(const CheckResultPtr& result, Project atStart);
     void addResult(const CheckResultPtr& result);
+    /// Those whose model or inputs have changed on disk since. Touches the disk.
+    void forgetStaleResults();
+    /// The last verdict that failed this very plan, on whatever inputs. Null if there is none.
+    [[nodiscard]] CheckResultPtr failureOfPlan() const;
     /// The verdict on the project as it is now. Null if there is none.
     [[nodiscard]] CheckResultPtr currentResult() const;
     [[nodiscard]] Standing standing() const;

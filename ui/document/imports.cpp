@@ -26,7 +26,7 @@ Result<std::filesystem::path> combine(const Source& source, const std::filesyste
     HS_ASSIGN(const Profile more, loadProfile(added));
     HS_TRY(within(added.string(), profiledRanges(*source.subject->model, more)));
     const std::optional<Profile>& known = source.ranges->run;
-    if (!known || (known->hasRandomInputs && !more.hasRandomInputs))
+    if (!known || known->hasRandomInputs != more.hasRandomInputs)
         return added;
     HS_ASSIGN(Profile merged, loadProfile(own));
     const std::set<std::string> seen = merged.sampleDigests;

@@ -6,7 +6,8 @@
 
 namespace halfscope::ui {
 
-/// Merges it with the profile that the document has. It replaces one that is of other weights or of random inputs.
+/// Merges it with the profile that the document has. It replaces one that is of other weights, and random
+/// inputs are never mixed with real ones.
 void addProfile(Document& document, const std::filesystem::path& path);
 void importBlockList(Document& document, const std::filesystem::path& path);
 void importPins(Document& document, const std::filesystem::path& path);

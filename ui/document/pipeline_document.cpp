@@ -83,25 +83,49 @@ void PipelineDocument::changeAll(const QString& title, const ProjectEdit& edit) 
     emit changed();
 }
 
+void PipelineDocument::forgetStaleResults() {
+    const auto isStale = [](const CheckResultPtr& result) { return result && result->files.hasChanged(); };
+    if (m_report && !m_report->models.empty() && isStale(m_report->models.begin()->second))
+        m_report.reset();
+    for (Row& row : m_rows)
+        if (isStale(row.result))
+            row.result = nullptr;
+    emit changed();
+}
+
 void PipelineDocument::link(std::size_t index, Document& document) {
+    forgetStaleResults();
     Row& row = m_rows[index];
     row.document = &document;
     if (row.result && row.result->delivery == Delivery::Kind::Converted)
         document.addResult(row.result);
-    connect(&document, &Document::projectChanged, this, [this, &row, &document] {
-        row.project = document.project();
-        if (const CheckResultPtr own = document.currentResult())
-            row.result = own;
-        emit changed();
-    });
+    connect(&document, &Document::projectChanged, this, [this, &row] { follow(row); });
+    connect(&document.loader(), &SourceLoader::changedOnDisk, this, &PipelineDocument::forgetStaleResults);
+}
+
+void PipelineDocument::follow(Row& row) {
+    const Project own = row.document->project();
+    const bool isCommonChanged = own.inputs != row.project.inputs || own.errorLimit != row.project.errorLimit;
+    row.project = own;
+    if (const CheckResultPtr result = row.document->currentResult())
+        row.result = result;
+    // One run judges all the models, so they share these two.
+    if (isCommonChanged && (own.inputs != m_common.inputs || own.errorLimit != m_common.errorLimit)) {
+        changeAll("Change Inputs or Limit", [&](Project& project) {
+            project.inputs = own.inputs;
+            project.errorLimit = own.errorLimit;
+        });
+    }
+    emit changed();
 }
 
 Result<QStringList> PipelineDocument::saveProjects(const ScratchFolder& folder) const {
     for (const Row& row : m_rows) {
         const fs::path file = projectPathOf(folder / "chosen", row.member.name);
         Project project = row.document ? projectToCheck(*row.document) : row.project;
-        if (!row.document && row.result && row.result->project.inputs.isRandom())
-            project.profile.clear(); // It gives way to real inputs, and is made again from random ones.
+        // One of random inputs gives way to real ones, and one that has lost its verdict may be of other weights.
+        if (!row.document && (!row.result || row.result->project.inputs.isRandom()))
+            project.profile.clear();
         project.inputs = m_common.inputs;
         project.errorLimit = m_common.errorLimit;
         HS_TRY(makeParentsOf(file));
@@ -119,11 +143,11 @@ void PipelineDocument::check(const fs::path& output, bool force) {
             arguments << "--force";
         return arguments + checkFlags(folder);
     };
-    const auto read = [this, output, inputs = m_common.inputs,
+    const auto read = [this, output, basis = CheckBasis({m_folder}, m_common.inputs),
                        atStart = m_rows](const std::string& json, const ScratchFolder& folder) -> Result<> {
         if (json.empty())
             return {};
-        HS_ASSIGN(const CheckReport report, readCheckReport(json, folder, inputs));
+        HS_ASSIGN(const CheckReport report, readCheckReport(json, folder, basis));
         adopt(report, atStart);
         if (!output.empty())
             emit exportEnded(output, report.isWritten);

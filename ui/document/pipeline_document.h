@@ -33,6 +33,10 @@ public:
     ProjectRun& run() { return m_run; }
 
     void changeAll(const QString& title, const ProjectEdit& edit);
+    /// Those of a run whose files have changed on disk since. Touches the disk.
+    void forgetStaleResults();
+    /// Whether closing it would lose inputs or plans.
+    [[nodiscard]] bool hasWork() const { return m_report || m_common.inputs != InputChoice(); }
     /// From now on the row follows the document, which must have been opened with the row's project.
     void link(std::size_t index, Document& document);
 
@@ -47,6 +51,7 @@ signals:
 
 private:
     [[nodiscard]] Result<QStringList> saveProjects(const ScratchFolder& folder) const;
+    void follow(Row& row);
     void adopt(const CheckReport& report, const std::vector<Row>& atStart);
 
     std::filesystem::path m_folder;

@@ -1,6 +1,7 @@
 #include "ui/document/run_commands.h"
 
 #include "core/interchange/runtime_log.h"
+#include "core/model/model_file.h"
 #include "ui/document/cli_flags.h"
 #include "ui/document/cli_reports.h"
 #include "ui/document/imports.h"
@@ -11,10 +12,16 @@ namespace halfscope::ui {
 
 bool requireRanges(Document& document) {
     emit document.attemptStarted();
-    const bool isReading = document.loader().isBusy();
-    if (isReading)
+    document.forgetStaleResults();
+    if (document.loader().isBusy()) {
         emit document.warned("The model or its profile is still being read. Try again in a moment.");
-    return !isReading;
+        return false;
+    }
+    if (document.loader().hasChangedOnDisk()) {
+        emit document.warned("The model's files have changed. Reload it first, with F5.");
+        return false;
+    }
+    return true;
 }
 
 Project projectToCheck(const Document& document) {
@@ -29,13 +36,17 @@ Project projectToCheck(const Document& document) {
 void startCheck(Document& document, const std::function<void(CheckEnd)>& onEnd) {
     if (!requireRanges(document))
         return;
-    const auto read = [&document, onEnd, atStart = document.project(), subject = document.source().subject](
+    std::vector<std::filesystem::path> modelFiles;
+    std::ranges::transform(document.source().subject->model->file->store().files(), std::back_inserter(modelFiles),
+                           &DataFile::path);
+    const CheckBasis basis(modelFiles, document.project().inputs);
+    const auto read = [&document, onEnd, basis, atStart = document.project(), subject = document.source().subject](
                           const std::string& json, const ScratchFolder& folder) -> Result<> {
         // After a reload, the result may be about other weights.
         const bool isVoid = (json.empty() && document.run().wasCancelled()) || subject != document.source().subject;
         CheckEnd end = isVoid ? CheckEnd::Cancelled : CheckEnd::CouldNotRun;
         if (!isVoid && !json.empty()) {
-            HS_ASSIGN(const CheckReport report, readCheckReport(json, folder, atStart.inputs));
+            HS_ASSIGN(const CheckReport report, readCheckReport(json, folder, basis));
             for (const CheckResultPtr& result : std::views::values(report.models))
                 document.adoptCheck(result, atStart);
             end = CheckEnd::Judged;
@@ -48,6 +59,13 @@ void startCheck(Document& document, const std::function<void(CheckEnd)>& onEnd) 
 }
 
 void startProfile(Document& document) {
+    if (!requireRanges(document))
+        return;
+    if (const auto& known = document.source().ranges->run;
+        known && !known->hasRandomInputs && document.project().inputs.isRandom()) {
+        emit document.warned("The profile is of real inputs, and random ones would add nothing to it.");
+        return;
+    }
     const std::filesystem::path output = newProfilePath();
     const auto arguments = [&](const ScratchFolder&) {
         return QStringList{"--output=" + pathToQt(output)} + pythonFlags() + runtimeFlags();
@@ -58,8 +76,7 @@ void startProfile(Document& document) {
             addProfile(document, output);
         return {};
     };
-    if (requireRanges(document))
-        document.run().start("profile", document.project(), arguments, read);
+    document.run().start("profile", document.project(), arguments, read);
 }
 
 void startExport(Document& document, const std::filesystem::path& path) {

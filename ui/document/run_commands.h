@@ -6,7 +6,7 @@
 
 namespace halfscope::ui {
 
-/// False, with a warning, while the model or a profile is being read: a run would miss its ranges.
+/// False, with a warning, while the model or a profile is being read, or if the files are no longer what is shown.
 bool requireRanges(Document& document);
 
 /// The document's project, without a profile that the next should replace, and not be merged with.

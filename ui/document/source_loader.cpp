@@ -22,22 +22,22 @@ Result<Loaded> loadModelOf(Project project, const JobContext& job) {
         {subject, std::make_shared<RangeTable>(constantRanges(*subject->model))}, std::move(project), notices};
 }
 
-bool hasChangedOnDisk(const Model& model) {
-    return std::ranges::any_of(model.file->store().files(), &DataFile::hasChanged);
-}
-
 } // namespace
 
 SourceLoader::SourceLoader() {
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this, [this] {
-        if (hasChangedOnDisk(*m_source.subject->model))
+        if (hasChangedOnDisk())
             emit changedOnDisk();
     });
 }
 
+bool SourceLoader::hasChangedOnDisk() const {
+    return m_source.subject &&
+           std::ranges::any_of(m_source.subject->model->file->store().files(), &DataFile::hasChanged);
+}
+
 bool SourceLoader::mayBeOutOfDate() const {
-    const Model* model = m_source.subject ? m_source.subject->model.get() : nullptr;
-    return model && (hasChangedOnDisk(*model) || !model->file->store().problems().empty());
+    return hasChangedOnDisk() || (m_source.subject && !m_source.subject->model->file->store().problems().empty());
 }
 
 void SourceLoader::load(const Project& project) {

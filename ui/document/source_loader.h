@@ -26,7 +26,8 @@ public:
     [[nodiscard]] const Source& current() const { return m_source; }
     [[nodiscard]] bool isReadingModel() const { return m_modelJob.isRunning(); }
     [[nodiscard]] bool isBusy() const { return m_modelJob.isRunning() || m_profileJob.isRunning(); }
-    /// Whether the model's files have changed, or were incomplete.
+    [[nodiscard]] bool hasChangedOnDisk() const;
+    /// Whether that is so, or its files were incomplete.
     [[nodiscard]] bool mayBeOutOfDate() const;
 
 signals:

@@ -177,7 +177,7 @@ void FindingsList::choose(const std::string& key, NodeId node) {
 void FindingsList::step(int steps) {
     if (!m_survey) {
         m_stepsAsked = steps;
-        return release();
+        return;
     }
     const std::ptrdiff_t count = std::ssize(findings());
     if (count == 0)

@@ -60,10 +60,10 @@ void ExportFlow::askAndWrite() {
         emit m_document.failed("The plan is no longer the one that was checked, so nothing was written.");
     } else if (result->proof == Proof::Proven) {
         write({});
-    } else if (result->proof == Proof::Unproven) {
+    } else if (const CheckResultPtr failure = m_document.failureOfPlan(); !failure) {
         write("It is not proven: " + toQt(result->reason) + '.');
     } else if (confirmRisk(&m_page, "Export Model",
-                           "This plan has failed its check: " + toQt(result->reason) + ".\n\nExport it all the same?",
+                           "This plan has failed its check: " + toQt(failure->reason) + ".\n\nExport it all the same?",
                            "Export Anyway")) {
         write("It has failed its check.");
     }

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] bool isWorking() override { return progress() || isWriting(); }
     [[nodiscard]] std::vector<std::pair<QString, CheckResultPtr>> results() const override;
     void editInputs() override;
+    void forgetStaleResults() override { m_document.forgetStaleResults(); }
 
     void reload();
     void showAdvanced(AdvancedWindow::Page page);

@@ -6,6 +6,8 @@
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/qt_text.h"
 
+#include <QGuiApplication>
+
 namespace halfscope::ui {
 
 Page::Page(std::filesystem::path source, const QString& buttonSuffix)
@@ -16,6 +18,11 @@ Page::Page(std::filesystem::path source, const QString& buttonSuffix)
     column->setSpacing(0);
     for (QWidget* part : std::initializer_list<QWidget*>{m_choiceBar, m_verdictBar, m_notices})
         column->addWidget(part);
+    // Files are changed in other programs, so it is enough to look when the user comes back.
+    connect(qGuiApp, &QGuiApplication::applicationStateChanged, this, [this](Qt::ApplicationState state) {
+        if (state == Qt::ApplicationActive)
+            forgetStaleResults();
+    });
     connect(m_choiceBar, &ChoiceBar::inputsRequested, this, &Page::editInputs);
     connect(m_choiceBar, &ChoiceBar::edited, this, &Page::change);
     connect(m_verdictBar, &VerdictBar::edited, this, &Page::change);
@@ -44,6 +51,7 @@ void Page::askForInputs(const InputChoice& inputs, const Model* model) {
 }
 
 void Page::addInput(FileKind kind, const std::filesystem::path& path) {
+    forgetStaleResults();
     change("Add Inputs", [&](Project& project) {
         InputChoice& inputs = project.inputs;
         inputs.kind = kind == FileKind::Media ? InputChoice::Kind::Recorded : InputChoice::Kind::Files;

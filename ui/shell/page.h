@@ -23,6 +23,8 @@ public:
     /// The verdicts that hold now, by the names of their models.
     [[nodiscard]] virtual std::vector<std::pair<QString, CheckResultPtr>> results() const = 0;
     virtual void editInputs() = 0;
+    /// Drops the verdicts whose models or inputs have changed on disk.
+    virtual void forgetStaleResults() = 0;
 
     [[nodiscard]] VerdictBar& verdictBar() const { return *m_verdictBar; }
     [[nodiscard]] NoticeStack& notices() const { return *m_notices; }

@@ -141,6 +141,10 @@ void PipelinePage::startExport() {
     const QString suggestion = pathToQt(m_pipeline.folder()) + '-' + toQt(keyOf(m_pipeline.common().options.format));
     const QString output = QFileDialog::getSaveFileName(this, "Name the Folder to Write", suggestion, {}, nullptr,
                                                         QFileDialog::DontConfirmOverwrite);
+    const bool replaces = !output.isEmpty() && QFileInfo::exists(output);
+    if (replaces && !confirm(this, "Export All", output + " exists. If it is an earlier export, replace it?"))
+        return;
+    m_pipeline.forgetStaleResults();
     const bool hasFailed = m_pipeline.standing().state == Standing::State::Breaks;
     if (output.isEmpty() || (hasFailed && !confirmFailed()))
         return;

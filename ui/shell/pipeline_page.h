@@ -20,6 +20,7 @@ public:
     [[nodiscard]] bool isWorking() override { return m_pipeline.run().progress() || isWriting(); }
     [[nodiscard]] std::vector<std::pair<QString, CheckResultPtr>> results() const override;
     void editInputs() override { askForInputs(m_pipeline.common().inputs, nullptr); }
+    void forgetStaleResults() override { m_pipeline.forgetStaleResults(); }
 
 signals:
     void memberRequested(std::size_t index);

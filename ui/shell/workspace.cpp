@@ -293,6 +293,8 @@ bool Workspace::mayClose(QWidget& tab) {
     if (Page* page = currentPage(); page && page->isWorking() &&
                                     !confirm(this, "Close", "Work on " + page->title() + " is still running. Stop it?"))
         return false;
+    if (auto* folder = qobject_cast<PipelinePage*>(&tab); folder && folder->pipeline().hasWork())
+        return confirm(this, "Close", "The inputs and plans of " + folder->title() + " are not saved. Close it?");
     DocumentPage* page = current();
     if (!page || !page->document().isLoaded() || !page->document().isModified())
         return true;

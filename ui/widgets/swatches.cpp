@@ -15,6 +15,7 @@ constexpr QRgb vermilion = 0xD5400A;
 constexpr QRgb purple = 0xCC79A7;
 constexpr QRgb red = 0xE0372B;
 constexpr QRgb teal = 0x2A9D9F;
+constexpr QRgb grey = 0x8A929C;
 constexpr QRgb paleGrey = 0xB9BEC6;
 
 Swatch precisionSwatch(bool hasHalf, bool hasFull) {
