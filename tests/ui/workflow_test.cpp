@@ -162,7 +162,8 @@ private slots:
             ["/a/product"] h = MatMul(x, w) ["/a/flip"] t = Transpose(h) ["/b/flip"] u = Transpose(t) ["/b/last"] y = Abs(u) })")});
         driver.document().selection().selectItems({driver.item("a")});
         const auto& page = driver.find<QTextBrowser>("Details of the selection");
-        QTRY_VERIFY2(page.toPlainText().contains("Parameters\n6\nFLOPs\n96"), qPrintable(page.toPlainText()));
+        QTRY_VERIFY2(page.toPlainText().contains("Parameters\n6\nFLOPs\n96"),
+                     qPrintable(page.toPlainText().replace('\n', '|')));
     }
 
     void namesStayText() {

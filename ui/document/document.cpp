@@ -212,7 +212,7 @@ void Document::forgetStaleResults() {
 CheckResultPtr Document::failureOfPlan() const {
     for (const CheckResultPtr& result : m_results | std::views::reverse)
         if (result->proof == Proof::Failed && result->project.options == m_project.options &&
-            result->project.fusion == m_project.fusion)
+            result->project.fusion.rules == m_project.fusion.rules)
             return result;
     return nullptr;
 }

@@ -66,7 +66,7 @@ public:
     void addResult(const CheckResultPtr& result);
     /// Those whose model or inputs have changed on disk since. Touches the disk.
     void forgetStaleResults();
-    /// The last verdict that failed this very plan, on whatever inputs. Null if there is none.
+    /// The last verdict that failed these choices, on whatever inputs and rescaled or not. Null if there is none.
     [[nodiscard]] CheckResultPtr failureOfPlan() const;
     /// The verdict on the project as it is now. Null if there is none.
     [[nodiscard]] CheckResultPtr currentResult() const;

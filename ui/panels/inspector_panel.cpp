@@ -100,7 +100,7 @@ void InspectorPanel::showHistogram() {
         content().insertWidget(content().indexOf(m_page), m_plot);
     }
     if (m_plot)
-        m_plot->setVisible(!counts.empty());
+        m_plot->setVisible(!counts.empty() && height() >= 10 * rowHeight); // Words come first.
     if (!counts.empty())
         m_plot->setCounts(counts, *document().plan().half);
 }
@@ -137,6 +137,12 @@ void InspectorPanel::measureSelectedWeight() {
         m_extras.statistics = statistics;
         showSelection();
     });
+}
+
+void InspectorPanel::resizeEvent(QResizeEvent* event) {
+    Panel::resizeEvent(event);
+    if (isVisible() && m_shown)
+        showHistogram();
 }
 
 void InspectorPanel::changeEvent(QEvent* event) {

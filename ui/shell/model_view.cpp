@@ -26,6 +26,8 @@ ModelView::ModelView(Document& document, const std::shared_ptr<LayoutService>& l
     m_columns->setSizes({sideWidth, sideWidth});
     for (QSplitter* splitter : {m_side, m_columns})
         splitter->setChildrenCollapsible(false);
+    m_sidebar->setMinimumHeight(3 * rowHeight);
+    m_inspector->setMinimumHeight(5 * rowHeight);
     m_inspector->hide();
     placeInspector();
 
