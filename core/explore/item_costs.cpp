@@ -1,7 +1,6 @@
 #include "core/explore/item_costs.h"
 
 #include "core/cost/estimate.h"
-#include "core/ops/op_traits.h"
 
 namespace halfscope {
 namespace {
@@ -23,9 +22,8 @@ OutlineCosts gatherCosts(const Conversion& conversion, const Stage& drawn, const
         if (const std::uint64_t count = parametersIn(value); count > 0)
             costs[outline.itemOf[value.uses.front().node]].parameters += count;
     for (const NodeId node : drawn.model->nodes.ids())
-        if (!movesData(drawn.model->nodes[node]))
-            costs[outline.itemOf[node]].operations +=
-                drawnWork.nodes[node].matrixOperations + drawnWork.nodes[node].otherOperations;
+        costs[outline.itemOf[node]].operations +=
+            std::max(drawnWork.nodes[node].matrixOperations, drawnWork.nodes[node].otherOperations);
 
     const Placement& placement = *conversion.placement;
     const Machine machine;

@@ -5,6 +5,12 @@ namespace halfscope::ui {
 void Analyser::setInput(const Source& source, const Project& project) {
     if (source.subject != m_source.subject)
         m_runs = {};
+    if (source.subject && source != m_source) {
+        // The edges' labels need the tensors' sizes, which can be found while the plan is made.
+        m_sourceWork = std::make_shared<LazyWork>(source.subject->model, source.ranges, DimSizes());
+        m_workJob.replace([work = m_sourceWork](const JobContext&) { return work->get(); },
+                          [](const Result<WorkPtr>&) {});
+    }
     m_source = source;
     m_project = project;
     start();
@@ -41,8 +47,10 @@ void Analyser::showMeasurement(const Model& model, MeasurementPtr measurement, c
 void Analyser::start() {
     if (!m_source.subject)
         return;
-    const auto work = [source = m_source, project = m_project, view = m_view, runs = m_runs, previous = m_analysis](
-                          const JobContext& job) { return analyse(source, project, view, runs, previous, job); };
+    const auto work = [source = m_source, sourceWork = m_sourceWork, project = m_project, view = m_view, runs = m_runs,
+                       previous = m_analysis](const JobContext& job) {
+        return analyse(source, sourceWork, project, view, runs, previous, job);
+    };
     m_job.replace(work, [this](Result<Analysis> analysis) {
         if (!analysis) {
             emit failed(analysis.error());

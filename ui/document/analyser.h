@@ -30,11 +30,13 @@ private:
     void start();
 
     Source m_source;
+    LazyWorkPtr m_sourceWork;
     Project m_project;
     ViewOptions m_view;
     RunResults m_runs;
     Analysis m_analysis;
     BackgroundJob m_job;
+    BackgroundJob m_workJob;
 };
 
 } // namespace halfscope::ui

@@ -23,18 +23,13 @@ IdVector<ItemId, bool> findFusedItems(const Stage& result, const Outline& outlin
     return isFused;
 }
 
-LazyWorkPtr workOf(const Stage& stage) {
-    return std::make_shared<LazyWork>(stage.model, stage.ranges, DimSizes());
-}
-
-void addWork(Analysis& analysis, const Analysis& previous) {
-    const Conversion& now = *analysis.conversion;
-    const Conversion* before = previous.conversion.get();
-    analysis.sourceWork = before && before->source == now.source ? previous.sourceWork : workOf(*now.source);
-    if (!now.isRewritten())
-        analysis.resultWork = analysis.sourceWork;
-    else
-        analysis.resultWork = before && before->result == now.result ? previous.resultWork : workOf(*now.result);
+LazyWorkPtr workOfResult(const Analysis& analysis, const Analysis& previous) {
+    const StagePtr& result = analysis.conversion->result;
+    if (!analysis.conversion->isRewritten())
+        return analysis.sourceWork;
+    if (previous.conversion && previous.conversion->result == result)
+        return previous.resultWork;
+    return std::make_shared<LazyWork>(result->model, result->ranges, DimSizes());
 }
 
 /// Where the export is placed and the source is drawn, what is known of the one is told of the other's nodes.
@@ -75,9 +70,11 @@ std::vector<NodeId> Analysis::drawnNodesOf(std::span<const NodeId> ofPlaced) con
     return nodes;
 }
 
-Result<Analysis> analyse(const Source& source, const Project& project, const ViewOptions& view, const RunResults& runs,
-                         const Analysis& previous, const JobContext& job) {
+Result<Analysis> analyse(const Source& source, const LazyWorkPtr& sourceWork, const Project& project,
+                         const ViewOptions& view, const RunResults& runs, const Analysis& previous,
+                         const JobContext& job) {
     Analysis analysis{.view = view};
+    analysis.sourceWork = sourceWork;
     // The first outline does not depend on the plan, so both are made at once.
     std::future<OutlinePtr> firstOutline;
     if (!previous.plan && !view.showsFused)
@@ -89,7 +86,7 @@ Result<Analysis> analyse(const Source& source, const Project& project, const Vie
     analysis.plan = showsFused ? conversion.plan : conversion.sourcePlan;
     analysis.ranges = (showsFused ? conversion.result : conversion.source)->ranges;
     const Plan& plan = *analysis.plan;
-    addWork(analysis, previous);
+    analysis.resultWork = workOfResult(analysis, previous);
     addPlacement(analysis, runs);
     if (runs.verifiedModel == plan.model().fingerprint)
         analysis.observed.verdict = runs.verdict;

@@ -68,7 +68,8 @@ struct Analysis {
 };
 
 /// What has not changed is taken from `previous`.
-Result<Analysis> analyse(const Source& source, const Project& project, const ViewOptions& view, const RunResults& runs,
-                         const Analysis& previous, const JobContext& job);
+Result<Analysis> analyse(const Source& source, const LazyWorkPtr& sourceWork, const Project& project,
+                         const ViewOptions& view, const RunResults& runs, const Analysis& previous,
+                         const JobContext& job);
 
 } // namespace halfscope::ui
