@@ -25,16 +25,23 @@ std::vector<std::uint32_t> hardVector() {
     return bits;
 }
 
+std::filesystem::path modulePath() {
+    return programFolder() / Library::fileName("halfscope_cuda");
+}
+
 } // namespace
 
 Result<> CudaModule::check(cuda::Problem problem) {
     return problem ? Result<>(fail("CUDA: {}", problem)) : Result<>();
 }
 
+bool CudaModule::isInstalled() {
+    std::error_code ignored;
+    return std::filesystem::exists(modulePath(), ignored);
+}
+
 Result<CudaModule> CudaModule::load() {
-    const std::filesystem::path path = programFolder() / Library::fileName("halfscope_cuda");
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored))
-        return fail("this Halfscope has no CUDA module ({} is missing); ./dev build makes it on Linux", path.string());
+    const std::filesystem::path path = modulePath();
     HS_ASSIGN(const Library library, within("the CUDA module does not load", Library::open(path)));
     const auto entry = library.find<const cuda::Module*()>(cuda::Module::entryPoint);
     if (!entry)

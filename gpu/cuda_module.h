@@ -11,6 +11,8 @@ namespace halfscope {
 /// Our range kernel, which is a library of its own so that the programs start with no driver.
 class CudaModule {
 public:
+    /// It is built for Linux only.
+    static bool isInstalled();
     /// Fails, naming the remedy, unless it is installed and sees a device.
     static Result<CudaModule> load();
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "gpu/fused_op_checker.h"
 #include "gpu/runtime_search.h"
-#include "gpu/session.h"
+#include "gpu/self_check.h"
 
 #include <algorithm>
 
@@ -52,6 +52,12 @@ Result<Engine> Devices::openCudaProvider() {
 }
 
 Result<Engine> Devices::openCuda() {
+    if (!CudaModule::isInstalled()) {
+        HS_ASSIGN(Engine engine, openCudaProvider());
+        HS_TRY(checkCopies(engine));
+        engine.reason += "; each tensor is copied to the CPU to be measured";
+        return engine;
+    }
     HS_ASSIGN(const CudaModule module, CudaModule::load());
     if (m_settings.device == EngineKind::Cuda && m_settings.index >= std::ssize(module.devices()))
         return fail("there is no cuda:{}; the last device is cuda:{}", m_settings.index, module.devices().size() - 1);

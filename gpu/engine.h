@@ -23,7 +23,7 @@ struct Engine {
     std::string reason;       ///< Why this device.
     bool isAutomatic = false; ///< Whether it was chosen for the user, so that another may take over.
 
-    std::optional<CudaModule> module; ///< With CUDA, unless nothing is to be run.
+    std::optional<CudaModule> module; ///< With CUDA, if it is installed and something is to be run.
     std::optional<WebGpuPlugin> plugin;
     std::shared_ptr<FusedOpChecker> checker; ///< With WebGPU. It remembers what it has seen of the adapter.
 

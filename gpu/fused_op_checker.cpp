@@ -1,17 +1,12 @@
 #include "gpu/fused_op_checker.h"
 
-#include "core/base/draws.h"
 #include "core/model/half_format.h"
 #include "core/ranges/kernels.h"
-#include "gpu/platform.h"
 #include "gpu/runnable/small_models.h"
-#include "gpu/session.h"
+#include "gpu/self_check.h"
 
 namespace halfscope {
 namespace {
-
-/// Far above what the order of float32 sums explains, and below the faults that were seen.
-constexpr double tolerance = 2e-3;
 
 Array widened(const TensorView& tensor) {
     if (!isHalf(tensor.type))
@@ -22,51 +17,7 @@ Array widened(const TensorView& tensor) {
     return array;
 }
 
-Result<std::vector<Array>> runOnce(const Engine& engine, const RunnableModel& model, Sample& sample,
-                                   const JobContext& job) {
-    HS_ASSIGN(const Session session, Session::create(engine, model, {}));
-    return session.run(sample, Session::Outputs::Keep, job);
-}
-
-/// The largest difference over the largest magnitude, where the wanted floats are finite.
-double differenceOf(const Array& wanted, const Array& found) {
-    if (wanted.shape != found.shape)
-        return Range::infinity;
-    if (wanted.type != ElementType::Float32)
-        return wanted.bytes == found.bytes ? 0 : Range::infinity;
-    const std::span<const float> want = asFloats(wanted.bytes);
-    const std::span<const float> got = asFloats(found.bytes);
-    float worst = 0;
-    for (std::size_t index = 0; index < want.size(); ++index)
-        if (std::isfinite(want[index]))
-            worst = std::max(worst, std::isfinite(got[index]) ? std::abs(got[index] - want[index]) : Range::infinity);
-    return worst == 0 ? 0 : worst / measure(want).peak();
-}
-
-Result<> compareWith(const std::vector<Array>& wanted, const Engine& engine, const RunnableModel& model, Sample& sample,
-                     const JobContext& job) {
-    HS_ASSIGN(const std::vector<Array> found, runOnce(engine, model, sample, job));
-    for (std::size_t slot = 0; slot < wanted.size(); ++slot)
-        if (const double difference = differenceOf(wanted[slot], found[slot]); difference > tolerance)
-            return fail("in float32 it differs from the CPU by {:.2g}%", 100 * difference);
-    return {};
-}
-
 } // namespace
-
-Result<> checkAdapter(const Engine& engine) {
-    constexpr std::int64_t side = 37;
-    HS_ASSIGN(const RunnableModel model, runnableFromText(R"(<ir_version: 8, opset_import: ["": 17]>
-        check (float[n,n] x) => (float[n,n] y) { p = MatMul(x, x) s = Softmax(p) y = Add(s, x) })"));
-    Draws draws(1);
-    std::vector<double> numbers(side * side);
-    std::ranges::generate(numbers, [&] { return draws.uniform(); });
-    Sample sample;
-    HS_ASSIGN(sample["x"], makeArray(ElementType::Float32, {side, side}, numbers));
-    HS_ASSIGN(const std::vector<Array> wanted, runOnce(engine.onCpu(), model, sample, {}));
-    const MutedErrors muted; // This first session starts the driver.
-    return within(formatted("{} failed its self-check", engine.reason), compareWith(wanted, engine, model, sample, {}));
-}
 
 CustomOp::Compute FusedOpChecker::witnessFor(const Runtime& runtime, const RunnableModel& model) {
     return [this, &runtime, &model](OrtKernelContext* context, std::int64_t slot, const TensorView&) {

@@ -11,8 +11,7 @@
 
 namespace halfscope {
 
-/// Fails unless a few plain operators give on the engine's adapter what they give on the CPU.
-Result<> checkAdapter(const Engine& engine);
+
 
 /// WebGPU's MultiHeadAttention is known to be wrong on some adapters, at some sizes. So each fused operator is run
 /// again by itself, on the adapter and on the CPU, whenever it meets new shapes. That is done in float32, which tells a

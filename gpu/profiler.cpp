@@ -94,7 +94,8 @@ Result<Profiled> profileModel(const Model& model, const SampleSource& samples, c
 
     RangeProbes probes(engine, run.probed.size());
     run.onCpu = std::bind_front(&RangeProbes::onCpu, &probes);
-    run.onCuda = std::bind_front(&RangeProbes::onCuda, &probes);
+    if (engine.module)
+        run.onCuda = std::bind_front(&RangeProbes::onCuda, &probes);
     run.forgetSample = [&] { return probes.collect().map([](const auto&) {}); };
     run.afterSample = [&](std::size_t sample, const std::vector<Array>&, double seconds) -> Result<> {
         HS_ASSIGN(auto slots, probes.collect());

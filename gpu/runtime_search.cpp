@@ -52,6 +52,11 @@ std::vector<fs::path> userPrefixes() {
     return prefixes;
 }
 
+bool isNvidiaLibrary(const fs::path& file) {
+    return std::ranges::any_of(std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
+                               [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
+}
+
 } // namespace
 
 fs::path namedRuntime(const fs::path& given) {
@@ -87,14 +92,17 @@ Result<std::vector<RuntimeCandidate>> findRuntimes(const fs::path& given) {
 }
 
 void preloadNvidiaPackages(const fs::path& runtime) {
+    const fs::path packages = runtime.parent_path().parent_path().parent_path();
+    std::vector<fs::path> folders;
+    for (const fs::path& package : entriesOf(packages / "nvidia"))
+        folders.insert(folders.end(), {package / "lib", package / "bin", package / "bin" / "x86_64"});
+    // On Windows, PyTorch has its own copies. Two cuDNNs in one process would mix their parts.
+    if (folders.empty())
+        folders.push_back(packages / "torch" / "lib");
+
     std::vector<fs::path> waiting;
-    for (const fs::path& package : entriesOf(runtime.parent_path().parent_path().parent_path() / "nvidia"))
-        for (const char* subfolder : {"lib", "bin"})
-            std::ranges::copy_if(entriesOf(package / subfolder), std::back_inserter(waiting), [](const fs::path& file) {
-                return std::ranges::any_of(
-                    std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
-                    [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
-            });
+    for (const fs::path& folder : folders)
+        std::ranges::copy_if(entriesOf(folder), std::back_inserter(waiting), isNvidiaLibrary);
     // They need each other, in an order that is found by trying.
     while (std::erase_if(waiting, [](const fs::path& file) {
                return Library::open(file, Library::Scope::SharedWithLater).has_value();

@@ -55,6 +55,17 @@ def test_auto_prefers_cuda_and_moves_on_when_its_self_check_fails(workspace, dou
     assert "failed its self-check" in report["device_reason"]
 
 
+def test_cuda_needs_no_range_module(workspace, double, tmp_path):
+    (tmp_path / "libhalfscope_cuda.so").unlink()
+    # The stand-ins compute nothing, but their copies are real.
+    space = workspace(parse("g (float[3] x) => (float[3] y) { h = Identity(x) y = Identity(h) }"))
+    report = profile(space, *space.inputs({"x": np.float32([-7, 2, 70000])}), "--runtime", cuda_stand_ins.RUNTIME, **double)
+    assert report["device"] == "cuda:0"
+    assert "copied to the CPU" in report["device_reason"]
+    inner = cli_json("ranges", space.source, "--profile", space.folder / "p")["tensors"]["h"]
+    assert (inner["min"], inner["max"]) == (-7, 70000)
+
+
 def test_a_runtime_from_pip_install_user_is_found(tmp_path):
     packages = tmp_path / ".local/lib/python3.12/site-packages"
     packages.mkdir(parents=True)

@@ -22,9 +22,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A project that changes nothing, so that a model is drawn as it is.
-Project asItIs(const fs::path& model) {
-    return {.model = model, .options = {.format = Format::Fp32}};
+/// A project that changes nothing, so that a model is drawn as it is. The profile gives its edges their sizes.
+Project asItIs(const fs::path& model, const fs::path& profile = {}) {
+    return {.model = model, .profile = profile, .options = {.format = Format::Fp32}};
 }
 
 QLabel* makeLine(const QString& name, const QString& text = {}) {
@@ -76,7 +76,7 @@ ComparePage::ComparePage(Project project, fs::path right, const std::shared_ptr<
     connectRun();
     showProgress();
 
-    m_documents[0].open(asItIs(m_project.model));
+    m_documents[0].open(asItIs(m_project.model, m_project.profile));
     m_documents[1].open(isPlanned() ? m_project : asItIs(m_right));
     m_documents[1].analyser().setShowsFused(isPlanned());
 }
@@ -186,9 +186,8 @@ void ComparePage::setProject(const Project& project) {
     m_parting.reset();
     m_notices->clear(NoticeStack::Topic::LastAttempt);
     showComparison();
-    if (isOtherModel)
-        m_documents[0].open(asItIs(wanted.model));
     if (isOtherModel || before.profile != wanted.profile) {
+        m_documents[0].open(asItIs(wanted.model, wanted.profile));
         m_documents[1].open(wanted);
     } else if (isPlanned()) {
         m_hasNewChoices = true;

@@ -104,7 +104,8 @@ void DepthChart::fitScale() {
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     const double decades = std::log10(yAxis->range().upper / yAxis->range().lower);
     const int step = decades < 8 ? 2 : 3 * static_cast<int>(std::ceil(decades / 15));
-    for (int power = -step; power < 39; power += step)
+    const double highestTick = std::log10(yAxis->range().upper) - (decades / 12); // Clear of infinity's lane.
+    for (int power = -step; power < highestTick; power += step)
         ticker->addTick(std::pow(10, power), toQt(formatBrief(std::pow(10, power))));
     yAxis->setTicker(ticker);
 }
