@@ -10,8 +10,8 @@ target_precompile_headers(halfscope_core PRIVATE ${common_headers})
 halfscope_build_by_folder(halfscope_core)
 # Highway includes it again for each kind of processor.
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
-# It brings the system's headers, with their macros.
-set_source_files_properties(base/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# They bring the system's headers, with their macros.
+set_source_files_properties(base/file.cpp base/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv
   ../resources/report/*.css)

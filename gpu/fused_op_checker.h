@@ -11,8 +11,6 @@
 
 namespace halfscope {
 
-
-
 /// WebGPU's MultiHeadAttention is known to be wrong on some adapters, at some sizes. So each fused operator is run
 /// again by itself, on the adapter and on the CPU, whenever it meets new shapes. That is done in float32, which tells a
 /// wrong kernel from an overflow. An operator that fails is left to the CPU from then on.

@@ -53,8 +53,9 @@ std::vector<fs::path> userPrefixes() {
 }
 
 bool isNvidiaLibrary(const fs::path& file) {
-    return std::ranges::any_of(std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
-                               [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
+    return std::ranges::any_of(
+        std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
+        [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
 }
 
 } // namespace

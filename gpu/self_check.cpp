@@ -59,14 +59,17 @@ Result<> compareWith(const std::vector<Array>& wanted, const Engine& engine, con
 }
 
 Result<> checkAdapter(const Engine& engine) {
-    return within(formatted("{} failed its self-check", engine.reason),
-                  checkOn(engine, "check (float[n,n] x) => (float[n,n] y) { p = MatMul(x, x) s = Softmax(p) y = Add(s, x) }"));
+    return within(
+        formatted("{} failed its self-check", engine.reason),
+        checkOn(engine, "check (float[n,n] x) => (float[n,n] y) { p = MatMul(x, x) s = Softmax(p) y = Add(s, x) }"));
 }
 
 Result<> checkCopies(const Engine& engine) {
     // The shape of Relu's result makes the runtime launch a kernel, which fails on a card that it was not built for.
-    return within(formatted("{} failed its self-check", engine.deviceName()),
-                  checkOn(engine, "check (float[n,n] x) => (float[n,n] y, int64[2] s) { y = Identity(x) r = Relu(x) s = Shape(r) }"));
+    return within(
+        formatted("{} failed its self-check", engine.deviceName()),
+        checkOn(engine,
+                "check (float[n,n] x) => (float[n,n] y, int64[2] s) { y = Identity(x) r = Relu(x) s = Shape(r) }"));
 }
 
 } // namespace halfscope

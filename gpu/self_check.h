@@ -5,7 +5,8 @@
 
 namespace halfscope {
 
-Result<std::vector<Array>> runOnce(const Engine& engine, const RunnableModel& model, Sample& sample, const JobContext& job);
+Result<std::vector<Array>> runOnce(const Engine& engine, const RunnableModel& model, Sample& sample,
+                                   const JobContext& job);
 
 /// Fails unless the model's outputs on the device are the wanted ones, but for the order of float32 sums.
 Result<> compareWith(const std::vector<Array>& wanted, const Engine& engine, const RunnableModel& model, Sample& sample,

@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/plan_flags.h"
 #include "app/cli/source_flags.h"
+#include "core/base/paths.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/pipeline/staged_folder.h"

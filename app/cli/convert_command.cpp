@@ -12,7 +12,8 @@ namespace {
 std::string describeFusion(const Conversion& conversion) {
     if (conversion.project.fusion.rules.empty())
         return {};
-    const std::string effect = describe(conversion.effectOf(nullptr));
+    const std::string effect = describe(conversion.effectOf(nullptr),
+                                        conversion.result->rescalings.empty() ? "fusing" : "fusing with rescaling");
     return formatted("{} became {}{}{}\n", countOf(conversion.source->model->nodes.size(), "node"),
                      formatCount(conversion.result->model->nodes.size()), effect.empty() ? "" : "; ", effect);
 }

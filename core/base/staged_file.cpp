@@ -1,5 +1,7 @@
 #include "core/base/staged_file.h"
 
+#include "core/base/paths.h"
+
 #include <random>
 
 namespace halfscope {
@@ -47,10 +49,7 @@ Result<StagedFile> StagedFile::create(const fs::path& target) {
 
 Result<> StagedFile::commit() {
     HS_TRY(m_file.sync());
-    std::error_code error;
-    fs::rename(m_staged, m_target, error);
-    if (error)
-        return fail("cannot write {}: {}", m_target.string(), error.message());
+    HS_TRY(renameOver(m_staged, m_target));
     m_staged.clear();
     syncFolder(m_target.parent_path());
     return {};

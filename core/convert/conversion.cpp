@@ -124,7 +124,7 @@ BlockList Conversion::blockListOf(const Plan& variant) const {
     return list;
 }
 
-std::string describe(const Conversion::Effect& effect) {
+std::string describe(const Conversion::Effect& effect, std::string_view cause) {
     std::vector<std::string> parts;
     if (effect.freed > 0)
         parts.push_back(formatted("frees {} from float32", countOf(effect.freed, "node")));
@@ -132,7 +132,7 @@ std::string describe(const Conversion::Effect& effect) {
         parts.push_back(
             formatted("holds {} more in float32, as a kernel has one precision and may keep its sums in half",
                       countOf(effect.blocked, "node")));
-    return parts.empty() ? "" : "fusing " + join(parts, ", and ");
+    return parts.empty() ? "" : formatted("{} {}", cause, join(parts, ", and "));
 }
 
 std::vector<std::string> rewriteWarnings(const Conversion& conversion) {

@@ -53,7 +53,7 @@ Result<ConversionPtr> convert(const Source& source, const Project& project, cons
                               const JobContext& job = {});
 
 /// "fusing frees 75 nodes from float32, and blocks 3 more". Empty if it does neither.
-std::string describe(const Conversion::Effect& effect);
+std::string describe(const Conversion::Effect& effect, std::string_view cause = "fusing");
 
 /// Says so if more nodes fall back to the CPU than without fusions, as they may at a raised opset.
 std::vector<std::string> rewriteWarnings(const Conversion& conversion);

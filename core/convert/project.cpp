@@ -1,6 +1,7 @@
 #include "core/convert/project.h"
 
 #include "core/base/json_numbers.h"
+#include "core/base/paths.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
@@ -19,7 +20,7 @@ constexpr SavedFormat format{"halfscope-project", "project", 3};
 /// With its links resolved, so that ".." means the same to us as to the system.
 fs::path folderOf(const fs::path& path) {
     std::error_code ignored;
-    return fs::weakly_canonical(fs::absolute(path, ignored).parent_path(), ignored);
+    return resolved(fs::absolute(path, ignored).parent_path());
 }
 
 Result<> checkProjectKeys(const Json& json) {

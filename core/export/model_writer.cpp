@@ -1,5 +1,6 @@
 #include "core/export/model_writer.h"
 
+#include "core/base/paths.h"
 #include "core/model/model_file.h"
 #include "core/model/protos.h"
 
@@ -22,12 +23,11 @@ fs::path freeDataPath(const fs::path& target) {
 
 /// The data files of an earlier export at `target`, unless `source` needs them.
 std::vector<fs::path> dataOfReplacedExport(const fs::path& target, const ModelFile& source) {
-    std::error_code ignored;
     const auto replaced = ModelFile::read(target);
-    if (!replaced || fs::is_symlink(target, ignored) || !findMetadata((*replaced)->proto(), sourceKey))
+    if (!replaced || isLink(target) || !findMetadata((*replaced)->proto(), sourceKey))
         return {};
     std::vector<fs::path> paths;
-    const std::string ownPrefix = fs::weakly_canonical(target, ignored).string() + ".";
+    const std::string ownPrefix = resolved(target).string() + ".";
     for (const DataFile* file : (*replaced)->store().files())
         if (file->path.string().starts_with(ownPrefix) && source.refuseAsOutput(file->path))
             paths.push_back(file->path);

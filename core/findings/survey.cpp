@@ -155,8 +155,7 @@ void addOffers(const Surveyed& surveyed, const Survey& made, std::vector<Finding
                                               countOf(trial->freedNodes, "node")),
                         .timeShare = trial->savedShare,
                         .remedy = {.kind = Remedy::Kind::Rescale}};
-        if (const auto large = std::ranges::max_element(findings, {}, &Finding::peak); large != findings.end())
-            placeAt(surveyed, finding, large->origin);
+        placeAt(surveyed, finding, trial->firstFreed);
         findings.push_back(std::move(finding));
     }
     if (const std::optional<Trial>& trial = made.fusing) {

@@ -16,6 +16,7 @@ struct Trial {
     std::size_t freedNodes = 0; ///< From float32.
     std::size_t copies = 0;
     NodeId first = none<NodeId>; ///< In the source, like `nodes`.
+    NodeId firstFreed = none<NodeId>;
     std::vector<NodeId> nodes;
     std::optional<double> savedShare; ///< Of the estimated time.
 };

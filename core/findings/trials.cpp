@@ -32,6 +32,25 @@ void noteNewMatches(const Conversion& tried, const FusionOptions& known, Trial& 
         trial.first = trial.nodes.front();
 }
 
+/// Which of the source's nodes are kept in float32.
+IdVector<NodeId, bool> keptBy(const Conversion& conversion) {
+    IdVector<NodeId, bool> isKept(conversion.source->model->nodes.size());
+    for (const NodeId node : conversion.plan->nodes.ids())
+        if (conversion.plan->nodes[node].isBlocked())
+            for (const NodeId member : conversion.result->fromSource.originOf(node).members)
+                isKept[member] = true;
+    return isKept;
+}
+
+NodeId firstFreedBy(const Conversion& after, const Conversion& before) {
+    const IdVector<NodeId, bool> wasKept = keptBy(before);
+    const IdVector<NodeId, bool> isKept = keptBy(after);
+    for (const NodeId node : isKept.ids())
+        if (wasKept[node] && !isKept[node])
+            return node;
+    return none<NodeId>;
+}
+
 Result<Trial> tryWith(const Conversion& conversion, const FusionOptions& fusion, const JobContext& job) {
     Project project = conversion.project;
     project.options.blockList.clear();
@@ -49,6 +68,7 @@ Result<Trial> tryWith(const Conversion& conversion, const FusionOptions& fusion,
                 .copies = after->placement->copies.size()};
     const std::size_t blocked = before->plan->totals.blockedNodes;
     trial.freedNodes = blocked - std::min(blocked, after->plan->totals.blockedNodes);
+    trial.firstFreed = firstFreedBy(*after, *before);
     noteNewMatches(*after, conversion.project.fusion, trial);
     const std::optional<double> slow = secondsOf(*before);
     const std::optional<double> fast = secondsOf(*after);

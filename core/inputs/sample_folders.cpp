@@ -1,6 +1,7 @@
 #include "core/inputs/sample_folders.h"
 
 #include "core/base/file.h"
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 
@@ -66,9 +67,7 @@ bool holdsAnySample(const fs::path& path) {
     if (kind != EntryKind::Folder)
         return kind != EntryKind::Familiar && kind != EntryKind::Unknown;
     // A link may lead round in a circle, so it is taken to hold some.
-    std::error_code ignored;
-    return fs::is_symlink(path, ignored) ||
-           std::ranges::any_of(entriesOf(path).value_or(std::vector<fs::path>()), holdsAnySample);
+    return isLink(path) || std::ranges::any_of(entriesOf(path).value_or(std::vector<fs::path>()), holdsAnySample);
 }
 
 } // namespace halfscope

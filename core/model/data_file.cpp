@@ -1,5 +1,6 @@
 #include "core/model/data_file.h"
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -9,11 +10,6 @@ namespace halfscope {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path resolved(const fs::path& path) {
-    std::error_code ignored;
-    return fs::weakly_canonical(path, ignored);
-}
 
 /// The cache keeps REPOSITORY/snapshots/REVISION/NAME as a link into the blobs of the repository or of the whole cache.
 void addBlobFolders(const fs::path& modelFolder, std::vector<fs::path>& folders) {
@@ -37,13 +33,12 @@ bool leavesFolder(std::string location) {
 
 Result<DataFile> DataFile::at(const fs::path& path) {
     HS_ASSIGN(const File file, File::openToRead(path));
-    std::error_code ignored;
-    return DataFile{resolved(path), file.size(), fs::last_write_time(path, ignored)};
+    return DataFile{resolved(path), file.size(), modifiedTimeOf(path)};
 }
 
 bool DataFile::hasChanged() const {
     std::error_code ignored;
-    return fs::file_size(path, ignored) != size || fs::last_write_time(path, ignored) != modified;
+    return fs::file_size(path, ignored) != size || modifiedTimeOf(path) != modified;
 }
 
 Result<File> DataFile::open() const {
@@ -66,7 +61,7 @@ Result<DataFile> findDataFile(const fs::path& modelPath, const std::string& loca
     addBlobFolders(homes.front(), inReach);
     for (const fs::path& home : homes) {
         std::error_code ignored;
-        const fs::path path = resolved(home / location);
+        const fs::path path = withoutLinks(home / location).value_or(fs::path());
         if (!fs::exists(path, ignored))
             continue;
         if (std::ranges::none_of(inReach, [&](const fs::path& folder) { return isWithin(path, folder); }))

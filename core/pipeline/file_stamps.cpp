@@ -1,6 +1,7 @@
 #include "core/pipeline/file_stamps.h"
 
 #include "core/base/file.h"
+#include "core/base/paths.h"
 #include "core/pipeline/pipeline.h"
 
 namespace halfscope {
@@ -8,8 +9,7 @@ namespace halfscope {
 std::string stampsOf(const std::vector<std::filesystem::path>& paths) {
     std::string stamps;
     for (const std::filesystem::path& path : paths) {
-        std::error_code missing;
-        const auto time = std::filesystem::last_write_time(path, missing).time_since_epoch().count();
+        const auto time = modifiedTimeOf(path).time_since_epoch().count();
         const Result<File> file = File::openToRead(path);
         stamps += formatted("{} {} {}\n", path.string(), static_cast<std::int64_t>(time), file ? file->stamp() : "");
     }

@@ -1,5 +1,7 @@
 #include "core/pipeline/staged_folder.h"
 
+#include "core/base/paths.h"
+
 #include <random>
 
 namespace halfscope {
@@ -20,15 +22,6 @@ void removeWithFolder(const File& lock) {
 }
 
 } // namespace
-
-fs::path resolved(const fs::path& path) {
-    std::error_code ignored;
-    const fs::path absolute = fs::absolute(path, ignored);
-    fs::path whole = fs::weakly_canonical(absolute, ignored);
-    if (whole.empty())
-        whole = absolute;
-    return whole.has_filename() ? whole : whole.parent_path();
-}
 
 Result<> checkWritable(const fs::path& path) {
     std::error_code ignored;

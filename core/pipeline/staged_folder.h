@@ -28,10 +28,4 @@ private:
     std::filesystem::path m_target;
 };
 
-/// Absolute, with no link in it and no slash at its end.
-std::filesystem::path resolved(const std::filesystem::path& path);
-/// Whether a file or folder could be made there, with its parents. It leaves nothing behind.
-Result<> checkWritable(const std::filesystem::path& path);
-Result<> makeParentsOf(const std::filesystem::path& path);
-
 } // namespace halfscope

@@ -1,5 +1,6 @@
 #include "core/pipeline/write_pipeline.h"
 
+#include "core/base/paths.h"
 #include "core/model/model_file.h"
 #include "core/pipeline/output_record.h"
 #include "core/pipeline/staged_folder.h"

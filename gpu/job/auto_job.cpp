@@ -1,5 +1,6 @@
 #include "gpu/job/auto_job.h"
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/pipeline/member_plans.h"
 #include "core/pipeline/saved_plans.h"

@@ -1,6 +1,7 @@
 #include "gpu/job/work_folder.h"
 
 #include "core/base/digest.h"
+#include "core/base/paths.h"
 
 #include <vector>
 
@@ -33,7 +34,7 @@ Result<File> lockFolder(const fs::path& folder) {
 Result<WorkFolder> WorkFolder::open(const fs::path& source, const fs::path& base) {
     std::error_code ignored;
     if (const fs::path chosen = base.empty() ? usualWorkBase() : fs::absolute(base, ignored); !chosen.empty()) {
-        const fs::path folder = chosen / digestOf((fs::weakly_canonical(source, ignored) / "").string());
+        const fs::path folder = chosen / digestOf((resolved(source) / "").string());
         Result<File> lock = lockFolder(folder);
         if (!lock && !base.empty())
             return Failure(lock.error());

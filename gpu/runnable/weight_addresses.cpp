@@ -1,5 +1,6 @@
 #include "gpu/runnable/weight_addresses.h"
 
+#include "core/base/paths.h"
 #include "core/export/write_weights.h"
 #include "core/model/protos.h"
 #include "core/model/weight_stream.h"
@@ -24,7 +25,7 @@ Result<fs::path> commonFolder(const std::vector<fs::path>& files) {
         while (!isWithin(file, folder) && folder.has_relative_path())
             folder = folder.parent_path();
         if (!isWithin(file, folder))
-            return fail("{} is on another drive than the model; let TMP name a folder on the model's", file.string());
+            return fail("{} is on another drive than the model, which ONNX Runtime cannot load", file.string());
     }
     return folder;
 }
@@ -37,10 +38,8 @@ bool canBeMapped(const onnx::TensorProto& tensor, const TensorStore::Address& ad
 
 Result<> writeDerived(const std::vector<onnx::TensorProto*>& tensors, const TensorStore& store, RunnableModel& runnable,
                       std::vector<Pointer>& pointers, const JobContext& job) {
-    HS_ASSIGN(runnable.derivedWeights, ScratchFolder::create());
-    std::error_code ignored;
-    const fs::path& path =
-        runnable.dataFiles.emplace_back(fs::weakly_canonical(*runnable.derivedWeights / "weights", ignored));
+    HS_ASSIGN(runnable.derivedWeights, ScratchFolder::createOnDriveOf(runnable.dataFiles.front()));
+    const fs::path& path = runnable.dataFiles.emplace_back(resolved(*runnable.derivedWeights / "weights"));
     HS_ASSIGN(const File file, File::create(path));
     const std::size_t first = pointers.size();
     std::uint64_t end = 0;

@@ -59,7 +59,9 @@ def test_cuda_needs_no_range_module(workspace, double, tmp_path):
     (tmp_path / "libhalfscope_cuda.so").unlink()
     # The stand-ins compute nothing, but their copies are real.
     space = workspace(parse("g (float[3] x) => (float[3] y) { h = Identity(x) y = Identity(h) }"))
-    report = profile(space, *space.inputs({"x": np.float32([-7, 2, 70000])}), "--runtime", cuda_stand_ins.RUNTIME, **double)
+    report = profile(
+        space, *space.inputs({"x": np.float32([-7, 2, 70000])}), "--runtime", cuda_stand_ins.RUNTIME, **double
+    )
     assert report["device"] == "cuda:0"
     assert "copied to the CPU" in report["device_reason"]
     inner = cli_json("ranges", space.source, "--profile", space.folder / "p")["tensors"]["h"]
