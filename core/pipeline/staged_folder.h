@@ -28,4 +28,8 @@ private:
     std::filesystem::path m_target;
 };
 
+/// Whether a file or folder could be made there, with its parents. It leaves nothing behind.
+Result<> checkWritable(const std::filesystem::path& path);
+Result<> makeParentsOf(const std::filesystem::path& path);
+
 } // namespace halfscope

@@ -154,6 +154,12 @@ def test_an_offer_keeps_its_promise(workspace):
     assert after["norm_squares"]["remedy"] == {"kind": "fuse", "on": True, "fuse": ["rms-norm"]}
 
 
+def test_the_offer_of_rescaling_stands_at_a_node_that_it_frees(workspace, tmp_path):
+    cli("sample", "-o", tmp_path / "sample.onnx")
+    space = workspace(onnx.load(tmp_path / "sample.onnx")).profile()
+    assert findings(space)["rescaling"]["origin"] in space.blocked() - space.blocked("--rescale")
+
+
 def test_rules_and_copies_are_findings(workspace):
     space = workspace(stack([0.1, 0.1])).profile(FEED)
     assert set(findings(space)) == {"fusions"}
