@@ -108,6 +108,7 @@ int takeSnapshot(MainWindow& window, const WindowOptions& options) {
     const QObject listener;
     QObject::connect(&workspace, &Workspace::failed, &listener, [&](const QString& message) { failure = message; });
     openAsAsked(window, options);
+    window.show();
     const auto isBusy = [&] {
         return !workspace.isSettled() || (workspace.current() && workspace.current()->isWorking());
     };
@@ -146,10 +147,8 @@ int run(const WindowOptions& options, char** values) {
         window.restoreLayout();
     if (options.size)
         window.resize(options.size->first, options.size->second);
-    if (takesSnapshot) {
-        window.show();
+    if (takesSnapshot)
         std::_Exit(takeSnapshot(window, options)); // Nothing is unsaved, and freeing a large model takes a while.
-    }
     FileOpener opener(window.workspace());
     openAsAsked(window, options);
     window.show();

@@ -208,8 +208,8 @@ def bench_view(folder):
         "expand_all": "expand all",
         "median_keystroke": "median search keystroke",
         "keystroke": "slowest search keystroke",
-        "median_toggle": "median block toggle",
-        "toggle": "slowest block toggle",
+        "median_toggle": "median toggle of a node",
+        "toggle": "slowest toggle of a node",
     }
     for key, title in titles.items():
         print(f"{title}: {statistics.median(run[key] for run in runs):.1f} ms")

@@ -33,7 +33,7 @@ Result<> save(const QBuffer& buffer, const std::filesystem::path& path) {
 
 Result<> savePng(const QImage& image, const std::filesystem::path& path) {
     // Qt turns this into a light compression, which is far quicker and hardly larger for flat colours.
-    constexpr int quality = 70;
+    constexpr int quality = 85;
     QBuffer buffer;
     if (!image.save(&buffer, "PNG", quality))
         return fail("cannot encode the picture");
