@@ -14,6 +14,7 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
+#include <filesystem>
 #include <iostream>
 
 namespace halfscope::cli {
@@ -84,20 +85,31 @@ extern "C" void onCrash(int /*signal*/) {
 }
 
 /// A signal handler may not run stop callbacks, so a thread passes the request on.
-void watchSignals(const std::stop_token& finished, const std::stop_source& stop) {
+/// On Windows one program cannot signal another, so there the window asks by creating `stopFile`.
+void watchSignals(const std::stop_token& finished, const std::stop_source& stop, const std::string& stopFile) {
+    const auto isAsked = [&] {
+        std::error_code ignored;
+        return isInterrupted || (!stopFile.empty() && std::filesystem::exists(stopFile, ignored));
+    };
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any wakeUp;
-    while (!finished.stop_requested() && !wakeUp.wait_for(lock, finished, 20ms, [] { return isInterrupted.load(); })) {
+    while (!finished.stop_requested() && !wakeUp.wait_for(lock, finished, 20ms, isAsked)) {
     }
-    if (isInterrupted)
+    if (isAsked())
         std::stop_source(stop).request_stop(); // Copies share their state; only libstdc++ lets a const one stop.
+}
+
+std::string namedStopFile() {
+    const char* file = std::getenv("HALFSCOPE_STOP_FILE");
+    return file ? file : "";
 }
 
 } // namespace
 
 Console::Console(const ConsoleOptions& options)
-    : m_printsJson(options.printsJson), m_style(options.progress), m_signalWatcher(watchSignals, m_stop) {
+    : m_printsJson(options.printsJson), m_style(options.progress),
+      m_signalWatcher(watchSignals, m_stop, namedStopFile()) {
     if (m_style == ProgressStyle::Auto && ::isatty(standardError) == 0)
         m_style = ProgressStyle::None;
     for (const int signal : stopSignals)

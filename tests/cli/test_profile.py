@@ -234,6 +234,17 @@ def test_a_cancelled_run_keeps_its_samples_but_replaces_nothing(workspace, earli
     assert not earlier or cli_json("ranges", space.source, "--profile", output)["samples"] == 1
 
 
+def test_a_file_can_ask_a_run_to_stop(workspace, monkeypatch):
+    space = workspace(parse(IDENTITY))
+    output, stop = space.folder / "run.profile", space.folder / "stop"
+    monkeypatch.setenv("HALFSCOPE_STOP_FILE", str(stop))
+    with cli_until("sample 3 of", "profile", space.source, "--samples=1000000", "-o", output) as run:
+        stop.touch()
+        assert "are kept in" in run.stderr.read()
+    assert run.returncode == 1
+    assert 2 <= cli_json("ranges", space.source, "--profile", output)["samples"] < 1_000_000
+
+
 @pytest.mark.parametrize(("target", "infinite"), [("fp16", 3), ("bf16", 0)])
 def test_a_half_model_shows_what_rounding_does_to_it(workspace, target, infinite):
     space = workspace(parse("g (float[3] x) => (float[3] y) { p = Mul(x, x)\n y = Div(p, x) }"))

@@ -3,6 +3,7 @@
 #include "ui/document/cli_reports.h"
 #include "ui/widgets/qt_text.h"
 #include <QCoreApplication>
+#include <QFile>
 
 namespace halfscope::ui {
 namespace {
@@ -11,6 +12,7 @@ using namespace std::chrono_literals;
 
 constexpr int longestTail = 600;
 constexpr int limitMissed = 3;
+constexpr const char* stopFile = "stop";
 
 } // namespace
 
@@ -51,6 +53,7 @@ void CliRun::launch(const QStringList& arguments) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (const char* name : {"TMPDIR", "TMP"})
         environment.insert(name, pathToQt(m_folder->path()));
+    environment.insert("HALFSCOPE_STOP_FILE", pathToQt(m_folder->path() / stopFile));
     m_process.setProcessEnvironment(environment);
     m_wasCancelled = false;
     m_notes.clear();
@@ -68,6 +71,8 @@ void CliRun::cancel() {
     const bool isWorthWaiting = m_progress->done > 0 && !m_wasCancelled;
     m_wasCancelled = true;
     m_grace.start(isWorthWaiting ? 30s : 500ms);
+    // Windows has no signal to send, so a file asks too. If it cannot be made, the end of the grace stops the run.
+    std::ignore = QFile(pathToQt(m_folder->path() / stopFile)).open(QIODevice::WriteOnly);
     m_process.terminate();
 }
 
