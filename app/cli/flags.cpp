@@ -103,6 +103,7 @@ Flag Flags::addOneOf(const std::string& name, const std::vector<std::string>& na
 
 std::variant<Invocation, ExitCode> parseCommandLine(std::span<const CommandEntry> entries, int count, char** values) {
     CLI::App app("Finds what overflows in an ONNX model, and converts the rest to half precision.", "halfscope-cli");
+    app.allow_windows_style_options(false); // The names of nodes start with a slash.
     app.set_version_flag("--version", "halfscope-cli " HALFSCOPE_VERSION);
     app.require_subcommand(0, 1);
     ConsoleOptions console;

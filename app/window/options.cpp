@@ -8,6 +8,7 @@ std::variant<WindowOptions, int> parseWindowOptions(int count, char** values) {
     constexpr int largestSide = 16384;
     WindowOptions options;
     CLI::App app("Shows an ONNX model, and what overflows in float16.", "halfscope");
+    app.allow_windows_style_options(false); // The names of nodes start with a slash.
     app.set_version_flag("--version", "halfscope " HALFSCOPE_VERSION);
     app.add_option("PATH", options.paths, "A model, a pipeline's folder or a project")->type_name("");
     app.add_flag("--sample", options.opensSample, "Open the built-in sample");
