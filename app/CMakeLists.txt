@@ -8,6 +8,10 @@ if(NOT MSVC)
 endif()
 target_compile_definitions(halfscope-cli PRIVATE HALFSCOPE_VERSION="${PROJECT_VERSION}")
 
+if(NOT HALFSCOPE_WINDOW)
+  return()
+endif()
+
 # The only target that links Graphviz, whose licence does not mix with QCustomPlot's.
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc)
 find_library(GRAPHVIZ_DOT_PLUGIN gvplugin_dot_layout HINTS ${graphviz_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)
@@ -21,5 +25,5 @@ add_dependencies(halfscope halfscope-cli halfscope-layout)
 
 if(WIN32)
   set_target_properties(halfscope PROPERTIES WIN32_EXECUTABLE ON)
-  target_sources(halfscope PRIVATE ${PROJECT_SOURCE_DIR}/resources/desktop/halfscope.rc)
+  halfscope_add_resources(halfscope PRIVATE halfscope.rc)
 endif()

@@ -1,3 +1,10 @@
+# Links a Windows resource script. It gets a target of its own, since its compiler refuses the flags of C++.
+function(halfscope_add_resources target scope script)
+  add_library(${target}_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/desktop/${script})
+  target_include_directories(${target}_resources PRIVATE ${PROJECT_SOURCE_DIR})
+  target_sources(${target} ${scope} $<TARGET_OBJECTS:${target}_resources>)
+endfunction()
+
 # Settings shared by every target that we write.
 add_library(halfscope_settings INTERFACE)
 target_include_directories(halfscope_settings INTERFACE ${PROJECT_SOURCE_DIR})
@@ -11,7 +18,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The first lets ccache store files that use a precompiled header. The second guesses wrongly at accessors.
   target_compile_options(halfscope_settings INTERFACE -fpch-preprocess -Wno-dangling-reference)
 endif()
-if(WIN32)
+if(MINGW)
+  target_compile_definitions(halfscope_settings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
+  halfscope_add_resources(halfscope_settings INTERFACE manifest.rc)
+  # GCC keeps AVX registers on the stack as if Windows aligned it for them (GCC bug 54412). A folder compiled as one
+  # file has more sections than an ordinary object can hold.
+  target_compile_options(halfscope_settings INTERFACE -Wa,-muse-unaligned-vector-move,-mbig-obj)
+  # As much stack as on Linux.
+  target_link_options(halfscope_settings INTERFACE LINKER:--stack,8388608)
+elseif(WIN32)
   # The last two accept names such as close, isatty and getenv without a warning.
   target_compile_definitions(halfscope_settings INTERFACE
     NOMINMAX WIN32_LEAN_AND_MEAN _CRT_NONSTDC_NO_WARNINGS _CRT_SECURE_NO_WARNINGS)
