@@ -36,7 +36,7 @@ if(HALFSCOPE_WINDOW)
   add_subdirectory(ui)
 endif()
 add_subdirectory(app)
-if(HALFSCOPE_WINDOW AND NOT MINGW)
+if(HALFSCOPE_WINDOW AND NOT WIN32)
   add_subdirectory(packaging/installers)
 endif()
 

@@ -3,9 +3,7 @@ add_executable(halfscope-cli ${sources})
 target_link_libraries(halfscope-cli PRIVATE halfscope_gpu CLI11::CLI11)
 target_precompile_headers(halfscope-cli PRIVATE ${PROJECT_SOURCE_DIR}/core/base/saved_json.h <ranges> <thread>)
 # It reads flags and prints results, so optimizing it only slows the build.
-if(NOT MSVC)
-  target_compile_options(halfscope-cli PRIVATE -O0)
-endif()
+target_compile_options(halfscope-cli PRIVATE -O0)
 target_compile_definitions(halfscope-cli PRIVATE HALFSCOPE_VERSION="${PROJECT_VERSION}")
 
 if(NOT HALFSCOPE_WINDOW)

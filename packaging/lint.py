@@ -22,8 +22,8 @@ BUILDS = [ROOT / "build" / "release", ROOT / "build" / "cuda"]
 ENVIRONMENT = Path(os.environ["HALFSCOPE_ENV"])
 PASSED = Path(os.environ["HALFSCOPE_CACHE"]) / "clang-tidy"
 SHELL_SCRIPTS = ["dev", ".ci/run", "packaging/setup.sh", "packaging/setup-cuda.sh", "packaging/sanitize.sh"]
-SHELL_SCRIPTS += ["packaging/installers/check_packages.sh", "packaging/windows/check_sources.sh"]
-SHELL_SCRIPTS += ["packaging/windows/commands.sh", "packaging/windows/libraries.sh"]
+SHELL_SCRIPTS += ["packaging/installers/check_packages.sh"]
+SHELL_SCRIPTS += ["packaging/windows/commands.sh", "packaging/windows/libraries.sh", "packaging/windows/wine.sh"]
 SHELL_SCRIPTS += ["packaging/gpu-bundle/commands.sh", "packaging/gpu-bundle/run.sh"]
 
 

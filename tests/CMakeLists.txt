@@ -17,9 +17,7 @@ target_precompile_headers(halfscope_window_driver PRIVATE
 add_dependencies(halfscope_window_driver halfscope-cli halfscope-layout)
 
 # Tests spend their time in the libraries, so optimizing their own code only slows the build.
-if(NOT MSVC)
-  target_compile_options(halfscope_fixtures PUBLIC -O0)
-endif()
+target_compile_options(halfscope_fixtures PUBLIC -O0)
 
 # They lie beside the programs, where the window looks for its helpers.
 function(halfscope_add_test source)
@@ -38,6 +36,7 @@ halfscope_add_test(core/inference_test.cpp)
 halfscope_add_test(core/kernels_test.cpp hwy::hwy)
 halfscope_add_test(core/outline_test.cpp)
 halfscope_add_test(core/passes_test.cpp)
+halfscope_add_test(core/paths_test.cpp)
 halfscope_add_test(core/rounding_test.cpp hwy::hwy)
 set_source_files_properties(core/rounding_test.cpp PROPERTIES COMPILE_OPTIONS -O2)
 halfscope_add_test(core/storage_test.cpp)

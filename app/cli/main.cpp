@@ -1,4 +1,5 @@
 #include "app/cli/command.h"
+#include "core/base/long_paths.h"
 
 #include <array>
 #include <iostream>
@@ -27,6 +28,7 @@ constexpr auto commands = std::to_array<CommandEntry>({
 });
 
 ExitCode run(int count, char** values) {
+    allowLongPaths();
     const auto parsed = parseCommandLine(commands, count, values);
     const auto* invocation = std::get_if<Invocation>(&parsed);
     if (!invocation)

@@ -10,11 +10,7 @@
 #include <set>
 
 // Linked in, so that Graphviz neither searches for plugins nor loads the ones that draw.
-#ifdef _MSC_VER
-extern "C" __declspec(dllimport) gvplugin_library_t gvplugin_dot_layout_LTX_library;
-#else
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library; // NOLINT(readability-identifier-naming)
-#endif
 
 namespace halfscope {
 namespace {

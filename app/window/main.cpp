@@ -1,4 +1,5 @@
 #include "app/window/options.h"
+#include "core/base/long_paths.h"
 #include "core/model/model_file.h"
 #include "ui/graph/save_picture.h"
 #include "ui/shell/main_window.h"
@@ -161,6 +162,7 @@ int run(const WindowOptions& options, char** values) {
 } // namespace halfscope::ui
 
 int main(int count, char** values) try {
+    halfscope::allowLongPaths();
     const auto parsed = halfscope::parseWindowOptions(count, values);
     const auto* options = std::get_if<halfscope::WindowOptions>(&parsed);
     return options ? halfscope::ui::run(*options, values) : std::get<int>(parsed);

@@ -234,6 +234,8 @@ Result<Paths> recordSamples(const Pipeline& pipeline, const SampleRequest& reque
     HS_ASSIGN(const Paths files, filesBehind(pipeline));
     const std::string basis = version + stampsOf(files);
     setEnvironment("PYTHONUNBUFFERED", "1");
+    setEnvironment("PYTHONIOENCODING",
+                   "utf-8:backslashreplace"); // On Windows, it writes a pipe in the local code page.
     if (request.program.empty())
         return recordCases(pipeline, request, basis, *scripts, work, steps);
     return recordProgram(request, basis, *scripts, work, steps);

@@ -8,6 +8,4 @@ add_library(qcustomplot STATIC ${HALFSCOPE_QCUSTOMPLOT}/qcustomplot.cpp ${HALFSC
 set_target_properties(qcustomplot PROPERTIES AUTOMOC ON COMPILE_WARNING_AS_ERROR OFF)
 target_include_directories(qcustomplot SYSTEM PUBLIC ${HALFSCOPE_QCUSTOMPLOT})
 target_link_libraries(qcustomplot PUBLIC Qt6::Widgets Qt6::PrintSupport)
-if(NOT MSVC)
-  target_compile_options(qcustomplot PRIVATE -w -O1)
-endif()
+target_compile_options(qcustomplot PRIVATE -w -O1)

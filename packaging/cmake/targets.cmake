@@ -8,33 +8,20 @@ endfunction()
 # Settings shared by every target that we write.
 add_library(halfscope_settings INTERFACE)
 target_include_directories(halfscope_settings INTERFACE ${PROJECT_SOURCE_DIR})
-if(MSVC)
-  target_compile_options(halfscope_settings INTERFACE /W4 /utf-8)
-else()
-  target_compile_options(halfscope_settings INTERFACE
-    -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
-endif()
+target_compile_options(halfscope_settings INTERFACE
+  -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # The first lets ccache store files that use a precompiled header. The second guesses wrongly at accessors.
   target_compile_options(halfscope_settings INTERFACE -fpch-preprocess -Wno-dangling-reference)
 endif()
-if(MINGW)
+if(WIN32)
   target_compile_definitions(halfscope_settings INTERFACE NOMINMAX WIN32_LEAN_AND_MEAN)
   halfscope_add_resources(halfscope_settings INTERFACE manifest.rc)
   # GCC keeps AVX registers on the stack as if Windows aligned it for them (GCC bug 54412). A folder compiled as one
   # file has more sections than an ordinary object can hold.
   target_compile_options(halfscope_settings INTERFACE -Wa,-muse-unaligned-vector-move,-mbig-obj)
-  # As much stack as on Linux.
-  target_link_options(halfscope_settings INTERFACE LINKER:--stack,8388608)
-elseif(WIN32)
-  # The last two accept names such as close, isatty and getenv without a warning.
-  target_compile_definitions(halfscope_settings INTERFACE
-    NOMINMAX WIN32_LEAN_AND_MEAN _CRT_NONSTDC_NO_WARNINGS _CRT_SECURE_NO_WARNINGS)
-  target_sources(halfscope_settings INTERFACE ${PROJECT_SOURCE_DIR}/resources/desktop/halfscope.manifest)
-  # The linker is called directly, so it must be told of the compiler's helpers, such as those for _Float16.
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} /clang:--rtlib=compiler-rt /clang:-print-libgcc-file-name
-    OUTPUT_VARIABLE helpers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  target_link_libraries(halfscope_settings INTERFACE ${helpers})
+  # As much stack as on Linux. core/base/long_paths.cpp needs the C++ library inside the program.
+  target_link_options(halfscope_settings INTERFACE LINKER:--stack,8388608 -static-libstdc++)
 elseif(APPLE)
   # The environment's C++ library is shipped, so what the system's lacks does not matter.
   target_compile_definitions(halfscope_settings INTERFACE _LIBCPP_DISABLE_AVAILABILITY)

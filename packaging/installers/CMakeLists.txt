@@ -1,12 +1,6 @@
-# What a package holds, and where. docs/installing.md shows the result.
+# What a package holds, and where. docs/installing.md shows the result. Those for Windows are made in ../windows.
 
-if(WIN32)
-  set(programs bin)
-  set(libraries bin)
-  set(data share)
-  set(documents .)
-  set(qt_plugins QWindowsIntegration QModernWindowsStyle)
-elseif(APPLE)
+if(APPLE)
   set(contents Halfscope.app/Contents)
   set(programs ${contents}/MacOS)
   set(libraries ${contents}/Frameworks)

@@ -9,27 +9,7 @@ set(CPACK_PACKAGE_DIRECTORY ${PROJECT_SOURCE_DIR}/build/packages)
 string(TOLOWER halfscope-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} CPACK_PACKAGE_FILE_NAME)
 set(CPACK_VERBATIM_VARIABLES ON)
 
-if(WIN32)
-  set(CPACK_GENERATOR NSIS ZIP)
-  set(CPACK_RESOURCE_FILE_LICENSE ${CMAKE_CURRENT_LIST_DIR}/NOTICE.txt)
-  set(CPACK_PACKAGE_INSTALL_DIRECTORY Halfscope)
-  set(CPACK_PACKAGE_EXECUTABLES halfscope Halfscope)
-  set(CPACK_NSIS_INSTALLED_ICON_NAME [[bin\halfscope.exe]])
-  set(CPACK_NSIS_MUI_ICON ${resources}/icons/halfscope.ico)
-  set(CPACK_NSIS_ENABLE_UNINSTALL_BEFORE_INSTALL ON)
-  set(CPACK_NSIS_MANIFEST_DPI_AWARE ON)
-  # Halfscope joins the programs that open these files, and leaves the user's choice among them alone.
-  set(CPACK_NSIS_EXTRA_INSTALL_COMMANDS [[
-    WriteRegStr SHCTX "Software\Classes\Halfscope.File" "" "ONNX model or Halfscope project"
-    WriteRegStr SHCTX "Software\Classes\Halfscope.File\DefaultIcon" "" "$INSTDIR\bin\halfscope.exe"
-    WriteRegStr SHCTX "Software\Classes\Halfscope.File\shell\open\command" "" '"$INSTDIR\bin\halfscope.exe" "%1"'
-    WriteRegStr SHCTX "Software\Classes\.onnx\OpenWithProgids" "Halfscope.File" ""
-    WriteRegStr SHCTX "Software\Classes\.halfscope\OpenWithProgids" "Halfscope.File" ""]])
-  set(CPACK_NSIS_EXTRA_UNINSTALL_COMMANDS [[
-    DeleteRegKey SHCTX "Software\Classes\Halfscope.File"
-    DeleteRegValue SHCTX "Software\Classes\.onnx\OpenWithProgids" "Halfscope.File"
-    DeleteRegValue SHCTX "Software\Classes\.halfscope\OpenWithProgids" "Halfscope.File"]])
-elseif(APPLE)
+if(APPLE)
   set(CPACK_GENERATOR DragNDrop)
   set(CPACK_DMG_VOLUME_NAME Halfscope)
 else()

@@ -19,7 +19,7 @@ import numpy as np
 import onnx
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-PACKAGES = BUILD / "windows-packages"
+PACKAGES = BUILD / "packages"
 LINUX: list[str | Path] = [BUILD / "release" / "bin" / "halfscope-cli"]
 MODEL = "模型 一.onnx"
 RUN = ["--inputs", "样本", "--device", "cpu"]
@@ -111,6 +111,9 @@ def check_long_path(cli: Path, job: Path) -> None:
     for _ in range(2):
         run("wine", cli, "convert", MODEL, "--profile", "范围.profile", "-o", folder / "半.onnx", folder=job)
     expect((job / folder / "半.onnx").read_bytes() == (job / "半.onnx").read_bytes(), "the model there differs")
+    shutil.copy(job / MODEL, job / folder / "半.onnx")
+    run("wine", cli, "convert", folder, "-o", folder.with_name("converted"), folder=job)
+    expect((job / folder.with_name("converted") / "半.onnx").exists(), "the folder there was not converted")
 
 
 def check_stopping(cli: Path, job: Path) -> None:

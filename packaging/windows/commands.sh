@@ -18,7 +18,7 @@ set_up_windows_binaries() {
 build_for_windows() {
     local with_window=$1
     shift
-    set_up_mingw
+    set_up_cross_build
     set_up_windows_binaries
     build_command_line_libraries
     if [[ $with_window == ON ]]; then
@@ -37,11 +37,23 @@ package_for_windows() {
     --command-line) with_window=OFF programs=(halfscope-cli) ;;
     *) fail "usage: ./dev package --windows [--command-line]" ;;
     esac
-    # conda-forge's NSIS writes only 32-bit installers.
-    command -v makensis >/dev/null || fail "install the package nsis, which writes the installer"
     build_for_windows "$with_window" "${programs[@]}"
+    set_up_nsis
     say "Packaging"
     python "$packaging/windows/make_packages.py" "$root/build/mingw" \
-        "$root/build/windows-packages" "${programs[@]}"
-    du -h "$root/build/windows-packages"/*.{zip,exe}
+        "$root/build/packages" "${programs[@]}"
+    du -h "$root/build/packages"/*-windows-*
+}
+
+# Compiles the files that have a branch for Windows, against the headers of the Linux libraries. Nothing is linked.
+check_windows_branches() {
+    supports_cuda || return 0 # The cross compiler runs on x86-64 Linux.
+    set_up_mingw
+    say "Compiling the branches for Windows"
+    local flags=(-std=c++20 -fsyntax-only -Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
+        -Wno-dangling-reference -DNOMINMAX -DWIN32_LEAN_AND_MEAN -DONNX_ML=1 -DONNX_NAMESPACE=onnx -I"$root")
+    # After MinGW's own headers, so that none of Linux stands in for them.
+    flags+=(-idirafter "$HALFSCOPE_ENV/include" -idirafter "$HALFSCOPE_ENV/include/onnxruntime/core/session")
+    grep -rlZ --include='*.cpp' _WIN32 "$root"/{app,core,gpu} |
+        xargs -0 -n 1 -P "$(nproc)" "$HALFSCOPE_MINGW/bin/x86_64-w64-mingw32-g++" "${flags[@]}"
 }

@@ -1,41 +1,69 @@
 # shellcheck shell=bash disable=SC2154 # setup.sh sets $cache and $packaging.
 # Sourced by ./dev. Compiles the libraries for Windows once, with MinGW. An interrupted run goes on where it stopped.
 
-readonly debian_sources='deb-src [trusted=yes] http://deb.debian.org/debian trixie main'
+# NSIS comes from Debian 12, whose programs run on more systems than those of 13.
+readonly debian_sources='deb-src [trusted=yes] http://deb.debian.org/debian trixie main
+deb [trusted=yes arch=amd64] http://deb.debian.org/debian bookworm main'
 
 set_up_mingw() {
     set_up
     HALFSCOPE_MINGW=$cache/mingw-$(key_of "$packaging/windows/mingw.txt")
-    HALFSCOPE_WINDOWS_LIBRARIES=$cache/windows-libraries
-    export HALFSCOPE_MINGW HALFSCOPE_WINDOWS_LIBRARIES
+    export HALFSCOPE_MINGW
     install_packages "$HALFSCOPE_MINGW" MinGW "100 MB" "$packaging/windows/mingw.txt"
-    windows_tools=$cache/windows-tools-$(key_of "$packaging/windows/build-tools.txt")
-    install_packages "$windows_tools" "bison and flex" "5 MB" "$packaging/windows/build-tools.txt"
+}
+
+set_up_cross_build() {
+    set_up_mingw
+    export HALFSCOPE_WINDOWS_LIBRARIES=$cache/windows-libraries
     windows_work=$HALFSCOPE_WINDOWS_LIBRARIES.work
+    windows_tools=$cache/windows-tools-$(key_of "$packaging/windows/build-tools.txt")
+    install_packages "$windows_tools" "bison, flex and patch" "10 MB" "$packaging/windows/build-tools.txt"
 }
 
 pinned_hash() { awk -v name="$1" '$1 == name { print $2 }' "$packaging/windows/sources.txt"; }
 
-# unpack_source PACKAGE FOLDER PATCH: the patch need not exist. The pinned hash vouches for the archive, so apt needs
-# neither Debian's keys nor root.
-unpack_source() {
-    local package=$1 folder=$2 patch=$3 state=$windows_work/apt archive
+# from_debian PACKAGE FILES APT_ARGUMENT...: prints the path of the downloaded file that matches FILES. Its pinned hash
+# vouches for it, so apt needs neither Debian's keys nor root.
+from_debian() {
+    local package=$1 pattern=$2 state=$windows_work/apt file
+    shift 2
     command -v apt-get >/dev/null || fail "the sources for Windows are fetched with apt-get, which is not on PATH"
-    mkdir -p "$state/lists/partial" "$state/archives/partial" "$folder.part"
+    mkdir -p "$state/lists/partial" "$state/archives/partial"
     echo "$debian_sources" >"$state/sources.list"
     local apt=(apt-get -qq -o "Dir::State::Lists=$state/lists" -o "Dir::Etc::SourceList=$state/sources.list"
-        -o Dir::Etc::SourceParts=/dev/null -o "Dir::Cache=$state" -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+        -o Dir::Etc::SourceParts=/dev/null -o Dir::State::Status=/dev/null -o "Dir::Cache=$state" -o Debug::NoLocking=1
+        -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update >&2
-    (cd "$state/archives" && "${apt[@]}" source --download-only --only-source "$package" >&2) ||
-        fail "could not download the source of $package"
-    for archive in "$state/archives/$package"_*.orig.tar.*; do
-        [[ $(digest 256 <"$archive") == "$(pinned_hash "$package")" ]] || continue
-        tar -xf "$archive" -C "$folder.part" --strip-components=1
-        [[ ! -e $patch ]] || patch --quiet --strip=1 --directory="$folder.part" <"$patch"
-        mv "$folder.part" "$folder"
-        return
+    (cd "$state/archives" && "${apt[@]}" "$@" "$package" >&2) || fail "could not download $package"
+    for file in "$state/archives/$package"_$pattern; do
+        [[ $(digest 256 <"$file") != "$(pinned_hash "$package")" ]] || { echo "$file" && return; }
     done
-    fail "Debian's source of $package does not have the hash in packaging/windows/sources.txt"
+    fail "Debian's $package does not have the hash in packaging/windows/sources.txt"
+}
+
+# unpack_source PACKAGE FOLDER PATCH: the patch need not exist.
+unpack_source() {
+    local folder=$2 patch=$3 archive
+    archive=$(from_debian "$1" '*.orig.tar.*' source --download-only --only-source)
+    rm -rf "$folder.part"
+    mkdir -p "$folder.part"
+    tar -xf "$archive" -C "$folder.part" --strip-components=1
+    [[ ! -e $patch ]] || "$windows_tools/bin/patch" --quiet --strip=1 --directory="$folder.part" <"$patch"
+    mv "$folder.part" "$folder"
+}
+
+# conda-forge's NSIS writes only 32-bit installers.
+set_up_nsis() {
+    local folder package archive
+    folder=$cache/nsis-$(pinned_hash nsis | cut -c1-12)
+    export NSISDIR=$folder/usr/share/nsis HALFSCOPE_MAKENSIS=$folder/usr/bin/makensis
+    [[ ! -e $folder/.complete ]] || return 0
+    say "Installing NSIS in $folder (once; downloads about 2 MB)"
+    for package in nsis nsis-common; do
+        archive=$(from_debian "$package" '*.deb' download)
+        dpkg-deb --extract "$archive" "$folder"
+    done
+    touch "$folder/.complete"
 }
 
 # cross_build NAME FOLDER [CMAKE_OPTION...]: builds and installs the CMake project in FOLDER of the library's source,
@@ -69,8 +97,8 @@ cross_build() {
             cmake --build "$work/build" --parallel "$(nproc)" &&
             cmake --install "$work/build"
     } >"$work/log" 2>&1 || {
-        tail -n 40 "$work/log" >&2
-        fail "could not compile $name for Windows"
+        grep -m 20 -E 'error|Error|FAILED' "$work/log" >&2
+        fail "could not compile $name for Windows; $work/log has the whole output"
     }
     keep_licence "$name" "$work/source"
     echo "$key" >"$stamp"
@@ -83,6 +111,9 @@ keep_licence() {
     [[ -d $2 && $1 != nodejs ]] || return 0 # That recipe keeps the licence of the part that it compiles.
     mkdir -p "$folder"
     find "$2" -maxdepth 1 \( -iname 'licen[cs]e*' -o -name 'COPYING*' \) -exec cp -r {} "$folder" \;
+    # Qt is built with its own copies of FreeType, HarfBuzz and others.
+    [[ ! -d $2/src/3rdparty ]] || (cd "$2/src" && find 3rdparty -type f \
+        \( -iname 'licen[cs]e*' -o -name 'COPYING*' -o -name 'FTL.TXT' \) -exec cp --parents {} "$folder" \;)
 }
 
 build_command_line_libraries() {

@@ -98,7 +98,7 @@ def write_installer(tree: Path, installer: Path, version: str, has_window: bool)
             print("RMDir" if path.is_dir() else "Delete", f'"$INSTDIR\\{name}"', file=lines)
     settings = {"TREE": tree, "OUTPUT": installer, "REMOVALS": removals, "VERSION": version, "ROOT": ROOT}
     flags = [f"-D{name}={value}" for name, value in settings.items()] + (["-DHAS_WINDOW"] if has_window else [])
-    subprocess.run(["makensis", "-V2", "-WX", *flags, HERE / "installer.nsi"], check=True)
+    subprocess.run([os.environ["HALFSCOPE_MAKENSIS"], "-V2", "-WX", *flags, HERE / "installer.nsi"], check=True)
     removals.unlink()
 
 
@@ -106,7 +106,9 @@ def main(build: Path, output: Path, programs: list[str]) -> None:
     (version,) = re.findall(r"CMAKE_PROJECT_VERSION:STATIC=(.+)", (build / "CMakeCache.txt").read_text())
     has_window = "halfscope" in programs
     tree = output / f"{'halfscope' if has_window else 'halfscope-cli'}-{version}-windows-x86_64"
-    shutil.rmtree(output, ignore_errors=True)
+    shutil.rmtree(tree, ignore_errors=True)
+    for earlier in output.glob("*-windows-*"):
+        earlier.unlink()
     add_programs(build, programs, tree / "bin")
     copy_as_published(ROOT / "resources" / "scripts" / "capture_inputs.py", tree / "share")
     copy_as_published(HERE / "NOTICE.txt", tree)

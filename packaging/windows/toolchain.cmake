@@ -1,4 +1,4 @@
-# Compiles for Windows on Linux. set_up_mingw, in libraries.sh, sets the two variables of the environment.
+# Compiles for Windows on Linux. set_up_cross_build, in libraries.sh, sets the variables of the environment.
 set(CMAKE_SYSTEM_NAME Windows)
 set(CMAKE_SYSTEM_PROCESSOR AMD64)
 set(CMAKE_C_COMPILER $ENV{HALFSCOPE_MINGW}/bin/x86_64-w64-mingw32-gcc)

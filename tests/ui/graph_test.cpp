@@ -232,6 +232,9 @@ private slots:
     }
 
     void aBrokenHelperFallsBackToASimpleLayout() {
+#ifdef Q_OS_WIN
+        QSKIP("The broken helpers are shell scripts.");
+#endif
         QFETCH(const QString, script);
         const std::filesystem::path helper = m_driver->scratch().path("helper");
         must(writeWholeFile(helper, "#!/bin/sh\nulimit -c 0\n" + script.toStdString()));

@@ -2,6 +2,7 @@
 
 #include "core/extract/numpy_writing.h"
 #include "core/sample/sample_model.h"
+#include "ui/document/own_folders.h"
 #include "ui/job/inputs_dialog.h"
 
 #include <QAbstractItemModelTester>
@@ -11,17 +12,23 @@
 #include <QMimeData>
 #include <QSettings>
 #include <QSignalSpy>
+#include <QStandardPaths>
 
 namespace halfscope::test {
 
 using namespace ui;
 
 WindowDriver::WindowDriver(bool testsModels) : m_testsModels(testsModels) {
-    qputenv("XDG_DATA_HOME", m_scratch.path(".data").c_str());
-    qputenv("XDG_CACHE_HOME", m_scratch.path(".cache").c_str());
+    QCoreApplication::setOrganizationName("Halfscope");
+    qputenv("XDG_DATA_HOME", m_scratch.path(".data").string());
+    qputenv("XDG_CACHE_HOME", m_scratch.path(".cache").string());
+#ifndef Q_OS_LINUX
+    // Only Linux reads those variables. Elsewhere Qt has one folder for tests, apart from the user's.
+    QStandardPaths::setTestModeEnabled(true);
+    std::filesystem::remove_all(ownFolder("").parent_path());
+#endif
     QSettings::setDefaultFormat(QSettings::IniFormat);
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, pathToQt(m_scratch.path(".settings")));
-    QCoreApplication::setOrganizationName("Halfscope");
     restart();
 }
 

@@ -4,6 +4,7 @@
 
 #include <QComboBox>
 #include <QLineEdit>
+#include <QSpinBox>
 #include <QTextBrowser>
 
 #include <csignal>
@@ -87,11 +88,32 @@ private slots:
         QVERIFY(!driver.document().source().ranges->run);
     }
 
+    void aCancelledProfileKeepsItsFinishedSamples() {
+        const WindowDriver driver;
+        driver.drop({driver.scratch().write("g (float[8] x) => (float[8] y) { y = Neg(x) }")});
+        driver.editInputs([&] { driver.find<QSpinBox>("Samples").setValue(1'000'000); });
+        driver.choose("Profile Only");
+        const auto& progress = driver.document().run().progress();
+        WindowDriver::waitUntil(
+            [&] { return progress && progress->stage.starts_with("Running") && progress->done > 10; },
+            "some samples to finish");
+        driver.press("Cancel");
+        driver.finishWork();
+        const auto& run = driver.document().source().ranges->run;
+        QVERIFY(run && run->samples > 1 && run->samples < 1'000'000);
+    }
+
     void aKilledRunBecomesAMessage() {
         const WindowDriver driver;
         startEndlessRun(driver);
+#ifdef Q_OS_WIN
+        // There a killed program only has an exit code.
+        QProcess::execute("taskkill", {"/f", "/pid", QString::number(driver.document().run().processId())});
+        QTRY_VERIFY(driver.notices().contains("failed with exit code"));
+#else
         QCOMPARE(::kill(static_cast<pid_t>(driver.document().run().processId()), SIGKILL), 0);
         QTRY_VERIFY(driver.notices().contains("ended from outside or crashed"));
+#endif
     }
 
     void aGroupIsBlockedByOneRule() {
