@@ -1,5 +1,7 @@
 #include "gpu/platform.h"
 
+#include "core/base/paths.h"
+
 #include <fcntl.h>
 #include <fstream>
 #include <set>
@@ -34,10 +36,15 @@ std::filesystem::path fileOfModule(HMODULE module) {
 } // namespace
 
 Result<Library> Library::open(const std::filesystem::path& path, Scope /*scope*/) {
-    if (const HMODULE handle =
-            ::LoadLibraryExW(path.c_str(), nullptr, path.is_absolute() ? LOAD_WITH_ALTERED_SEARCH_PATH : 0))
+    ::SetErrorMode(::GetErrorMode() | SEM_FAILCRITICALERRORS); // A damaged library would otherwise open a dialog.
+    if (const HMODULE handle = ::LoadLibraryExW(absolutePath(path).c_str(), nullptr, LOAD_WITH_ALTERED_SEARCH_PATH))
         return Library(handle);
     return fail("{}: {}", path.string(), std::system_category().message(static_cast<int>(::GetLastError())));
+}
+
+std::filesystem::path Library::shipped(std::string_view fileName) {
+    // For a bare name, Windows hands out any library of that name that is already loaded, such as pip's runtime.
+    return programFolder() / fileName;
 }
 
 void* Library::findSymbol(const char* name) const {
@@ -58,6 +65,10 @@ constexpr const char* nullDevice = "/dev/null";
 
 void setEnvironment(const char* name, const char* value) {
     ::setenv(name, value, 1);
+}
+
+std::filesystem::path Library::shipped(std::string_view fileName) {
+    return fileName; // The program's own search path leads to it.
 }
 
 Result<Library> Library::open(const std::filesystem::path& path, Scope scope) {
@@ -97,8 +108,7 @@ std::filesystem::path programFolder() {
 #else
     const char* program = "/proc/self/exe";
 #endif
-    std::error_code ignored;
-    return std::filesystem::canonical(program, ignored).parent_path();
+    return resolved(program).parent_path();
 }
 
 constexpr int standardError = 2;

@@ -15,6 +15,9 @@ public:
 
     static Result<Library> open(const std::filesystem::path& path, Scope scope = Scope::Own);
 
+    /// What `open` takes for a library that comes with Halfscope.
+    static std::filesystem::path shipped(std::string_view fileName);
+
     /// Null if it has no such function.
     template <typename Function>
     [[nodiscard]] Function* find(const char* name) const {

@@ -1,5 +1,6 @@
 #include "gpu/runtime.h"
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "gpu/platform.h"
 
@@ -34,15 +35,15 @@ Result<fs::path> Runtime::locate(const fs::path& path) {
     std::error_code ignored;
     const std::string name = Library::fileName("onnxruntime");
     if (path.empty())
-        return SHIPPED_RUNTIME;
+        return Library::shipped(SHIPPED_RUNTIME);
     if (!fs::is_directory(path, ignored))
-        return fs::absolute(path, ignored);
+        return absolutePath(path);
     // Releases keep the library in lib/, and Python packages in capi/.
     for (const char* subfolder : {".", "lib", "capi", "onnxruntime/capi"})
         for (const fs::directory_entry& entry : fs::directory_iterator(path / subfolder, ignored))
             if (const std::string found = entry.path().filename().string();
                 found == name || found.starts_with("libonnxruntime."))
-                return fs::absolute(entry.path(), ignored).lexically_normal();
+                return pathFrom(absolutePath(path / subfolder), found);
     return fail("{} holds no ONNX Runtime library", path.string());
 }
 

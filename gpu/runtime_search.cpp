@@ -53,9 +53,11 @@ std::vector<fs::path> userPrefixes() {
 }
 
 bool isNvidiaLibrary(const fs::path& file) {
-    return std::ranges::any_of(
-        std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
-        [&](const char* name) { return file.filename().string().find(name) != std::string::npos; });
+    const std::string name = file.filename().string();
+    const auto isInName = [&](const char* part) { return name.find(part) != std::string::npos; };
+    return (name.ends_with(".dll") || isInName(".so")) &&
+           std::ranges::any_of(std::array{"cudart", "cublas", "cudnn", "cufft", "curand", "nvrtc", "nvJitLink"},
+                               isInName);
 }
 
 } // namespace

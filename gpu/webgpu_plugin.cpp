@@ -50,8 +50,9 @@ Result<std::span<const OrtEpDevice* const>> registerPlugin(const Runtime& runtim
                     runtime.version());
     // Without it the plugin offers nothing where the runtime sees no card, as in a virtual machine.
     setEnvironment("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1");
-    HS_ASSIGN(const Library library, within("the WebGPU plugin does not load",
-                                            Library::open(Library::fileName("onnxruntime_providers_webgpu"))));
+    HS_ASSIGN(const Library library,
+              within("the WebGPU plugin does not load",
+                     Library::open(Library::shipped(Library::fileName("onnxruntime_providers_webgpu")))));
     const OrtApi& api = runtime.api();
     HS_TRY(within(formatted("ONNX Runtime {} refuses the WebGPU plugin", runtime.version()),
                   runtime.check(api.RegisterExecutionProviderLibrary(runtime.environment(), "webgpu",

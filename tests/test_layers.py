@@ -74,3 +74,10 @@ def test_a_wrong_include_is_caught(include):
 def test_the_table_cannot_allow_a_cycle():
     with pytest.raises(graphlib.CycleError):
         violations(ROWS | {"core/precision": ROWS["core/precision"] | {"core/placement"}}, [])
+
+
+def test_paths_go_through_the_one_file_that_knows_windows():
+    """MinGW's forms of these follow links that they should not, or lose a network path's server."""
+    call = re.compile(r"(fs|filesystem)::(absolute|canonical|weakly_canonical|remove_all|rename|is_symlink)\(")
+    sources = (path for part in ("core", "gpu", "ui", "app") for path in (ROOT / part).rglob("*.cpp"))
+    assert [path.name for path in sources if call.search(path.read_text())] == ["paths.cpp"]

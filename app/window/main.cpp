@@ -1,5 +1,6 @@
 #include "app/window/options.h"
 #include "core/base/long_paths.h"
+#include "core/base/paths.h"
 #include "core/model/model_file.h"
 #include "ui/graph/save_picture.h"
 #include "ui/shell/main_window.h"
@@ -96,7 +97,7 @@ void openAsAsked(MainWindow& window, const WindowOptions& options) {
         return;
     Document* document = &workspace.current()->document();
     if (!options.profile.empty())
-        document->useProfile(std::filesystem::absolute(options.profile));
+        document->useProfile(absolutePath(options.profile));
     if (!options.reveal.empty())
         QObject::connect(
             document, &Document::analysisChanged, document,

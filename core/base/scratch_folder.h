@@ -11,8 +11,6 @@ class ScratchFolder {
 public:
     /// Below the system's temporary folder, which TMPDIR can move.
     static Result<std::shared_ptr<const ScratchFolder>> create();
-    /// The same, but hidden beside the file if Windows has that on another drive. The file's path is a resolved one.
-    static Result<std::shared_ptr<const ScratchFolder>> createOnDriveOf(const std::filesystem::path& file);
 
     explicit ScratchFolder(std::filesystem::path path) : m_path(std::move(path)) {}
     ScratchFolder(const ScratchFolder&) = delete;

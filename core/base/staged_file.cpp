@@ -34,7 +34,7 @@ Result<StagedFile> StagedFile::create(const fs::path& target) {
         return fail("'{}' is a folder; name a file to write", target.string());
     if (fs::exists(status) && !fs::is_regular_file(status))
         return fail("{} is not a regular file, so it is not replaced", target.string());
-    const fs::path absolute = fs::absolute(target, ignored);
+    const fs::path absolute = absolutePath(target);
     constexpr int mostTries = 100;
     for (int tries = 0; tries < mostTries; ++tries) {
         const fs::path staged = workFilePath(absolute.parent_path(), std::random_device{}(), extension);

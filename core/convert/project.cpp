@@ -19,8 +19,7 @@ constexpr SavedFormat format{"halfscope-project", "project", 3};
 
 /// With its links resolved, so that ".." means the same to us as to the system.
 fs::path folderOf(const fs::path& path) {
-    std::error_code ignored;
-    return resolved(fs::absolute(path, ignored).parent_path());
+    return resolved(absolutePath(path).parent_path());
 }
 
 Result<> checkProjectKeys(const Json& json) {
@@ -91,9 +90,7 @@ std::vector<std::string> dropUnknownEnds(PlanOptions& options, const Model& mode
 
 Result<> saveProject(const Project& project, const fs::path& path) {
     // The file's own name is not resolved: a model in the Hugging Face cache finds its data only through its link.
-    const auto relative = [&](const fs::path& file) {
-        return (folderOf(file) / file.filename()).lexically_proximate(folderOf(path)).generic_string();
-    };
+    const auto relative = [&](const fs::path& file) { return wayTo(folderOf(file) / file.filename(), folderOf(path)); };
     Json json = format.header();
     json["model"] = {{"path", relative(project.model)}, {"fingerprint", project.fingerprint}};
     json["profile"] = project.profile.empty() ? Json() : Json(relative(project.profile));
@@ -121,7 +118,7 @@ Result<> saveProject(const Project& project, const fs::path& path) {
 
 Result<Project> loadProject(const fs::path& path) {
     const auto resolve = [&](const Json& name) {
-        return name.is_null() ? fs::path() : (folderOf(path) / name.get<std::string>()).lexically_normal();
+        return name.is_null() ? fs::path() : pathFrom(folderOf(path), name.get<std::string>());
     };
     HS_ASSIGN(const std::string text, readText(path));
     return within("cannot read " + path.string(), format.read(text, [&](const Json& json) -> Result<Project> {
@@ -139,8 +136,8 @@ Result<Project> loadProject(const fs::path& path) {
         if (json.contains("inputs")) {
             HS_ASSIGN(project.inputs, readInputs(json["inputs"], resolve));
         }
-        if (const Json limit = json.value("max_error", Json()); !limit.is_null())
-            project.errorLimit = limit.get<double>();
+        if (json.contains("max_error") && !json["max_error"].is_null())
+            project.errorLimit = json["max_error"].get<double>();
         if (project.errorLimit.value_or(0) < 0)
             return fail("'max_error' must be a number from 0 up");
         return project;

@@ -1,6 +1,7 @@
 #include "core/export/export_claim.h"
 
 #include "core/base/json_fwd.h"
+#include "core/base/paths.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
 
@@ -62,8 +63,7 @@ Result<File> tryClaim(const fs::path& path, const fs::path& target) {
 } // namespace
 
 Result<ExportClaim> ExportClaim::take(const fs::path& target, const ModelFile& source, const JobContext& job) {
-    std::error_code ignored;
-    const fs::path folder = fs::absolute(target, ignored).parent_path();
+    const fs::path folder = absolutePath(target).parent_path();
     const std::string name = lowerCase(target.filename().string()); // Some file systems ignore case.
     const fs::path path = workFilePath(folder, XXH32(name.data(), name.size(), 0), claimExtension);
     // An export to another name holds it for a moment as it looks for abandoned files, so one try is too few.

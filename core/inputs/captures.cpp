@@ -1,5 +1,6 @@
 #include "core/inputs/captures.h"
 
+#include "core/base/paths.h"
 #include "core/base/saved_json.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
@@ -66,7 +67,7 @@ fs::path recordedModel(const Capture& capture, std::span<const fs::path> models)
     std::multimap<std::tuple<bool, int, bool>, fs::path, std::greater<>> ranked;
     std::error_code ignored;
     for (const fs::path& model : models) {
-        const int likeness = pathLikeness(capture.model, fs::absolute(model, ignored));
+        const int likeness = pathLikeness(capture.model, absolutePath(model));
         // Two encoders may take the same inputs, so those count only when the recorded path is no guide.
         const bool isPathNoGuide = likeness > 0 || capture.model.empty() || !fs::exists(capture.model, ignored);
         ranked.emplace(

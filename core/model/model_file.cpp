@@ -1,5 +1,6 @@
 #include "core/model/model_file.h"
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "core/base/text_file.h"
 #include "core/model/protos.h"
@@ -70,7 +71,7 @@ Result<std::shared_ptr<ModelFile>> parse(const std::filesystem::path& path, cons
 
 Result<std::shared_ptr<ModelFile>> ModelFile::read(const std::filesystem::path& path, const JobContext& job) {
     HS_ASSIGN(const DataFile source, DataFile::at(path));
-    return within("cannot read " + path.string(), parse(std::filesystem::absolute(path), source, job));
+    return within("cannot read " + path.string(), parse(absolutePath(path), source, job));
 }
 
 Result<> ModelFile::refuseAsOutput(const std::filesystem::path& target) const {

@@ -1,6 +1,7 @@
 #include "core/pipeline/output_record.h"
 
 #include "core/base/digest.h"
+#include "core/base/paths.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
@@ -33,6 +34,11 @@ Result<Marks> readMarks(const fs::path& path) {
     }));
 }
 
+/// Finder and Explorer write these into any folder that they show.
+bool isFileManagersNote(const fs::path& file) {
+    return file.filename() == ".DS_Store" || file.filename() == "desktop.ini" || file.filename() == "Thumbs.db";
+}
+
 } // namespace
 
 Result<> recordOutput(const fs::path& folder, std::span<const fs::path> files) {
@@ -52,7 +58,10 @@ Result<std::vector<fs::path>> usersFilesIn(const fs::path& folder) {
     for (fs::recursive_directory_iterator entry(folder, error); !error && entry != fs::end(entry);
          entry.increment(error)) {
         const fs::path name = entry->path().lexically_relative(folder);
-        if (std::error_code ignored; fs::is_directory(entry->symlink_status(ignored)) || name == outputRecordName)
+        if (isLink(entry->path()))
+            entry.disable_recursion_pending();
+        else if (std::error_code ignored;
+                 entry->is_directory(ignored) || name == outputRecordName || isFileManagersNote(name))
             continue;
         const auto mark = marks.find(printable(name.generic_string()));
         if (mark == marks.end() || markOf(entry->path()) != mark->second)

@@ -17,7 +17,7 @@ fs::path folderLockedBy(const File& lock) {
 
 void removeWithFolder(const File& lock) {
     std::error_code ignored;
-    fs::remove_all(folderLockedBy(lock), ignored);
+    removeTree(folderLockedBy(lock));
     fs::remove(lock.path(), ignored);
 }
 
@@ -36,7 +36,7 @@ Result<> checkWritable(const fs::path& path) {
 
 Result<> makeParentsOf(const fs::path& path) {
     std::error_code error;
-    const fs::path parent = fs::absolute(path, error).parent_path();
+    const fs::path parent = absolutePath(path).parent_path();
     if (!fs::is_directory(parent, error) && !fs::create_directories(parent, error))
         return fail("cannot make the folder {}: {}", parent.string(), error.message());
     return {};
@@ -66,17 +66,22 @@ Result<> StagedFolder::commit() {
     // No system renames over a folder. Should the process die between the two renames, both folders are still there.
     const fs::path earlier = formatted("{}.earlier-{:08x}", m_target.string(), std::random_device{}());
     std::error_code error;
-    std::error_code ignored;
-    if (fs::exists(m_target, ignored))
-        fs::rename(m_target, earlier, error);
-    if (!error)
-        fs::rename(m_path, m_target, error);
+    if (std::error_code ignored; fs::exists(m_target, ignored))
+        error = renameFolder(m_target, earlier);
     if (error) {
-        fs::rename(earlier, m_target, ignored);
+        const fs::path beside = formatted("{}.new-{:08x}", m_target.string(), std::random_device{}());
+        if (!renameFolder(m_path, beside))
+            return fail("cannot replace {}, which another program may be using ({}). The new export is in {}",
+                        m_target.string(), error.message(), beside.string());
+        return fail("cannot replace {}: {}", m_target.string(), error.message());
+    }
+    error = renameFolder(m_path, m_target);
+    if (error) {
+        renameFolder(earlier, m_target);
         return fail("cannot write {}: {}", m_target.string(), error.message());
     }
     syncFolder(m_target.parent_path());
-    fs::remove_all(earlier, ignored);
+    removeTree(earlier);
     return {};
 }
 

@@ -10,6 +10,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+#ifdef _WIN32
+constexpr bool canCopyLinks = false; // Making one takes rights that few users have.
+#else
+constexpr bool canCopyLinks = true;
+#endif
+
 Result<> copyFile(const fs::path& from, const fs::path& to) {
     HS_TRY(makeParentsOf(to));
     if (std::error_code error; !fs::copy_file(from, to, error))
@@ -95,6 +101,10 @@ Result<> checkPipelineOutput(const Pipeline& pipeline, const fs::path& output) {
     for (const fs::path& name : names)
         if (fs::exists(source / name, ignored) && !name.begin()->string().starts_with('.'))
             return wouldReplace(output / name);
+    for (const fs::path& name : names)
+        if (isLink(target / name) && !canCopyLinks)
+            return fail("the link {} could not be kept in the new export; move it away, or choose another output",
+                        (output / name).string());
     return checkWritable(target);
 }
 

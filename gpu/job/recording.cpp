@@ -1,5 +1,6 @@
 #include "gpu/job/recording.h"
 
+#include "core/base/paths.h"
 #include "core/base/saved_json.h"
 #include "core/base/staged_file.h"
 #include "core/base/text.h"
@@ -38,7 +39,9 @@ Result<int> runPython(const SampleRequest& request, std::vector<std::string> arg
     for (const std::string& name : names) {
         arguments.front() = name;
         HS_ASSIGN(const std::optional<int> code, runChild(arguments, takeLine, job));
-        if (code)
+        // A Windows without Python has a python.exe that only points to its Store.
+        constexpr int notInstalled = 9009;
+        if (code && *code != notInstalled)
             return *code;
     }
     return fail("{} was not found. Install Python 3.9 or later, and in it: pip install optimum-onnx onnxruntime "
@@ -47,8 +50,7 @@ Result<int> runPython(const SampleRequest& request, std::vector<std::string> arg
 }
 
 Result<> startOver(const fs::path& folder) {
-    std::error_code error;
-    fs::remove_all(folder, error);
+    std::error_code error = removeTree(folder);
     if (!error)
         fs::create_directories(folder, error);
     return error ? fail("cannot make the folder {}: {}", folder.string(), error.message()) : Result<>();
@@ -114,7 +116,7 @@ Result<Paths> findMedia(const Paths& named) {
     Paths files;
     for (const fs::path& path : named) {
         std::error_code ignored;
-        const fs::path whole = fs::absolute(path, ignored);
+        const fs::path whole = absolutePath(path);
         if (!fs::is_directory(path, ignored)) {
             HS_TRY(File::openToRead(path));
             files.push_back(whole);
@@ -134,8 +136,7 @@ Result<Paths> findMedia(const Paths& named) {
 /// `cases` are as run_pipeline.py takes them. Each is sealed as it is done, so that an interrupted run is not lost.
 Result<> runShippedScript(const Pipeline& pipeline, const SampleRequest& request, const Json& cases,
                           const ScratchFolder& scripts, const Steps& steps) {
-    std::error_code ignored;
-    const Json order{{"source", fs::absolute(pipeline.root, ignored).string()},
+    const Json order{{"source", absolutePath(pipeline.root).string()},
                      {"steps", request.inputs.steps == 0 ? Json() : Json(request.inputs.steps)},
                      {"cases", cases}};
     HS_TRY(writeWholeFile(scripts / "request.json", dumpJson(order)));

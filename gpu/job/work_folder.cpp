@@ -32,8 +32,7 @@ Result<File> lockFolder(const fs::path& folder) {
 } // namespace
 
 Result<WorkFolder> WorkFolder::open(const fs::path& source, const fs::path& base) {
-    std::error_code ignored;
-    if (const fs::path chosen = base.empty() ? usualWorkBase() : fs::absolute(base, ignored); !chosen.empty()) {
+    if (const fs::path chosen = base.empty() ? usualWorkBase() : absolutePath(base); !chosen.empty()) {
         const fs::path folder = chosen / digestOf((resolved(source) / "").string());
         Result<File> lock = lockFolder(folder);
         if (!lock && !base.empty())
@@ -54,7 +53,7 @@ void WorkFolder::removeUnused() const {
     const std::vector<fs::path> entries(fs::directory_iterator(m_path, ignored), {});
     for (const fs::path& entry : entries)
         if (!m_used.contains(entry) && entry.filename() != workLockName)
-            fs::remove_all(entry, ignored);
+            removeTree(entry);
 }
 
 } // namespace halfscope

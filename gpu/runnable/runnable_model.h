@@ -33,7 +33,7 @@ struct RunnableModel {
     std::string bytes;
     std::filesystem::path dataFolder; ///< What the weights' locations are relative to.
     std::vector<std::filesystem::path> dataFiles;
-    ScratchPtr derivedWeights; ///< Null if there are none. It must outlive the session.
+    std::shared_ptr<const void> derivedWeights; ///< Keeps their folder, if there are any. It must outlive the session.
     std::vector<std::string> outputs;
     std::vector<FusedNode> fusedNodes;
     std::size_t expandedNodes = 0; ///< How many operators that the device lacks were spelled out.

@@ -4,6 +4,7 @@
 #include "core/export/write_weights.h"
 #include "core/model/protos.h"
 #include "core/model/weight_stream.h"
+#include "core/pipeline/staged_folder.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -36,10 +37,25 @@ bool canBeMapped(const onnx::TensorProto& tensor, const TensorStore::Address& ad
     return address.isRaw && (isAligned || address.file != store.files().front());
 }
 
+/// It must be on the model's drive, so that the two have a common folder.
+Result<fs::path> makeFolderForDerived(RunnableModel& runnable) {
+    const fs::path& model = runnable.dataFiles.front();
+    HS_ASSIGN(const ScratchPtr scratch, ScratchFolder::create());
+    if (driveOf(resolved(scratch->path())) == driveOf(model)) {
+        runnable.derivedWeights = scratch;
+        return scratch->path();
+    }
+    HS_ASSIGN(const std::shared_ptr<const StagedFolder> beside,
+              within("temporary weights must be on the model's drive; let TMP name a folder there",
+                     StagedFolder::create(model)));
+    runnable.derivedWeights = beside;
+    return beside->path();
+}
+
 Result<> writeDerived(const std::vector<onnx::TensorProto*>& tensors, const TensorStore& store, RunnableModel& runnable,
                       std::vector<Pointer>& pointers, const JobContext& job) {
-    HS_ASSIGN(runnable.derivedWeights, ScratchFolder::createOnDriveOf(runnable.dataFiles.front()));
-    const fs::path& path = runnable.dataFiles.emplace_back(resolved(*runnable.derivedWeights / "weights"));
+    HS_ASSIGN(const fs::path folder, makeFolderForDerived(runnable));
+    const fs::path& path = runnable.dataFiles.emplace_back(resolved(folder / "weights"));
     HS_ASSIGN(const File file, File::create(path));
     const std::size_t first = pointers.size();
     std::uint64_t end = 0;

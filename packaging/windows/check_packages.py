@@ -116,6 +116,16 @@ def check_long_path(cli: Path, job: Path) -> None:
     expect((job / folder.with_name("converted") / "半.onnx").exists(), "the folder there was not converted")
 
 
+def check_other_drives(cli: Path, prefix: Path, job: Path) -> None:
+    step("a network share, and a model on another drive than the temporary folder")
+    (prefix / "dosdevices" / "unc" / "nas").mkdir(parents=True)
+    (prefix / "dosdevices" / "unc" / "nas" / "share").symlink_to(job)
+    share, before = "\\\\nas\\share\\", set(job.iterdir())
+    run("wine", cli, "auto", share + MODEL, "--inputs", share + "样本", "--device=cpu", "-o", share + "共享.onnx")
+    expect((job / "共享.onnx").read_bytes() == (job / "自动.onnx").read_bytes(), "the model on the share differs")
+    expect(all(file.name.startswith("共享") for file in set(job.iterdir()) - before), "other files were left there")
+
+
 def check_stopping(cli: Path, job: Path) -> None:
     step("stopping a run")
     command: list[str | Path] = ["wine", cli, "profile", MODEL, "--device=cpu", "--samples=100000", "--progress=json"]
@@ -153,6 +163,14 @@ def check_installer(installer: Path, prefix: Path, job: Path, has_window: bool) 
     traces = "\n".join(traces_in(prefix))
     for trace in ["UninstallString", "Halfscope.lnk", "Halfscope.File"] if has_window else ["UninstallString"]:
         expect(trace in traces, f"the installer did not add {trace}")
+    step("refusing to install over a program that runs")
+    endless = ["profile", MODEL, "--device=cpu", "--samples=100000", "--progress=json", "-o", "endless.profile"]
+    command: list[str | Path] = ["wine", folder / "bin" / "halfscope-cli.exe", *endless]
+    with subprocess.Popen(command, cwd=job, stderr=subprocess.PIPE) as child:
+        expect(any(b"sample 1 of" in line for line in child.stderr or []), "the run did not get going")
+        expect(subprocess.run(["wine", installer, "/S"], check=False).returncode == 2, "the installer went ahead")
+        child.kill()
+    expect("UninstallString" in "\n".join(traces_in(prefix)), "the installation was damaged")
     step("uninstalling")
     run("wine", folder / "uninstall-halfscope.exe", "/S")
     left = sorted(set(traces_in(prefix)) - set(before))
@@ -171,6 +189,7 @@ def main(work: Path) -> None:
     check_same_results(cli, work)
     check_default_device(cli, job)
     check_long_path(cli, job)
+    check_other_drives(cli, prefix, job)
     check_stopping(cli, job)
     if window.exists():
         check_window(window, job)

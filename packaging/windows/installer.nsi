@@ -10,6 +10,7 @@ SetCompressor /SOLID lzma
 InstallDir "$LOCALAPPDATA\Programs\Halfscope"
 InstallDirRegKey HKCU "${UNINSTALL_KEY}" InstallLocation
 
+!include LogicLib.nsh
 !include MUI2.nsh
 !define MUI_ICON "${ROOT}/resources/icons/halfscope.ico"
 !define MUI_UNICON "${MUI_ICON}"
@@ -35,7 +36,27 @@ InstallDirRegKey HKCU "${UNINSTALL_KEY}" InstallLocation
     System::Call "shell32::SHChangeNotify(i 0x08000000, i 0, p 0, p 0)" ; SHCNE_ASSOCCHANGED
 !macroend
 
+; Windows neither removes nor replaces a program that runs, which would leave half an installation.
+!macro RequireClosed PROGRAM
+    ${If} ${FileExists} "$INSTDIR\bin\${PROGRAM}"
+        ClearErrors
+        FileOpen $0 "$INSTDIR\bin\${PROGRAM}" a
+        ${If} ${Errors}
+            MessageBox MB_ICONSTOP "Close ${PROGRAM}, and try again." /SD IDOK
+            SetErrorLevel 2
+            Quit
+        ${EndIf}
+        FileClose $0
+    ${EndIf}
+!macroend
+
+!macro RequireAllClosed
+    !insertmacro RequireClosed halfscope.exe
+    !insertmacro RequireClosed halfscope-cli.exe
+!macroend
+
 Section
+    !insertmacro RequireAllClosed
     ; An earlier version may have files that this one lacks, and only its own uninstaller knows them.
     IfFileExists "$INSTDIR\uninstall-halfscope.exe" 0 +2
         ExecWait '"$INSTDIR\uninstall-halfscope.exe" /S _?=$INSTDIR'
@@ -61,6 +82,7 @@ Section
 SectionEnd
 
 Section Uninstall
+    !insertmacro RequireAllClosed
     !include "${REMOVALS}"
     Delete "$INSTDIR\uninstall-halfscope.exe"
     RMDir "$INSTDIR"

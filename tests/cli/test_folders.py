@@ -112,6 +112,14 @@ def test_replacing_an_output_keeps_what_the_user_added(pipeline):
     assert (pipeline.output / "config.json").read_text() == "edited"
 
 
+def test_a_file_managers_notes_do_not_stop_a_second_export(pipeline):
+    (pipeline.source / ".DS_Store").write_text("one view")
+    cli("convert", pipeline.source, "-o", pipeline.output)
+    (pipeline.output / ".DS_Store").write_text("another view")
+    cli("convert", pipeline.source, "-o", pipeline.output)
+    assert (pipeline.output / ".DS_Store").read_text() == "one view"
+
+
 def test_an_output_of_the_first_format_is_replaced(pipeline):
     shutil.copytree(Path(__file__).parents[1] / "data" / "format-1" / "output", pipeline.output)
     cli("convert", pipeline.source, "-o", pipeline.output)

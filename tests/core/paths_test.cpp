@@ -1,11 +1,11 @@
 #include "core/base/long_paths.h"
 #include "core/base/paths.h"
-#include "core/base/scratch_folder.h"
 #include "core/base/staged_file.h"
 #include "core/model/data_file.h"
 #include "core/pipeline/pipeline.h"
 #include "tests/fixtures.h"
 
+#include <QProcess>
 #include <QTest>
 
 #include <fstream>
@@ -67,7 +67,7 @@ private slots:
         fs::create_directories(file.parent_path());
         must(writeWholeFile(file, "sample"));
         QVERIFY(must(visibleFilesIn(scratch.path())) == std::vector{file});
-        QCOMPARE(fs::remove_all(scratch.path(name)), 4);
+        QVERIFY(!removeTree(scratch.path(name)) && !fs::exists(scratch.path(name)));
         QVERIFY(!visibleFilesIn(file.parent_path()));
     }
 
@@ -82,15 +82,35 @@ private slots:
 #endif
     }
 
-    void scratchFilesCanStayOnAModelsDrive() {
-        const fs::path model = resolved(testData("format-1/model.onnx"));
-        fs::path folder;
-        {
-            const ScratchPtr scratch = must(ScratchFolder::createOnDriveOf(model));
-            folder = resolved(scratch->path());
-            QVERIFY(fs::is_directory(folder) && folder.root_name() == model.root_name());
+    void removingAFolderSparesWhatItLinksTo() {
+        const Scratch scratch;
+        fs::create_directory(scratch.path("export"));
+        fs::create_directory(scratch.path("loras"));
+        must(writeWholeFile(scratch.path("loras/mine"), "precious"));
+        const fs::path link = scratch.path("export/loras");
+#ifdef Q_OS_WIN
+        QProcess::execute("cmd", {"/c", "mklink", "/j", QString::fromStdString(absolutePath(link).string()),
+                                  QString::fromStdString(absolutePath(scratch.path("loras")).string())});
+        if (!isLink(link))
+            QSKIP("This system cannot make a junction.");
+#else
+        fs::create_directory_symlink(scratch.path("loras"), link);
+#endif
+        QVERIFY(!removeTree(scratch.path("export")) && !fs::exists(scratch.path("export")));
+        QCOMPARE(must(readWholeFile(scratch.path("loras/mine"))), "precious");
+    }
+
+    void aNetworkPathKeepsItsServer() {
+#ifndef Q_OS_WIN
+        QSKIP("Only Windows has such paths.");
+#endif
+        QCOMPARE(absolutePath("//nas/share/a/../m.onnx").string(), R"(\\nas\share\m.onnx)");
+        QCOMPARE(driveOf(R"(\\nas\share\a\m.onnx)").string(), R"(\\nas\share)");
+        QCOMPARE(wayTo(R"(\\nas\share\a\m.onnx)", R"(\\nas\share\b)"), "../a/m.onnx");
+        for (const char* elsewhere : {R"(\\nas\other\b)", R"(C:\b)"}) {
+            QCOMPARE(wayTo(R"(\\nas\share\m.onnx)", elsewhere), "//nas/share/m.onnx");
+            QCOMPARE(pathFrom(elsewhere, "//nas/share/m.onnx").string(), R"(\\nas\share\m.onnx)");
         }
-        QVERIFY(!fs::exists(folder));
     }
 };
 

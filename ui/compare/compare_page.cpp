@@ -1,5 +1,6 @@
 #include "ui/compare/compare_page.h"
 
+#include "core/base/paths.h"
 #include "core/base/text.h"
 #include "ui/compare/difference_list.h"
 #include "ui/compare/view_link.h"
@@ -38,7 +39,7 @@ QLabel* makeLine(const QString& name, const QString& text = {}) {
 
 ComparePage::ComparePage(const fs::path& left, const fs::path& right, const std::shared_ptr<LayoutService>& layouts,
                          const InputChoice& inputs)
-    : ComparePage(Project{.model = fs::absolute(left), .inputs = inputs}, fs::absolute(right), layouts) {}
+    : ComparePage(Project{.model = absolutePath(left), .inputs = inputs}, absolutePath(right), layouts) {}
 
 ComparePage::ComparePage(const Project& project, const std::shared_ptr<LayoutService>& layouts)
     : ComparePage(project, fs::path(), layouts) {}

@@ -1,6 +1,7 @@
 #include "ui/shell/workspace.h"
 
 #include "core/base/file.h"
+#include "core/base/paths.h"
 #include "ui/compare/compare_page.h"
 #include "ui/document/imports.h"
 #include "ui/shell/pipeline_page.h"
@@ -100,7 +101,7 @@ void Workspace::open(const QStringList& paths) {
     // Models come first, so that a profile dropped along with one finds it.
     std::vector<std::pair<FileKind, fs::path>> files;
     for (const QString& path : paths)
-        files.emplace_back(kindOf(toPath(path)), fs::absolute(toPath(QDir::cleanPath(path))));
+        files.emplace_back(kindOf(toPath(path)), absolutePath(toPath(QDir::cleanPath(path))));
     std::ranges::stable_sort(files, {}, [](const auto& file) { return file.first; });
     for (const auto& [kind, path] : files) {
         if (kind == FileKind::ModelFolder)
