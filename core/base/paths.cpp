@@ -153,7 +153,7 @@ std::error_code removeTree(const fs::path& path) {
     // What stays behind makes the folder's own removal fail.
     if (std::error_code ignored; !isLink(path))
         for (const fs::path& entry : std::vector<fs::path>(fs::directory_iterator(path, ignored), {}))
-            removeTree(entry);
+            std::ignore = removeTree(entry);
     return codeOf(::RemoveDirectoryW(path.c_str()) ? ERROR_SUCCESS : ::GetLastError());
 }
 

@@ -29,7 +29,7 @@ Result<ScratchPtr> ScratchFolder::create() {
 }
 
 ScratchFolder::~ScratchFolder() {
-    removeTree(m_path);
+    std::ignore = removeTree(m_path);
 }
 
 } // namespace halfscope

@@ -17,7 +17,7 @@ fs::path folderLockedBy(const File& lock) {
 
 void removeWithFolder(const File& lock) {
     std::error_code ignored;
-    removeTree(folderLockedBy(lock));
+    std::ignore = removeTree(folderLockedBy(lock));
     fs::remove(lock.path(), ignored);
 }
 
@@ -77,11 +77,11 @@ Result<> StagedFolder::commit() {
     }
     error = renameFolder(m_path, m_target);
     if (error) {
-        renameFolder(earlier, m_target);
+        std::ignore = renameFolder(earlier, m_target);
         return fail("cannot write {}: {}", m_target.string(), error.message());
     }
     syncFolder(m_target.parent_path());
-    removeTree(earlier);
+    std::ignore = removeTree(earlier);
     return {};
 }
 

@@ -53,7 +53,7 @@ void WorkFolder::removeUnused() const {
     const std::vector<fs::path> entries(fs::directory_iterator(m_path, ignored), {});
     for (const fs::path& entry : entries)
         if (!m_used.contains(entry) && entry.filename() != workLockName)
-            removeTree(entry);
+            std::ignore = removeTree(entry);
 }
 
 } // namespace halfscope

@@ -4,6 +4,7 @@
 #include "ui/findings/reveal.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/qt_text.h"
+#include "ui/widgets/theme.h"
 
 #include <QTimer>
 

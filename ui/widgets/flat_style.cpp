@@ -151,7 +151,7 @@ void FlatStyle::drawComplexControl(ComplexControl control, const QStyleOptionCom
     const Theme theme(option->palette);
     const auto partOf = [&](SubControl part) { return QRectF(proxy()->subControlRect(control, option, part, widget)); };
     if (control == CC_ComboBox) {
-        QStyleOption closed = *option;
+        QStyleOptionComplex closed = *option;
         closed.state.setFlag(State_On, false);
         drawButton(*painter, closed, widget, false);
         paintSymbol(*painter, Symbol::Down, partOf(SC_ComboBoxArrow).adjusted(2, 0, -4, 0), theme.faintText);
@@ -175,7 +175,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     case CT_PushButton: return {std::max(usual.width(), size.width() + (3 * gridStep)), controlHeight};
     case CT_ComboBox: return {usual.width() + gridStep, controlHeight};
     case CT_LineEdit:
-    case CT_SpinBox: return {usual.width(), controlHeight};
+    case CT_SpinBox:
     case CT_TabBarTab: return {usual.width(), controlHeight};
     case CT_ItemViewItem:
     case CT_HeaderSection: return usual.expandedTo({0, rowHeight});

@@ -11,7 +11,6 @@ constexpr QRgb skyBlue = 0x56B4E9;
 constexpr QRgb green = 0x009E73;
 constexpr QRgb yellow = 0xD9CB1E;
 constexpr QRgb blue = 0x0072B2;
-constexpr QRgb vermilion = 0xD5400A;
 constexpr QRgb purple = 0xCC79A7;
 constexpr QRgb red = 0xE0372B;
 constexpr QRgb teal = 0x2A9D9F;
