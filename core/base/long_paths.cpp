@@ -2,6 +2,8 @@
 
 #ifdef _WIN32
 
+#pragma GCC diagnostic ignored "-Warray-bounds" // GCC takes NtCurrentTeb() for a read through a null pointer.
+
 #include <dirent.h>
 #include <windows.h>
 #include <winternl.h>

@@ -5,10 +5,12 @@
 start_wine() {
     command -v wine >/dev/null || fail "install Wine first: Debian's packages are wine and wine64"
     export WINEPREFIX=$root/build/wine/prefix WINEDEBUG=-all LC_ALL=C.UTF-8
-    # Wine's Direct3D 12 aborts on a machine without Vulkan.
-    export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,d3d12="
+    # WebGPU is left out, since Wine's Direct3D 12 aborts on a machine without Vulkan.
+    export WINEDLLOVERRIDES="mscoree,mshtml,winemenubuilder.exe,onnxruntime_providers_webgpu="
     export WINEPATH="$HALFSCOPE_WINDOWS_LIBRARIES/bin;$HALFSCOPE_MINGW/x86_64-w64-mingw32/lib;$HALFSCOPE_WINDOWS_PREBUILT/Library/bin"
-    export QT_PLUGIN_PATH=$HALFSCOPE_WINDOWS_LIBRARIES/plugins QT_QPA_FONTDIR=$HALFSCOPE_ENV/fonts
+    # Wine hides the variables of Qt from a program, and hands these on without their first four letters.
+    export WINEQT_PLUGIN_PATH=$HALFSCOPE_WINDOWS_LIBRARIES/plugins WINEQT_QPA_FONTDIR=$HALFSCOPE_ENV/fonts
+    export WINEQT_QPA_PLATFORM=offscreen WINEQT_FORCE_STDERR_LOGGING=1
     mkdir -p "$WINEPREFIX"
     trap 'wineserver --kill || true' EXIT
     # Wine's services keep the streams of the first program, so that must not be one whose output is read.

@@ -107,7 +107,7 @@ private:
 
 std::optional<std::string> mutateModel(std::string_view bytes, unsigned seed) {
     onnx::ModelProto model;
-    if (!model.ParseFromString(bytes) || !model.has_graph())
+    if (!model.ParseFromString(std::string(bytes)) || !model.has_graph())
         return {};
     Mutator(model, seed).mutate();
     return model.SerializeAsString();

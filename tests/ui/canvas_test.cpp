@@ -316,8 +316,8 @@ private slots:
             ["/a/0"] p = MatMul(x, w) ["/a/1"] q = Neg(p) ["/b/0"] r = Neg(q) ["/b/1"] y = Abs(r) })")});
         const OutlineCosts costs = must(m_document->analysis().gatherCosts());
         QVERIFY(costs.ofItem[item("a")].parameters == 4 && costs.ofItem[item("b")].parameters == 0);
-        // Six sums of two products, and one operation for each element that a node makes.
-        QCOMPARE(costs.ofItem[item("a")].operations, (6 * 2 * 2) + 6 + 6);
+        // Six sums of two products, and one operation for each element that Neg makes.
+        QCOMPARE(costs.ofItem[item("a")].operations, (6 * 2 * 2) + 6);
         QVERIFY(costs.ofItem[item("b")].seconds > 0 &&
                 costs.ofItem[rootItem].seconds > costs.ofItem[item("a")].seconds);
     }

@@ -85,8 +85,9 @@ void WindowDriver::drop(const std::vector<std::filesystem::path>& paths) const {
         urls << QUrl::fromLocalFile(pathToQt(path));
     QMimeData data;
     data.setUrls(urls);
-    const QPointF middle = m_window->rect().center();
-    QDragEnterEvent enter(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
+    const QPoint middle = m_window->rect().center();
+    // The Qt of the Windows programs has only the form that later ones deprecate.
+    QT_IGNORE_DEPRECATIONS(QDragEnterEvent enter(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});)
     QDropEvent release(middle, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
     QCoreApplication::sendEvent(m_window.get(), &enter);
     if (!enter.isAccepted())

@@ -25,8 +25,10 @@ WelcomePage::WelcomePage() {
     m_recent->setCursor(Qt::PointingHandCursor);
     m_recent->setMaximumHeight(8 * rowHeight);
     m_recent->setMinimumHeight(rowHeight);
-    for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
-        connect(m_recent, signal, this, [this](const QListWidgetItem* item) { emit openRequested(item->text()); });
+    // No loop over the signals: in a constant list, MinGW stores addresses that Qt's DLL does not recognize.
+    const auto openItem = [this](const QListWidgetItem* item) { emit openRequested(item->text()); };
+    connect(m_recent, &QListWidget::itemClicked, this, openItem);
+    connect(m_recent, &QListWidget::itemActivated, this, openItem);
 
     auto* buttons = new QHBoxLayout;
     buttons->addStretch();
