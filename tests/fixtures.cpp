@@ -13,7 +13,7 @@ fs::path skeleton(const std::string& name) {
 }
 
 fs::path testData(const std::string& name) {
-    return fs::path(TEST_DATA) / name;
+    return fs::absolute(TEST_DATA) / name; // Under Wine, this adds the drive.
 }
 
 fs::path Scratch::path(const std::string& name) const {

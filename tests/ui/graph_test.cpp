@@ -205,7 +205,10 @@ private slots:
     }
 
     void theContextMenuActsOnWhatIsUnderThePointer() {
-        QContextMenuEvent event(QContextMenuEvent::Mouse, rectOf("conv_in").center(), {});
+        const QPoint at = rectOf("conv_in").center();
+        // A menu takes a click only once the pointer has left where it was, which Qt must therefore know.
+        QTest::mouseMove(view().window()->windowHandle(), view().mapTo(view().window(), at));
+        QContextMenuEvent event(QContextMenuEvent::Mouse, at, view().mapToGlobal(at));
         QCoreApplication::sendEvent(&view(), &event);
         auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
         QVERIFY(menu);

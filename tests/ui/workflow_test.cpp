@@ -7,7 +7,11 @@
 #include <QSpinBox>
 #include <QTextBrowser>
 
+#ifdef Q_OS_WIN
+#include <qt_windows.h>
+#else
 #include <csignal>
+#endif
 
 using namespace halfscope;
 using namespace halfscope::test;
@@ -107,8 +111,9 @@ private slots:
         const WindowDriver driver;
         startEndlessRun(driver);
 #ifdef Q_OS_WIN
-        // There a killed program only has an exit code.
-        QProcess::execute("taskkill", {"/f", "/pid", QString::number(driver.document().run().processId())});
+        // As the Task Manager does it. A killed program only has an exit code there.
+        HANDLE child = OpenProcess(PROCESS_TERMINATE, FALSE, static_cast<DWORD>(driver.document().run().processId()));
+        QVERIFY(TerminateProcess(child, 1) && CloseHandle(child));
         QTRY_VERIFY(driver.notices().contains("failed with exit code"));
 #else
         QCOMPARE(::kill(static_cast<pid_t>(driver.document().run().processId()), SIGKILL), 0);
