@@ -9,7 +9,9 @@ if(LINUX)
   find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{HALFSCOPE_VULKAN_HEADERS}/include REQUIRED)
   target_include_directories(halfscope_gpu SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
 endif()
-target_link_libraries(halfscope_gpu PUBLIC halfscope_core PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf reproc++ ${CMAKE_DL_LIBS})
+target_link_libraries(halfscope_gpu
+  PUBLIC halfscope_core
+  PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf re2::re2 reproc++ ${CMAKE_DL_LIBS})
 set_source_files_properties(runtime.cpp PROPERTIES COMPILE_DEFINITIONS SHIPPED_RUNTIME="${shipped_runtime_name}")
 target_precompile_headers(halfscope_gpu PRIVATE ${common_headers})
 halfscope_build_by_folder(halfscope_gpu)

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "gpu/platform.h"
 
+#include <re2/re2.h>
+
 #include <charconv>
 #include <cstring>
 
@@ -14,18 +16,17 @@ namespace fs = std::filesystem;
 
 /// The runtime puts its source file, line and C++ signature in front of many reasons.
 std::string withoutSourceLocation(std::string message) {
+    // Its build for Windows gives the function's name without the signature.
+    static const RE2 onWindows(R"(\S+\\\w+\.(cc|h):\d+ \S+ (\(\) )?)");
+    if (RE2::GlobalReplace(&message, onWindows, "") > 0)
+        return message;
     const std::size_t line = std::min(message.find(".cc:"), message.find(".h:"));
-    const std::size_t begin = message.rfind(' ', line) + 1;
-    // Its build for Windows, known by the backslashes, gives the function's name alone.
-    if (line != std::string::npos && message.find('\\', begin) < line) {
-        const std::size_t nameEnd = message.find(' ', message.find(' ', line) + 1);
-        return nameEnd > line && nameEnd != std::string::npos ? message.erase(begin, nameEnd + 1 - begin) : message;
-    }
     std::size_t end = message.find('(', line);
     for (int depth = 0; end < message.size() && (depth += int{message[end] == '('} - int{message[end] == ')'}) > 0;)
         ++end;
     if (end >= message.size())
         return message;
+    const std::size_t begin = message.rfind(' ', line) + 1;
     message.erase(begin, end + 2 - begin);
     for (const auto& [opening, closing] : {std::pair("const ", " "), std::pair("[with ", "] ")})
         if (const std::size_t close = message.find(closing, begin);

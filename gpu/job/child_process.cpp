@@ -10,6 +10,7 @@ namespace {
 
 /// A progress bar redraws its line after a carriage return, and only its last state counts.
 void handOnLines(std::string& pending, const std::function<void(std::string_view)>& takeLine) {
+    std::erase(pending, '\0'); // On Windows, ONNX Runtime writes its log in wide characters.
     for (std::size_t end = pending.find('\n'); end != std::string::npos; end = pending.find('\n')) {
         const std::string_view line = trimmed(std::string_view(pending).substr(0, end));
         if (!line.empty())

@@ -167,9 +167,11 @@ Result<> runShippedScript(const Pipeline& pipeline, const SampleRequest& request
         return fail("{}", cause);
     for (const std::string& line : printed)
         steps.note("| " + line);
-    return fail("Python could not run {}, and ended with exit code {}; its messages are above. If the model needs "
-                "other handling, name your own program after --",
-                pipeline.root.string(), code);
+    // The window shows the error without those notes, and Python's last line names the exception.
+    const std::string lastLine = printed.empty() ? "" : formatted(" ({})", printed.back());
+    return fail("Python could not run {}, and ended with exit code {}{}. If the model needs other handling, name your "
+                "own program after --",
+                pipeline.root.string(), code, lastLine);
 }
 
 Result<Paths> recordCases(const Pipeline& pipeline, const SampleRequest& request, const std::string& basis,
@@ -235,8 +237,8 @@ Result<Paths> recordSamples(const Pipeline& pipeline, const SampleRequest& reque
     HS_ASSIGN(const Paths files, filesBehind(pipeline));
     const std::string basis = version + stampsOf(files);
     setEnvironment("PYTHONUNBUFFERED", "1");
-    setEnvironment("PYTHONIOENCODING",
-                   "utf-8:backslashreplace"); // On Windows, it writes a pipe in the local code page.
+    // On Windows, Python would write to a pipe in the local code page.
+    setEnvironment("PYTHONIOENCODING", "utf-8:backslashreplace");
     if (request.program.empty())
         return recordCases(pipeline, request, basis, *scripts, work, steps);
     return recordProgram(request, basis, *scripts, work, steps);

@@ -287,7 +287,7 @@ def _run(request: dict[str, Any]) -> None:
         except Exception as error:  # The libraries and the runtime each have their own kinds.
             name = case.media or f"the prompt {(case.prompt or '')[:60]!r}"
             raise UsageError(f"the original model fails on {name}: {error}") from error
-        print("halfscope-done", flush=True)
+        print("\nhalfscope-done", flush=True)  # A library may have left its own line unfinished.
 
 
 def _main() -> None:
@@ -296,7 +296,7 @@ def _main() -> None:
     try:
         _run(json.loads(Path(sys.argv[1]).read_bytes()))
     except UsageError as error:
-        sys.exit(f"halfscope-error {' '.join(str(error).split())}")
+        sys.exit(f"\nhalfscope-error {' '.join(str(error).split())}")
 
 
 if __name__ == "__main__":

@@ -44,8 +44,9 @@ def _tell_of_cap(recorder: Recorder) -> None:
     for recording in recorder.recordings.values():
         if recording.past_cap:
             print(
-                f"halfscope-warning only the first {_MOST_SAMPLES} of the {recording.calls} calls of {recording.name} "
-                "were recorded; have the program take fewer steps for each prompt, so that more prompts count"
+                f"\nhalfscope-warning only the first {_MOST_SAMPLES} of the {recording.calls} calls of "
+                f"{recording.name} were recorded; have the program take fewer steps for each prompt, so that more "
+                "prompts count"
             )
 
 

@@ -47,6 +47,24 @@ def test_a_missing_package_is_named_with_the_command_that_installs_it(minilm, tm
     assert f"{python} -m pip install transformers" in error
 
 
+def python_after(command, folder):
+    """A Python that first runs a shell command."""
+    program = folder / "python"
+    program.write_text(f'#!/bin/sh\n{command}\nexec "{os.environ["HALFSCOPE_TOKENIZING_PYTHON"]}" "$@"\n')
+    program.chmod(0o755)
+    return ["--python", program, "--work", folder / "work", "-o", folder / "half"]
+
+
+def test_a_line_that_a_library_left_unfinished_does_not_hide_the_recording(minilm, tmp_path):
+    flags = python_after("printf 'Loading: 50 of 100'", tmp_path)
+    assert cli_json("auto", minilm, "--prompt=a cat", "--prompt=a dog", *flags)["verdict"] == "proven"
+
+
+def test_the_error_holds_pythons_last_line_even_if_it_is_wide(minilm, tmp_path):
+    flags = python_after(r"printf 'first\nn\0o\0 \0D\0L\0L\0\n\0'; exit 7", tmp_path)
+    assert "exit code 7 (no DLL)" in cli_error("auto", minilm, "--prompt=a", *flags).splitlines()[-1]
+
+
 def test_the_wrong_kind_of_input_is_named(minilm, tmp_path):
     (tmp_path / "cat.png").touch()
     flags = ["--python", os.environ["HALFSCOPE_TOKENIZING_PYTHON"], "--media", tmp_path]
