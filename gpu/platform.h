@@ -39,6 +39,13 @@ private:
 
 std::filesystem::path programFolder();
 
+/// What stands between the folders in PATH.
+#ifdef _WIN32
+inline constexpr char pathListSeparator = ';';
+#else
+inline constexpr char pathListSeparator = ':';
+#endif
+
 /// For the libraries that are loaded from now on.
 void setEnvironment(const char* name, const char* value);
 

@@ -1,5 +1,6 @@
 #include "gpu/runtime_search.h"
 
+#include "core/base/text.h"
 #include "gpu/platform.h"
 #include "gpu/runtime.h"
 
@@ -52,6 +53,22 @@ std::vector<fs::path> userPrefixes() {
     return prefixes;
 }
 
+/// The prefixes of the Pythons on PATH. On Windows, pip mostly installs there, with no environment to activate.
+std::vector<fs::path> prefixesOnPath() {
+    std::vector<fs::path> prefixes;
+    const std::string searched = fromEnvironment("PATH").string();
+    for (const fs::path folder : split(searched, pathListSeparator)) {
+        if (!folder.is_absolute())
+            continue;
+        std::error_code ignored;
+        if (fs::exists(folder / "python.exe", ignored))
+            prefixes.push_back(folder);
+        else if (fs::exists(folder / "python3", ignored))
+            prefixes.push_back((folder / "..").lexically_normal());
+    }
+    return prefixes;
+}
+
 bool isNvidiaLibrary(const fs::path& file) {
     const std::string name = file.filename().string();
     const auto isInName = [&](const char* part) { return name.find(part) != std::string::npos; };
@@ -91,6 +108,9 @@ Result<std::vector<RuntimeCandidate>> findRuntimes(const fs::path& given) {
     for (const fs::path& prefix : userPrefixes())
         for (const fs::path& folder : sitePackagesOf(prefix))
             look("the user's own Python packages", folder);
+    for (const fs::path& prefix : prefixesOnPath())
+        for (const fs::path& folder : sitePackagesOf(prefix))
+            look("a Python on PATH", folder);
     return found;
 }
 

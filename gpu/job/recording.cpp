@@ -20,10 +20,8 @@ using Paths = std::vector<fs::path>;
 using TakeLine = std::function<void(std::string_view)>;
 
 #ifdef _WIN32
-constexpr char pathListSeparator = ';';
 constexpr std::array pythonNames{"python", "py"};
 #else
-constexpr char pathListSeparator = ':';
 constexpr std::array pythonNames{"python3", "python"};
 #endif
 

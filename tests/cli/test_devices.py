@@ -68,11 +68,21 @@ def test_cuda_needs_no_range_module(workspace, double, tmp_path):
     assert (inner["min"], inner["max"]) == (-7, 70000)
 
 
-def test_a_runtime_from_pip_install_user_is_found(tmp_path):
-    packages = tmp_path / ".local/lib/python3.12/site-packages"
-    packages.mkdir(parents=True)
+@pytest.mark.parametrize(
+    ("variable", "value", "python", "site"),
+    [
+        ("HOME", ".", "python3", ".local/lib/python3.12/site-packages"),
+        ("PATH", "bin", "bin/python3", "lib/python3.12/site-packages"),
+        ("PATH", "Python312", "Python312/python.exe", "Python312/Lib/site-packages"),
+    ],
+    ids=["pip install --user", "a Python on PATH", "one laid out as on Windows"],
+)
+def test_a_runtime_outside_any_environment_is_found(tmp_path, variable, value, python, site):
+    (packages := tmp_path / site).mkdir(parents=True)
+    (tmp_path / python).parent.mkdir(exist_ok=True)
+    (tmp_path / python).touch()
     (packages / "onnxruntime").symlink_to(cuda_stand_ins.RUNTIME.parents[1])
-    (found,) = cli_json("doctor", env={"HOME": tmp_path})["runtimes"]
+    (found,) = cli_json("doctor", env={variable: tmp_path / value})["runtimes"]
     assert (found["has_cuda"], found["library"].startswith(str(packages))) == (True, True)
 
 
