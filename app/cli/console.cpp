@@ -16,6 +16,7 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
+#include <sstream>
 
 namespace halfscope::cli {
 namespace {
@@ -29,32 +30,45 @@ constexpr int standardError = 2;
 constexpr std::array stopSignals{SIGINT, SIGTERM, SIGBREAK};
 constexpr std::array crashSignals{SIGFPE, SIGSEGV, SIGABRT};
 
-/// Has the console read UTF-8 and escape sequences. It belongs to the shell, which gets it back as it was.
-class ConsoleSettings {
+/// While it lives, a stream that leads to a console writes wide text there, which no code page can garble, and may use
+/// escape sequences. The console belongs to the shell, which gets it back as it was.
+class WideConsole final : public std::stringbuf {
 public:
-    ConsoleSettings() {
-        ::SetConsoleOutputCP(CP_UTF8);
-        if (m_isConsole)
-            ::SetConsoleMode(m_errors, m_mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    WideConsole(std::ostream& stream, DWORD which) : m_stream(stream), m_handle(::GetStdHandle(which)) {
+        if (::GetConsoleMode(m_handle, &m_mode) == 0)
+            return;
+        ::SetConsoleMode(m_handle, m_mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+        m_replaced = stream.rdbuf(this);
     }
-    ConsoleSettings(const ConsoleSettings&) = delete;
-    ConsoleSettings& operator=(const ConsoleSettings&) = delete;
-    ~ConsoleSettings() {
-        std::cout.flush();
-        ::SetConsoleOutputCP(m_codePage);
-        if (m_isConsole)
-            ::SetConsoleMode(m_errors, m_mode);
+    WideConsole(const WideConsole&) = delete;
+    WideConsole& operator=(const WideConsole&) = delete;
+    ~WideConsole() override {
+        if (!m_replaced)
+            return;
+        m_stream.flush().rdbuf(m_replaced);
+        ::SetConsoleMode(m_handle, m_mode);
     }
 
 private:
-    UINT m_codePage = ::GetConsoleOutputCP();
-    HANDLE m_errors = ::GetStdHandle(STD_ERROR_HANDLE);
+    int sync() override {
+        const std::string text = str();
+        str({});
+        const int bytes = static_cast<int>(text.size());
+        std::wstring wide(text.size(), L'\0');
+        const int length = ::MultiByteToWideChar(CP_UTF8, 0, text.data(), bytes, wide.data(), bytes);
+        DWORD written = 0;
+        return text.empty() || ::WriteConsoleW(m_handle, wide.data(), length, &written, nullptr) != 0 ? 0 : -1;
+    }
+
+    std::ostream& m_stream;
+    HANDLE m_handle;
     DWORD m_mode = 0;
-    bool m_isConsole = ::GetConsoleMode(m_errors, &m_mode) != 0;
+    std::streambuf* m_replaced = nullptr;
 };
 
 void adaptToSystem() {
-    static const ConsoleSettings settings;
+    static WideConsole results(std::cout, STD_OUTPUT_HANDLE);
+    static WideConsole messages(std::cerr, STD_ERROR_HANDLE);
 }
 
 #else

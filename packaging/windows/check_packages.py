@@ -5,9 +5,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -140,6 +142,24 @@ def check_stopping(cli: Path, job: Path) -> None:
     expect(kept["samples"] >= 2, "the finished samples were lost")
 
 
+def check_console(cli: Path, job: Path) -> None:
+    step("progress, Ctrl+C and Chinese in a console")
+    child, terminal = pty.fork()
+    if child == 0:
+        os.chdir(job)
+        os.execvp("wine", ["wine", cli, "profile", MODEL, "--device=cpu", "--samples=100000", "-o", "停.profile"])
+    shown, is_stopped = b"", False
+    with contextlib.suppress(OSError):  # So Linux says that the program has closed its terminal.
+        while more := os.read(terminal, 4096):
+            shown += more
+            if not is_stopped and shown.count(b"Running") > 4:
+                is_stopped = os.write(terminal, b"\x03") > 0
+    os.waitpid(child, 0)
+    expect(is_stopped, "the console showed no progress")
+    expect("停.profile" in shown.decode(), f"the console did not name the file: {shown[-200:]!r}")
+    expect((job / "停.profile").exists(), "the finished samples were lost")
+
+
 def check_window(window: Path, job: Path) -> None:
     step("the window")
     run("wine", window, MODEL, "--profile", "范围.profile", "--snapshot", "window.png", folder=job)
@@ -191,6 +211,7 @@ def main(work: Path) -> None:
     check_long_path(cli, job)
     check_other_drives(cli, prefix, job)
     check_stopping(cli, job)
+    check_console(cli, job)
     if window.exists():
         check_window(window, job)
     check_installer(installer, prefix, job, window.exists())
