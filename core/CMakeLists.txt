@@ -11,7 +11,12 @@ halfscope_build_by_folder(halfscope_core)
 # Highway includes it again for each kind of processor.
 set_source_files_properties(ranges/kernels.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 # They bring the system's headers, with their macros.
-set_source_files_properties(base/file.cpp base/long_paths.cpp base/paths.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(base/file.cpp base/long_paths.cpp base/paths.cpp base/thread_start.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(WIN32)
+  # See base/thread_start.cpp.
+  target_link_options(halfscope_core INTERFACE LINKER:--wrap=__gthr_win32_create,--undefined=__wrap___gthr_win32_create)
+endif()
 
 file(GLOB embedded CONFIGURE_DEPENDS ../resources/scripts/*.py ../resources/kernels/*.tsv ../resources/schemas/*.tsv
   ../resources/report/*.css)

@@ -30,10 +30,10 @@ write_wine_launcher() {
 
 test_under_wine() {
     build_for_windows ON all
+    # The tests that Wine cannot run lie in the same files, which look these up as they are read.
     set_up_peers
     set_up_cuda_provider
     set_up_software_vulkan
-    set_up_small_model
     start_wine
     cd "$root" || return
     ctest --test-dir build/mingw --output-on-failure --no-tests=error --timeout 900 "$@"
