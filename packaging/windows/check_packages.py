@@ -147,7 +147,7 @@ def check_console(cli: Path, job: Path) -> None:
     child, terminal = pty.fork()
     if child == 0:
         os.chdir(job)
-        os.execvp("wine", ["wine", cli, "profile", MODEL, "--device=cpu", "--samples=100000", "-o", "停.profile"])
+        os.execvp("wine", ["wine", str(cli), "profile", MODEL, "--device=cpu", "--samples=100000", "-o", "停.profile"])
     shown, is_stopped = b"", False
     with contextlib.suppress(OSError):  # So Linux says that the program has closed its terminal.
         while more := os.read(terminal, 4096):

@@ -54,6 +54,6 @@ check_windows_branches() {
         -Wno-dangling-reference -DNOMINMAX -DWIN32_LEAN_AND_MEAN -DONNX_ML=1 -DONNX_NAMESPACE=onnx -I"$root")
     # After MinGW's own headers, so that none of Linux stands in for them.
     flags+=(-idirafter "$HALFSCOPE_ENV/include" -idirafter "$HALFSCOPE_ENV/include/onnxruntime/core/session")
-    grep -rlZ --include='*.cpp' _WIN32 "$root"/{app,core,gpu} |
+    grep -rlZ --include='*.cpp' _WIN32 "$root"/{app,core,gpu,tests} |
         xargs -0 -n 1 -P "$(nproc)" "$HALFSCOPE_MINGW/bin/x86_64-w64-mingw32-g++" "${flags[@]}"
 }
