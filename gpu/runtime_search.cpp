@@ -97,20 +97,21 @@ Result<std::vector<RuntimeCandidate>> findRuntimes(const fs::path& given) {
             std::ranges::count(found, candidate->library, &RuntimeCandidate::library) == 0)
             found.push_back(*candidate);
     };
+    const auto lookInPython = [&](const char* origin, const fs::path& prefix) {
+        for (const fs::path& folder : sitePackagesOf(prefix))
+            look(origin, folder);
+    };
     for (const fs::path& prefix : {fromEnvironment("VIRTUAL_ENV"), fromEnvironment("CONDA_PREFIX")}) {
         if (prefix.empty())
             continue;
-        for (const fs::path& folder : sitePackagesOf(prefix))
-            look("the active Python environment", folder);
+        lookInPython("the active Python environment", prefix);
         look("the active conda environment", prefix);
     }
     look("Halfscope's own folder", programFolder() / "cuda-runtime");
     for (const fs::path& prefix : userPrefixes())
-        for (const fs::path& folder : sitePackagesOf(prefix))
-            look("the user's own Python packages", folder);
+        lookInPython("the user's own Python packages", prefix);
     for (const fs::path& prefix : prefixesOnPath())
-        for (const fs::path& folder : sitePackagesOf(prefix))
-            look("a Python on PATH", folder);
+        lookInPython("a Python on PATH", prefix);
     return found;
 }
 
